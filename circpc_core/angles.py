@@ -1,0 +1,120 @@
+"""Angles in radians, and the conventions that turn them into a user's own unit."""
+
+import datetime
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Dial = Literal["compass", "clock", "year", "maths"]
+
+TAU = 2 * math.pi
+LOG_TAU = math.log(TAU)
+
+PERIODS = {
+    "degrees": 360.0,
+    "radians": TAU,
+    "gradians": 400.0,
+    "hours": 24.0,
+    "months": 12.0,
+    "day-of-year": 365.25,
+}
+_SUFFIXES = {
+    "degrees": "°",
+    "radians": " rad",
+    "gradians": " gon",
+    "hours": " h",
+    "months": " months",
+    "day-of-year": " days",
+}
+_NEW_YEAR = datetime.date(2001, 1, 1)
+
+
+def floats(values: ArrayLike) -> Floats:
+    return np.asarray(values, dtype=np.float64)
+
+
+def wrap(angles: ArrayLike) -> Floats:
+    """The same angles in [−π, π]. Those already there keep every digit."""
+    x = floats(angles)
+    return x - TAU * np.round(x / TAU)
+
+
+def versine(angles: ArrayLike) -> Floats:
+    """1 − cos, without the cancellation near 0."""
+    return 2 * np.sin(floats(angles) / 2) ** 2
+
+
+def circular_mean(angles: ArrayLike, weights: ArrayLike = 1.0) -> float:
+    x = floats(angles)
+    return math.atan2(np.sum(floats(weights) * np.sin(x)), np.sum(floats(weights) * np.cos(x)))
+
+
+@dataclass(frozen=True)
+class Convention:
+    """How a user writes and draws angles. Models see radians, doubled for axial data.
+
+    `start` is the low end of the range in which directions are reported, such as −180 for
+    signed degrees. Months and days count from 1: a whole number is the middle of its month or day.
+    """
+
+    unit: str = "radians"
+    period: float = TAU
+    dial: Dial = "maths"
+    axial: bool = False
+    start: float = 0.0
+
+    @property
+    def span(self) -> float:
+        """One turn of the model's circle, in the data's unit."""
+        return self.period / 2 if self.axial else self.period
+
+    @property
+    def suffix(self) -> str:
+        return _SUFFIXES.get(self.unit, "")
+
+    def to_radians(self, values: ArrayLike) -> Floats:
+        return np.mod(floats(values), self.span) * (TAU / self.span)
+
+    def from_radians(self, angles: ArrayLike) -> Floats:
+        turned = np.mod(self.width(angles) - self.start, self.span)
+        # A hair below the start rounds to a whole turn, which is outside the range.
+        return np.where(turned > self.span * (1 - 1e-14), 0.0, turned) + self.start
+
+    def width(self, radians: ArrayLike) -> Floats:
+        """The length of an arc, or a signed difference, in the data's unit."""
+        return floats(radians) * (self.span / TAU)
+
+    def decimals(self, precision: float = 0.0) -> int:
+        """Decimals that show an uncertainty of `precision` radians, and at least whole degrees."""
+        step = min(precision / 4, TAU / 360) if precision > 0 else TAU / 360
+        return min(12, max(0, math.ceil(-math.log10(self.width(step)) - 1e-9)))
+
+    def format(self, angle: float, precision: float = 0.0) -> str:
+        """A direction as its owner would write it: 230°, 17:15, 25 May."""
+        value = float(self.from_radians(angle))
+        if self.unit == "hours":
+            fine = 0 < self.width(precision) < 1 / 30
+            seconds = round(value * 3600) if fine else round(value * 60) * 60
+            text = f"{seconds // 3600 % 24:02d}:{seconds // 60 % 60:02d}"
+            return f"{text}:{seconds % 60:02d}" if fine else text
+        if self.unit in ("months", "day-of-year"):
+            year_share = (value - 0.5) / self.period % 1
+            day = _NEW_YEAR + datetime.timedelta(days=min(364, int(year_share * 365.25)))
+            return f"{day.day} {day:%b}"
+        decimals = self.decimals(precision)
+        rounded = round(value, decimals)
+        if rounded >= self.start + self.span:
+            rounded = self.start
+        return f"{rounded + 0.0:.{decimals}f}{self.suffix}".replace("-", "−")
+
+    def format_width(self, radians: float) -> str:
+        """The length of an arc, or a signed difference, to three figures."""
+        return f"{float(self.width(radians)):.3g}{self.suffix}".replace("-", "−")
+
+
+RADIANS = Convention()
+DEGREES = Convention("degrees", 360.0, "compass")

@@ -1,0 +1,131 @@
+"""A frozen sample of angles: what the reader makes and the engines take."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from circpc_core.angles import RADIANS, TAU, Convention, Floats, floats, versine, wrap
+from circpc_core.errors import InputError
+
+# Below this mean resultant length, the mean direction is only rounding error.
+_NO_MEAN = 1e-12
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a sample came from, and what reading it left out."""
+
+    source: str = "array"
+    column: str | None = None
+    dropped: Mapping[str, int] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()
+    credit: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Angles in radians, in row order, doubled if the convention is axial.
+
+    `counts` says how often each row occurred. `resolution` is the width in radians of the bin
+    centred on each angle, or 0 for exact angles. Samples compare and hash by identity.
+    """
+
+    angles: Floats
+    counts: Floats | None = None
+    resolution: float = 0.0
+    convention: Convention = RADIANS
+    groups: pd.Categorical | None = None
+    provenance: Provenance = Provenance()
+
+    def __post_init__(self) -> None:
+        if self.n == 0:
+            raise InputError("There are no angles to analyse. Give at least one.")
+        self.angles.flags.writeable = False
+
+    @classmethod
+    def from_radians(cls, angles: ArrayLike, resolution: float = 0.0) -> "Sample":
+        try:
+            x = floats(angles)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Angles must be numbers, in radians ({error}). Use read() for text.") from None
+        if x.ndim != 1:
+            raise InputError(f"Angles must be one flat list, not an array of shape {x.shape}.")
+        if bad := int(np.count_nonzero(~np.isfinite(x))):
+            raise InputError(f"{bad} of the angles are not finite numbers. Remove them first.")
+        return cls(np.mod(x, TAU), resolution=resolution)
+
+    @cached_property
+    def n(self) -> int:
+        return len(self.angles) if self.counts is None else int(self.counts.sum())
+
+    @cached_property
+    def _resultant(self) -> complex:
+        weights = 1.0 if self.counts is None else self.counts
+        return complex(np.sum(weights * np.cos(self.angles)), np.sum(weights * np.sin(self.angles)))
+
+    @property
+    def centre(self) -> float:
+        """The mean direction, or an arbitrary one if there is none. Engines work in offsets from it."""
+        return math.atan2(self._resultant.imag, self._resultant.real)
+
+    @property
+    def mean(self) -> float | None:
+        return self.centre if self.mean_resultant_length > _NO_MEAN else None
+
+    @property
+    def mean_resultant_length(self) -> float:
+        return min(1.0, abs(self._resultant) / self.n)
+
+    @cached_property
+    def distinct(self) -> tuple[Floats, Floats]:
+        """The distinct offsets from `centre`, sorted within [−π, π], and how often each occurs."""
+        offsets = wrap(self.angles - self.centre)
+        if self.counts is None:
+            values, repeats = np.unique(offsets, return_counts=True)
+            return values, floats(repeats)
+        values, rows = np.unique(offsets, return_inverse=True)
+        totals = floats(np.bincount(rows, self.counts))
+        return values[totals > 0], totals[totals > 0]
+
+    @cached_property
+    def deficit(self) -> float:
+        """n − R, where R is the resultant length, accurate however concentrated the sample is."""
+        offsets, counts = self.distinct
+        return float(counts @ versine(offsets)) if len(offsets) > 1 else 0.0
+
+    @property
+    def circular_sd(self) -> float:
+        shortfall = self.deficit / self.n
+        return math.sqrt(-2 * math.log1p(-shortfall)) if shortfall < 1 else math.inf
+
+    def take(self, rows: NDArray[Any]) -> "Sample":
+        """The sample of some rows, given as positions or a mask."""
+        return replace(
+            self,
+            angles=self.angles[rows],
+            counts=None if self.counts is None else self.counts[rows],
+            groups=None if self.groups is None else self.groups[rows],
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of `circpc read --json`, in the data's own unit."""
+        convention = self.convention
+        return {
+            "source": self.provenance.source,
+            "column": self.provenance.column,
+            "unit": convention.unit,
+            "period": convention.period,
+            "axial": convention.axial,
+            "n": self.n,
+            "dropped": dict(self.provenance.dropped),
+            "resolution": float(convention.width(self.resolution)),
+            "mean": None if self.mean is None else float(convention.from_radians(self.mean)),
+            "mean_resultant_length": self.mean_resultant_length,
+            "warnings": list(self.provenance.warnings),
+        }
