@@ -1,0 +1,1 @@
+"""Priors on the concentration and the mean direction. Nothing here knows about data."""

@@ -1,0 +1,136 @@
+"""The von Mises family: density exp(κ cos t) / (2π I₀(κ)), with z = log κ and ψ = A(κ)."""
+
+import math
+from functools import cache
+from types import MappingProxyType
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from circpc_core.angles import LOG_TAU, TAU, Floats, floats, versine, wrap
+from circpc_core.families.family import Base, Family
+from circpc_core.special.bessel import Z_FLOOR, bessel_ratio, kappa_of, log_i0e, log_shortfall_and_slope
+
+_LOG_2 = math.log(2)
+# The density is negligible once it has fallen by this many nats within a bin.
+_FALL = 30.0
+# Gauss–Legendre orders that reach 1e-10 across a whole bin, by how steep the density is there.
+_ORDERS = ((0.7, 4), (6.0, 8), (25.0, 16))
+
+
+def _from_uniform(z: Floats) -> tuple[Floats, Floats]:
+    """d² = κA − log I₀, by its series near 0, where the two terms cancel."""
+    z = np.clip(z, Z_FLOOR, 1e300)
+    shortfall, slope = log_shortfall_and_slope(z)
+    q = kappa_of(np.minimum(z, 0)) ** 2
+    series = q * (1 / 4 - q * (3 / 64 - q * (5 / 576 - q * 77 / 49152)))
+    # κ(1 − A) and κ²A′ both tend to ½, and adding z to their logs loses that when z is huge.
+    settled = z > 40
+    direct = -np.where(settled, 0.5, np.exp(z + shortfall)) - log_i0e(z)
+    distance = np.sqrt(np.where(z < -3, series, direct))
+    return distance, np.where(settled, -_LOG_2, 2 * z + slope) - np.log(2 * distance)
+
+
+def _from_point_mass(z: Floats) -> tuple[Floats, Floats]:
+    """d² = 1 − A."""
+    z = np.clip(z, Z_FLOOR, 1e300)
+    shortfall, slope = log_shortfall_and_slope(z)
+    return np.exp(shortfall / 2), z + slope - shortfall / 2 - _LOG_2
+
+
+@cache
+def _unit_rule(order: int) -> list[tuple[float, float]]:
+    nodes, weights = np.polynomial.legendre.leggauss(order)
+    return list(zip((nodes + 1) / 2, weights / 2, strict=True))
+
+
+def _relative_integral(start: Floats, length: Floats, level: Floats, kappa: Floats, order: int) -> Floats:
+    """∫ exp(κ(level − versine)) over an arc."""
+    rule = _unit_rule(order)
+    return length * sum(w * np.exp(kappa * (level - versine(start + x * length))) for x, w in rule)
+
+
+def _log_steep_integral(t: Floats, kappa: Floats, width: Floats) -> Floats:
+    """log ∫ exp(−κ versine) over a bin, as two falling arcs cut short where nothing is left."""
+    near, far = np.abs(wrap(t)) - width / 2, np.abs(wrap(t)) + width / 2
+    start = np.maximum(near, 0)
+    level = versine(start)
+    cut = 2 * np.arcsin(np.sqrt(np.minimum((level + _FALL / kappa) / 2, 1)))
+    # A bin that straddles 0 or π folds over there. It cannot straddle both.
+    arcs = [
+        (start, np.minimum(far, math.pi)),
+        (np.where(near < 0, 0, TAU - far), np.where(near < 0, -near, math.pi)),
+    ]
+    total = sum(
+        _relative_integral(np.minimum(low, cut), np.maximum(np.minimum(high, cut) - low, 0), level, kappa, 20)
+        for low, high in arcs
+    )
+    # Where the cut is lost to rounding, the arc is an exponential tail with a known integral.
+    abrupt = kappa * level > 1e9
+    tail = 1 / (kappa * np.maximum(np.sin(start), 1e-300))
+    return np.log(np.where(abrupt, tail, total)) - kappa * level
+
+
+class VonMises(Family):
+    name = "von-mises"
+    title = "von Mises"
+    symbol = "κ"
+    limit = math.inf
+    largest_resultant = 1.0
+    z_limit = 50.0
+    sharpening = 0.5
+    bases = MappingProxyType(
+        {
+            "uniform": Base("uniform", "uniform", _from_uniform),
+            "point-mass": Base(
+                "point-mass", "point mass", _from_point_mass, 1.0, lambda z: bessel_ratio(kappa_of(z))
+            ),
+        }
+    )
+
+    def concentration(self, z: ArrayLike) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.exp(floats(z))
+
+    def coordinate(self, concentration: ArrayLike) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.log(floats(concentration))
+
+    def log_jacobian(self, z: Floats) -> Floats:
+        return z
+
+    def log_resultant(self, z: Floats) -> tuple[Floats, Floats, Floats]:
+        finite = np.minimum(z, 1e300)
+        shortfall, slope = log_shortfall_and_slope(finite)
+        small = np.log(bessel_ratio(kappa_of(z))) + np.minimum(z - Z_FLOOR, 0)
+        return (
+            np.where(z < 1, small, np.log1p(-np.exp(np.minimum(shortfall, -0.1)))),
+            shortfall,
+            finite + slope,
+        )
+
+    def log_density(self, t: Floats, z: Floats) -> Floats:
+        return -kappa_of(z) * versine(t) - (log_i0e(z) + LOG_TAU)
+
+    def log_bin_density(self, t: Floats, z: Floats, width: ArrayLike) -> Floats:
+        kappa, width = kappa_of(z), floats(width)
+        steepness = np.max(width * (kappa + 3 * np.sqrt(kappa) + 1), initial=0)
+        if order := next((order for limit, order in _ORDERS if steepness < limit), 0):
+            level = versine(t)
+            integral = np.log(_relative_integral(t - width / 2, width, level, kappa, order)) - kappa * level
+        else:
+            with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+                integral = _log_steep_integral(t, kappa, width)
+        return integral - (log_i0e(z) + LOG_TAU + np.log(width))
+
+    def simulate(self, z: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
+        return rng.vonmises(0.0, kappa_of(z), shape)
+
+    def tail_decay(self, counts: Floats, bins_spanned: int | None) -> float:
+        if bins_spanned is None:
+            return math.inf if len(counts) > 1 else -(float(counts[0]) - 1) / 2
+        # Two neighbouring bins are explained at any κ by a μ on their shared edge.
+        return {1: 0.0, 2: 0.5}.get(bins_spanned, math.inf)
+
+
+VON_MISES = VonMises()

@@ -1,0 +1,196 @@
+"""The penalised-complexity prior: an exponential on the distance from a base model.
+
+Where the distance is bounded, the exponential's excess goes one of two ways. If the far end is the
+circular uniform, it is a mass there. Otherwise the exponential is truncated and renormalised.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize.elementwise import find_root
+
+from circpc_core.angles import Floats, floats
+from circpc_core.errors import InputError, choose
+from circpc_core.families import FAMILIES, Base, Family
+from circpc_core.priors.prior import Component, Prior
+from circpc_core.priors.scales import Scale, Statement, scale_named
+
+RATE_LIMITS = (1e-12, 1e12)
+_KEEPS_BOUNDARY = {"keep": True, "condition": False}
+
+
+def log_pc_density(base: Base, rate: ArrayLike, z: Floats) -> Floats:
+    """The continuous part's log density in z. Rates broadcast against z."""
+    rate = floats(rate)
+    distance, log_slope = base.measure(z)
+    return np.log(rate / -np.expm1(-rate * base.largest)) - rate * distance + log_slope
+
+
+def pc_tails(base: Base, rate: ArrayLike, z: Floats) -> tuple[Floats, Floats]:
+    """The continuous part's probabilities below and above z. Rates broadcast against z."""
+    rate = floats(rate)
+    distance = base.measure(z)[0]
+    near, far = -np.expm1(-rate * distance), np.exp(-rate * distance)
+    if base.headroom is not None:
+        total = -np.expm1(-rate * base.largest)
+        near, far = (
+            near / total,
+            far * -np.expm1(-rate * base.headroom(z) / (base.largest + distance)) / total,
+        )
+    return (near, far) if base.is_uniform else (far, near)
+
+
+def log_boundary_mass(base: Base, rate: ArrayLike) -> Floats:
+    """The log of the mass at zero concentration, before any conditioning."""
+    return -floats(rate) * (math.inf if base.is_uniform else base.largest)
+
+
+@dataclass(frozen=True)
+class PCPrior(Prior):
+    base: Base
+    rate: float
+    keeps_boundary: bool = True
+    # What the prior says before any conditioning.
+    statement: Statement | None = None
+
+    def __post_init__(self) -> None:
+        low, high = RATE_LIMITS
+        if not low <= self.rate <= high:
+            raise InputError(
+                f"The rate λ must be from {low:g} to {high:g}, not {self.rate:g}. "
+                "Choose a rate in that range, or a less extreme U and alpha."
+            )
+
+    @property
+    def label(self) -> str:
+        given = "" if self.keeps_boundary or self.base.is_uniform else f", given {self.family.symbol} > 0"
+        return f"{self.base.title} base, {self.statement or f'λ = {self.rate:.4g}'}{given}"
+
+    @property
+    def boundary_mass(self) -> float:
+        return math.exp(log_boundary_mass(self.base, self.rate)) if self.keeps_boundary else 0.0
+
+    @property
+    def continuous_mass(self) -> float:
+        return -math.expm1(log_boundary_mass(self.base, self.rate)) if self.keeps_boundary else 1.0
+
+    @property
+    def achieved_alpha(self) -> float | None:
+        """The probability that this prior really gives to the stated event."""
+        said = self.statement
+        return None if said is None else float(self.exceedance(said.scale, said.u))
+
+    @property
+    def tail_decay(self) -> float:
+        if math.isinf(self.base.largest):
+            return 0.0
+        near, far = self.base.measure(np.array([100.0, 101.0]))[1]
+        return round(float(near - far), 6)
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        return (Component("pc-uniform" if self.base.is_uniform else "pc-concentrated", self.rate),)
+
+    def log_density(self, z: Floats) -> Floats:
+        return log_pc_density(self.base, self.rate, z)
+
+    def tails(self, z: Floats) -> tuple[Floats, Floats]:
+        return pc_tails(self.base, self.rate, z)
+
+    def to_dict(self) -> dict[str, Any]:
+        said = self.statement
+        return super().to_dict() | {
+            "base": self.base.name,
+            "scale": said and said.scale.name,
+            "u": said and said.u,
+            "alpha": said and said.alpha,
+            "boundary": "keep" if self.keeps_boundary else "condition",
+            "rate": self.rate,
+            "achieved_alpha": self.achieved_alpha,
+        }
+
+
+def _alpha_is_far(base: Base, scale: Scale) -> bool:
+    """Whether exceeding U means lying farther from the base."""
+    return base.is_uniform == scale.increasing
+
+
+def alpha_limits(base: Base, scale: Scale, threshold: ArrayLike) -> tuple[Floats, Floats]:
+    """The open range of α that some λ meets, for a threshold given as z."""
+    distance = base.measure(floats(threshold))[0]
+    # However small λ is, a truncated exponential is no flatter than a uniform.
+    least_near = distance / base.largest if base.is_uniform else 0 * distance
+    return (0 * distance, 1 - least_near) if _alpha_is_far(base, scale) else (least_near, 1 + 0 * distance)
+
+
+def solve_rate(base: Base, scale: Scale, threshold: ArrayLike, alpha: ArrayLike) -> Floats:
+    """The λ that meets each statement, or NaN where none does."""
+    alpha, threshold = np.broadcast_arrays(floats(alpha), floats(threshold))
+    log_far = np.log(alpha) if _alpha_is_far(base, scale) else np.log1p(-alpha)
+    untruncated = -log_far / base.measure(threshold)[0]
+    if not base.is_uniform or math.isinf(base.largest):
+        return untruncated
+    root = find_root(
+        lambda log_rate, z, far: pc_tails(base, np.exp(log_rate), z)[1] - far,
+        (math.log(RATE_LIMITS[0]), np.log(untruncated) + 1),
+        args=(threshold, np.exp(log_far)),
+    )
+    return np.where(root.success, np.exp(root.x), np.nan)
+
+
+def calibrate(family: Family, base: Base, statement: Statement, keeps_boundary: bool = True) -> PCPrior:
+    if not 0 < statement.alpha < 1:
+        raise InputError(
+            f"alpha is a probability strictly between 0 and 1, not {statement.alpha:g}. "
+            "For near certainty, use 0.01 or 0.99."
+        )
+    threshold = statement.threshold(family)
+    rate = float(solve_rate(base, statement.scale, threshold, statement.alpha))
+    if math.isnan(rate):
+        low, high = (float(limit) for limit in alpha_limits(base, statement.scale, threshold))
+        bound = f"above {low:.4f}" if low else f"below {high:.4f}"
+        raise InputError(
+            f"No {family.title} prior on the {base.title} base has {statement}. "
+            f"For this U, alpha must be {bound}. Change alpha, U or the base."
+        )
+    return PCPrior(family, base, rate, keeps_boundary, statement)
+
+
+def default_threshold(family: Family, scale: Scale) -> float:
+    """U when none is given: 0.5, or half the range of ψ. Half a degree would be no belief at all,
+    so scales in degrees take that same concentration."""
+    halfway = family.largest_resultant / 2
+    if scale.suffix != "°":
+        return halfway
+    return float(scale.value(family, scale_named("resultant").coordinate(family, halfway)))
+
+
+def pc_prior(
+    family: str = "von-mises",
+    base: str = "uniform",
+    scale: str = "resultant",
+    u: float | None = None,
+    alpha: float = 0.5,
+    *,
+    rate: float | None = None,
+    boundary: str = "keep",
+    share: float = 0.9,
+) -> PCPrior:
+    """The PC prior with P(quantity > u) = alpha, or with λ = `rate`.
+
+    `spread` is in radians, `circular-sd` and `arc` in degrees; `share` is what the arc holds.
+    `boundary="condition"` drops any mass at zero concentration, which changes the probability.
+    """
+    members = choose(FAMILIES, family, "family")
+    origin = choose(members.bases, base, f"base for the {members.title}:")
+    quantity = scale_named(scale, share)
+    keeps = choose(_KEEPS_BOUNDARY, boundary, "boundary")
+    statement = Statement(quantity, default_threshold(members, quantity) if u is None else u, alpha)
+    if rate is None:
+        return calibrate(members, origin, statement, keeps)
+    statement.threshold(members)
+    implied = float(PCPrior(members, origin, rate).exceedance(quantity, statement.u))
+    return PCPrior(members, origin, rate, keeps, replace(statement, alpha=implied))
