@@ -1,0 +1,1 @@
+"""Questions asked of posteriors: scores, comparison, sensitivity and checks."""

@@ -5,14 +5,22 @@ import sys
 import typer
 
 from circpc_core.cli.output import tell
+from circpc_core.cli.priors import prior_command
+from circpc_core.cli.reading import read_command
+from circpc_core.cli.serving import app_command
 from circpc_core.errors import CircpcError, InputError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+cli.command("app")(app_command)
+cli.command("prior")(prior_command)
+cli.command("read")(read_command)
 
 
-@cli.callback()
-def _default() -> None:
-    """Bayesian analysis of angles with penalised-complexity priors."""
+@cli.callback(invoke_without_command=True)
+def _default(context: typer.Context) -> None:
+    """Bayesian analysis of angles with penalised-complexity priors. With no command, serves the app."""
+    if context.invoked_subcommand is None:
+        app_command()
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Results as Plotly figures, in one style."""

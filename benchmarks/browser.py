@@ -1,0 +1,62 @@
+"""A served app and a Chromium to drive it, for the browser tests and the page benchmarks."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, Page, sync_playwright
+
+_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+def find_chromium() -> str | None:
+    names = [os.environ.get("CIRCPC_CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
+
+
+@contextmanager
+def served_app(command: Path = Path(sys.executable).parent / "circpc", **environment: str) -> Iterator[str]:
+    """Start `circpc app` on a free loopback port, and yield its address."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    server = subprocess.Popen(
+        [command, "app", "--port", str(port)],
+        env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment,
+        stdout=subprocess.DEVNULL,
+    )
+    try:
+        deadline = time.monotonic() + 90
+        while not _listening(port):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise RuntimeError("The app did not start.")
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait(30)
+
+
+def _listening(port: int) -> bool:
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
+
+
+def settle(page: Page) -> None:
+    """Wait until the page's script has run and nothing on it is stale or still loading."""
+    idle = """() => document.querySelector('[data-test-script-state="notRunning"] h1')
+        && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')"""
+    for _ in range(2):
+        page.wait_for_timeout(200)
+        page.wait_for_function(idle)

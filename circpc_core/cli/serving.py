@@ -1,0 +1,30 @@
+"""`circpc app`."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from circpc_core.bundle_path import BUNDLE
+
+
+def app_command(
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 8501.")
+    ] = None,
+) -> None:
+    """Serve the app."""
+    # Without an address to print, Streamlit would look this machine's up on the internet.
+    shown = "localhost" if host in ("0.0.0.0", "::") else host
+    options = [f"--server.address={host}", f"--browser.serverAddress={shown}"]
+    options += [f"--server.port={port}"] if port else []
+    # Many small matrix products from many visitors run slower on several threads each.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # -P keeps the working folder, which may hold anything, off the import path.
+    os.execv(
+        sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", str(BUNDLE / "app.py"), *options]
+    )
