@@ -1,0 +1,1 @@
+"""Two engines, quadrature and Stan, that give the same kind of posterior."""

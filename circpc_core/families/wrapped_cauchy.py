@@ -53,7 +53,7 @@ class WrappedCauchy(BoundedFamily):
         n, tied = float(counts.sum()), float(counts.max())
         if bins_spanned is None:
             return n - 2 * tied + 1
-        return 1.0 if bins_spanned == 2 else n - tied
+        return {1: 0.0, 2: 1.0}.get(bins_spanned, n - tied)
 
 
 WRAPPED_CAUCHY = WrappedCauchy()

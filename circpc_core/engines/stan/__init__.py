@@ -1,0 +1,1 @@
+"""The Stan engine: its toolchain, its build cache and its runs."""

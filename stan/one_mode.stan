@@ -1,0 +1,82 @@
+// One family with one mean direction, given a positive concentration.
+// Angles are offsets from the sample's mean direction.
+functions {
+#include functions/bessel.stan
+#include functions/von_mises.stan
+#include functions/von_mises_bins.stan
+#include functions/wrapped_cauchy.stan
+#include functions/cardioid.stan
+#include functions/pc.stan
+#include functions/priors.stan
+}
+data {
+  int<lower=1, upper=3> family;
+  real z_limit;
+
+  // Exact von Mises data need only n and n - R, and pass no angles.
+  real<lower=0> n;
+  real<lower=0> deficit;
+  // Otherwise: distinct angles with their counts, or nodes whose weights give the same sums.
+  int<lower=0> K;
+  vector[K] angles;
+  vector[K] weights;
+  real<lower=0> width;
+  matrix[5, 2] short_rule;
+  matrix[14, 2] long_rule;
+  real<lower=0> eta;
+
+  int<lower=1> C;
+  array[C] int<lower=1, upper=5> kinds;
+  matrix[C, 3] terms;
+  real expected_mu;
+  real<lower=0> expected_kappa;
+
+  // Rough places and scales, so that the sampler sees numbers near 1. They change no result.
+  real z_centre;
+  real<lower=0> z_scale;
+  real mu_centre;
+  real<lower=0> mu_scale;
+  real<lower=0> sharpening;
+}
+parameters {
+  real z_raw;
+  real mu_raw;
+}
+transformed parameters {
+  real z = z_centre + z_scale * z_raw;
+  real mu;
+  real log_jacobian;
+  {
+    // The direction's scale follows the concentration, which straightens the funnel of small samples.
+    real log_scale = log(mu_scale) - sharpening * (log1p_exp(fmin(z, z_limit)) - log1p_exp(z_centre));
+    real stretched = exp(log_scale) * mu_raw;
+    // The circle is cut opposite the posterior's centre, where the chains have least need to cross.
+    mu = mu_centre + pi() * tanh(stretched / 2);
+    log_jacobian = log_scale + log_inv_logit(stretched) + log1m_inv_logit(stretched);
+  }
+}
+model {
+  real z_seen = fmin(z, z_limit);
+  real log_likelihood;
+  if (K == 0) {
+    log_likelihood = -exp(z_seen) * (deficit + (n - deficit) * versine(mu))
+                     - n * (log_i0e(z_seen) + log(2 * pi()));
+  } else {
+    vector[K] t = angles - mu;
+    vector[K] each;
+    if (family == 1) {
+      each = von_mises_log_bin_density(t, z_seen, width, short_rule, long_rule);
+    } else if (family == 3) {
+      each = cardioid_log_bin_density(t, z_seen, width);
+    } else if (width > 0) {
+      each = wrapped_cauchy_log_bin_density(t, z_seen, width);
+    } else {
+      each = wrapped_cauchy_log_density(t, z_seen);
+    }
+    log_likelihood = dot_product(weights, each);
+  }
+  target += eta * log_likelihood + prior_log_density(z, family, kinds, terms) + log_jacobian;
+  if (expected_kappa > 0) {
+    target += -expected_kappa * versine(mu - expected_mu);
+  }
+}
