@@ -48,7 +48,7 @@ transformed parameters {
   real log_jacobian;
   {
     // The direction's scale follows the concentration, which straightens the funnel of small samples.
-    real log_scale = log(mu_scale) - sharpening * (log1p_exp(fmin(z, z_limit)) - log1p_exp(z_centre));
+    real log_scale = log(mu_scale) - sharpening * (log1p_exp(fmin(z, z_limit)) - log1p_exp(fmin(z_centre, z_limit)));
     real stretched = exp(log_scale) * mu_raw;
     // The circle is cut opposite the posterior's centre, where the chains have least need to cross.
     mu = mu_centre + pi() * tanh(stretched / 2);

@@ -37,7 +37,9 @@ def _source(program: Path) -> str:
         beside = program.parent / match[1]
         return _source(beside if beside.exists() else PROGRAMS / match[1])
 
-    return re.sub(r"""^[ \t]*#include\s+["'<]?([^\s"'>]+).*$""", included, program.read_text("utf-8"), flags=re.M)
+    return re.sub(
+        r"""^[ \t]*#include\s+["'<]?([^\s"'>]+).*$""", included, program.read_text("utf-8"), flags=re.M
+    )
 
 
 @contextmanager

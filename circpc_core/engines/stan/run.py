@@ -28,7 +28,10 @@ class Sampling:
     timeout: float = 300.0
 
     def __post_init__(self) -> None:
-        if not (2 <= self.chains <= 16 and 100 <= min(self.warmup, self.draws) <= max(self.warmup, self.draws) <= 20_000):
+        if not (
+            2 <= self.chains <= 16
+            and 100 <= min(self.warmup, self.draws) <= max(self.warmup, self.draws) <= 20_000
+        ):
             raise InputError("Stan takes 2 to 16 chains, and 100 to 20,000 warm-up steps and draws in each.")
         if not self.timeout > 0:
             raise InputError(f"The time limit must be a positive number of seconds, not {self.timeout:g}.")

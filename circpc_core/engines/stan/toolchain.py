@@ -29,7 +29,9 @@ def cache_folder() -> Path:
     if chosen := os.environ.get("CIRCPC_CACHE"):
         folder = Path(chosen).resolve()
         if " " in str(folder):
-            raise StanError(f"Stan cannot be built under {folder}. Set CIRCPC_CACHE to a path with no spaces.")
+            raise StanError(
+                f"Stan cannot be built under {folder}. Set CIRCPC_CACHE to a path with no spaces."
+            )
         return folder
     folder = user_cache_path("circpc")
     if " " not in str(folder):

@@ -1,0 +1,48 @@
+"""A likelihood integrated over μ, at the concentration nodes of a mesh."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import numpy as np
+
+from circpc_core.angles import Floats
+from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.pointwise import Pointwise
+from circpc_core.priors.direction import DirectionPrior
+from circpc_core.special.chebyshev import Curve, Mesh
+
+# Below this z the likelihood is the uniform's, to double precision.
+Z_LOWEST = -20.0
+
+# z → log weights with a row for each posterior that the mesh must resolve.
+LogWeights = Callable[[Floats], Floats]
+
+
+def relative(log_values: Floats) -> Floats:
+    """Values as shares of the largest in their row."""
+    return np.exp(log_values - log_values.max(-1, keepdims=True))
+
+
+class Surface(ABC):
+    mesh: Mesh
+    # At the mesh's nodes: the log likelihood averaged over the prior on μ, and the rows asked for.
+    log_marginal: Floats
+    log_weights: Floats
+
+    def __init__(self, likelihood: Likelihood, expected: DirectionPrior) -> None:
+        self.likelihood = likelihood
+        self.expected = DirectionPrior(expected.mean - likelihood.sample.centre, expected.kappa)
+        # Rounding in a sum of n terms sets a floor under what refining can achieve.
+        self.tolerance = max(1e-8, 1e-13 * likelihood.eta * likelihood.sample.n)
+
+    @abstractmethod
+    def direction(self, weights: Floats) -> Curve:
+        """The posterior of μ, given posterior weights on the nodes."""
+
+    @abstractmethod
+    def draw_directions(self, z: Floats, rng: np.random.Generator) -> Floats:
+        """A μ from its posterior given each z."""
+
+    @abstractmethod
+    def pointwise(self, offsets: Floats) -> Pointwise:
+        """Averages over μ, shaped (node, angle)."""

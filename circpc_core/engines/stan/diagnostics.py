@@ -1,0 +1,58 @@
+"""Whether a set of chains can be trusted."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from circpc_core.angles import Floats, circular_mean, wrap
+
+RHAT_LIMIT = 1.01
+ESS_FLOOR = 400
+PARETO_LIMIT = 0.7
+
+
+def array_stats() -> Any:
+    """ArviZ's array functions. Importing them takes longer than an exact fit, so it waits until needed."""
+    from arviz_stats.base import array_stats
+
+    return array_stats
+
+
+def about_their_mean(directions: Floats) -> Floats:
+    """Directions as signed turns from their circular mean, so that no seam runs through them."""
+    return wrap(directions - circular_mean(directions))
+
+
+def chain_diagnostics(parameters: Mapping[str, Floats], divergent: Floats) -> dict[str, Any]:
+    """From arrays shaped (chain, draw). The top-level figures are the worst over the parameters."""
+    stats, stacked = array_stats(), np.array(list(parameters.values()))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        figures = {
+            "rhat": stats.rhat(stacked),
+            "ess_bulk": stats.ess(stacked),
+            "ess_tail": stats.ess(stacked, method="tail", prob=(0.05, 0.95)),
+        }
+    return {
+        "chains": divergent.shape[0],
+        "draws": divergent.size,
+        "divergences": int(divergent.sum()),
+        "rhat": float(figures["rhat"].max()),
+        "ess_bulk": float(figures["ess_bulk"].min()),
+        "ess_tail": float(figures["ess_tail"].min()),
+        "parameters": {
+            name: {figure: float(values[i]) for figure, values in figures.items()}
+            for i, name in enumerate(parameters)
+        },
+    }
+
+
+def chain_warnings(diagnostics: Mapping[str, Any], remedy: str) -> list[str]:
+    found = []
+    if not diagnostics["rhat"] <= RHAT_LIMIT:
+        found.append(f"the chains disagree (R-hat {diagnostics['rhat']:.3f}, above {RHAT_LIMIT})")
+    if (ess := min(diagnostics["ess_bulk"], diagnostics["ess_tail"])) < ESS_FLOOR:
+        found.append(f"the draws are worth only {ess:.0f} independent ones (under {ESS_FLOOR})")
+    if diagnostics["divergences"]:
+        found.append(f"{diagnostics['divergences']} of {diagnostics['draws']:,} steps diverged")
+    return [f"Stan's draws may be unreliable: {'; '.join(found)}. {remedy}"] if found else []

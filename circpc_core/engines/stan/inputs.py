@@ -1,0 +1,55 @@
+"""The data that the Stan programs share: angles, bins and the prior."""
+
+from typing import Any
+
+import numpy as np
+
+from circpc_core.angles import Floats
+from circpc_core.engines.draws import Draws
+from circpc_core.engines.likelihood import Likelihood
+from circpc_core.errors import InputError
+from circpc_core.families import FAMILIES
+from circpc_core.priors.prior import Prior
+from circpc_core.special.condense import condensed_sum
+
+_KINDS = ("pc-uniform", "pc-concentrated", "gamma", "log-normal", "beta")
+
+
+def checked_seed(seed: int) -> int:
+    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**31):
+        raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
+    return int(seed)
+
+
+def _unit_rule(order: int) -> Floats:
+    nodes, weights = np.polynomial.legendre.leggauss(order)
+    return np.column_stack([(nodes + 1) / 2, weights / 2])
+
+
+_RULES = {"short_rule": _unit_rule(5), "long_rule": _unit_rule(14)}
+
+
+def prior_inputs(prior: Prior) -> dict[str, Any]:
+    components = prior.components
+    return {
+        "family": list(FAMILIES).index(prior.family.name) + 1,
+        "z_limit": prior.family.z_limit,
+        "C": len(components),
+        "kinds": [_KINDS.index(component.kind) + 1 for component in components],
+        "terms": np.array([component[1:] for component in components], float),
+    }
+
+
+def angle_inputs(likelihood: Likelihood, probes: Draws | None) -> dict[str, Any]:
+    """Nodes and weights that give the log likelihood to 1e-3 at the probes; with no probes, no angles."""
+    angles = weights = np.empty(0)
+    if probes is not None:
+        _, runs = condensed_sum(
+            lambda x: probes.log_density(x, likelihood.resolution), likelihood.runs, lambda _: np.array(1e-3)
+        )
+        angles, weights = (
+            np.concatenate(part) for part in zip(*((r.nodes, r.weights) for r in runs), strict=True)
+        )
+        if len(likelihood.sample.distinct[0]) <= len(angles):
+            angles, weights = likelihood.sample.distinct
+    return {"K": len(angles), "angles": angles, "weights": weights, "width": likelihood.resolution} | _RULES

@@ -1,0 +1,95 @@
+"""PSIS-LOO and WAIC from draws, without ever holding an n × draws matrix."""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from circpc_core.angles import Floats
+from circpc_core.engines.draws import Draws
+from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.pointwise import Pointwise, Scores
+from circpc_core.engines.stan.diagnostics import array_stats
+from circpc_core.special.condense import condensed_sum, tabulate
+from circpc_core.special.sums import log_sum_exp
+
+# Pareto smoothing runs at every distinct angle up to this many. Beyond, it runs at a spread of them...
+_ALL_ANGLES = 64
+_SPREAD = 24
+# ...and then at those whose interpolated k is worrying, worst first.
+_WORRYING = 0.4
+_MOST_FOLLOWED_UP = 300
+
+
+def _smoothed(log_p: Floats, eta: float) -> tuple[float, float]:
+    """What Pareto smoothing adds to one angle's importance-sampled LOO, and its k."""
+    raw = -eta * log_p
+    # ArviZ refuses weights whose tail is constant; those need no smoothing.
+    with suppress(ValueError), np.errstate(all="ignore"):
+        log_weights, k = array_stats().psislw(eta * log_p)
+        gain = log_sum_exp(log_weights + log_p) - log_sum_exp(raw + log_p) + log_sum_exp(raw)
+        return (
+            (float(gain), float(k)) if np.isfinite(gain + k) else (0.0, math.inf if np.ptp(raw) > 1 else 0.0)
+        )
+    return 0.0, 0.0
+
+
+def _pareto_smoothing(draws: Draws, likelihood: Likelihood) -> Floats:
+    """`_smoothed` at every distinct angle, shaped (2, angle)."""
+    offsets = likelihood.sample.distinct[0]
+
+    def at(places: np.ndarray) -> Floats:
+        log_p = draws.log_density(offsets[places], likelihood.resolution).T.copy()
+        return np.array([_smoothed(row, likelihood.eta) for row in log_p]).T
+
+    if len(offsets) <= _ALL_ANGLES:
+        return at(np.arange(len(offsets)))
+    evenly = np.searchsorted(offsets, np.linspace(offsets[0], offsets[-1], _SPREAD))
+    places = np.union1d(evenly, np.linspace(0, len(offsets) - 1, _SPREAD // 2).astype(int))
+    known = np.minimum(at(places), 1e3)
+    result = np.array([np.interp(offsets, offsets[places], row) for row in known])
+    worrying = np.flatnonzero(result[1] > _WORRYING)
+    if len(worrying := worrying[np.argsort(-result[1, worrying])[:_MOST_FOLLOWED_UP]]):
+        result[:, worrying] = at(worrying)
+    return result
+
+
+def _monte_carlo_se(draws: Draws, likelihood: Likelihood, chains: int) -> float:
+    """By the delta method on the whole sum, since every angle's error comes from the same draws."""
+
+    def influence(offsets: Floats) -> Floats:
+        log_p = draws.log_density(offsets, likelihood.resolution)
+        removed, replaced = (
+            np.exp(v - log_sum_exp(v, 0)) for v in (-likelihood.eta * log_p, (1 - likelihood.eta) * log_p)
+        )
+        return len(draws) * (replaced - removed)
+
+    total, _ = condensed_sum(influence, likelihood.runs, lambda sums: 0.3 + 0.1 * np.abs(sums))
+    return float(array_stats().mcse(total.reshape(chains, -1)))
+
+
+def average_over(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Pointwise:
+    equal = np.full(len(draws), -math.log(len(draws)))
+    blocks = np.array_split(offsets, math.ceil(len(offsets) / 32))
+    parts = [
+        Pointwise.average(draws.log_density(x, likelihood.resolution), equal, likelihood.eta) for x in blocks
+    ]
+    return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def sampled_scores(
+    draws: Draws, likelihood: Likelihood, chains: int, boundary_log_odds: float = -math.inf
+) -> Scores:
+    """From draws given a direction, chain by chain, mixed with the uniform at its exact odds."""
+    # Errors of interpolation are the same for neighbouring angles, so they add up with n.
+    tolerance = min(1e-4, 0.1 / likelihood.sample.n)
+    rows = Pointwise(
+        *tabulate(lambda x: np.array(average_over(draws, likelihood, x)), likelihood.runs, tolerance)
+    )
+    gain, pareto_k = _pareto_smoothing(draws, likelihood)
+    whole = rows._replace(log_removed=rows.log_removed - gain).with_uniform(
+        np.array(boundary_log_odds), likelihood.eta
+    )
+    loo, waic, _ = whole.scores()
+    error = _monte_carlo_se(draws, likelihood, chains) / (1 + math.exp(min(boundary_log_odds, 700)))
+    return Scores(likelihood.sample.distinct[1], loo, waic, pareto_k, error)
