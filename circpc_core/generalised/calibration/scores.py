@@ -1,0 +1,45 @@
+"""Scores for posteriors that are sets of weights on shared nodes or draws.
+
+`log_weights` is (…, node) and need not be normalised; `log_lik` is (node, point); a point counts `counts` times.
+"""
+
+import numpy as np
+
+from circpc_core.angles import Floats
+from circpc_core.special.sums import log_sum_exp
+
+
+def _normalised(log_weights: Floats) -> Floats:
+    return log_weights - log_sum_exp(log_weights)[..., None]
+
+
+def _total(pointwise: Floats, counts: Floats | None) -> Floats:
+    return pointwise.sum(-1) if counts is None else pointwise @ counts
+
+
+def log_predictive(log_weights: Floats, log_lik: Floats) -> Floats:
+    """log Σ weight × likelihood for each point, as one matrix product."""
+    log_weights, top = _normalised(log_weights), np.maximum(log_lik.max(0), -1e300)
+    means = np.exp(log_weights) @ np.exp(log_lik - top)
+    result = np.log(np.maximum(means, 1e-290)) + top
+    # Where a point is likely only under nodes of no weight, the product underflows.
+    for point in np.flatnonzero((means < 1e-280).reshape(-1, len(top)).any(0)):
+        result[..., point] = log_sum_exp(log_weights + log_lik[:, point])
+    return result
+
+
+def product_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = None) -> Floats:
+    """Σⱼ log E[p(yⱼ | φ)]."""
+    return _total(log_predictive(log_weights, log_lik), counts)
+
+
+def pooled_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = None) -> Floats:
+    """log E[Πⱼ p(yⱼ | φ)]."""
+    return log_sum_exp(_normalised(log_weights) + _total(log_lik, counts))
+
+
+def waic_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = None) -> Floats:
+    """Σᵢ log E[p(xᵢ | φ)] − Var[log p(xᵢ | φ)], over the points that the posterior was fitted to."""
+    weights, centred = np.exp(_normalised(log_weights)), log_lik - log_lik.max(0)
+    variances = weights @ centred**2 - (weights @ centred) ** 2
+    return _total(log_predictive(log_weights, log_lik) - variances, counts)
