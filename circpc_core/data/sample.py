@@ -19,13 +19,15 @@ _NO_MEAN = 1e-12
 
 @dataclass(frozen=True)
 class Provenance:
-    """Where a sample came from, and what reading it left out."""
+    """Where a sample came from, and what reading it left out. `notes` say how it was understood, and why."""
 
     source: str = "array"
     column: str | None = None
     dropped: Mapping[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     credit: str = ""
+    notes: tuple[str, ...] = ()
+    group_column: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,4 +130,5 @@ class Sample:
             "mean": None if self.mean is None else float(convention.from_radians(self.mean)),
             "mean_resultant_length": self.mean_resultant_length,
             "warnings": list(self.provenance.warnings),
+            "notes": list(self.provenance.notes),
         }

@@ -1,0 +1,88 @@
+"""The reading options that commands share, and `circpc read`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from circpc_core.cli.options import JsonFlag, with_groups
+from circpc_core.cli.output import print_json, print_rows, tell
+from circpc_core.data.options import CHOICES, ReadOptions, listed
+
+if TYPE_CHECKING:
+    from circpc_core.data.sample import Sample
+
+FileArgument = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A text table, workbook, JSON or Parquet file.")
+]
+
+
+def _option(metavar: str, text: str, *flags: str) -> Any:
+    return typer.Option(*flags, metavar="|".join(CHOICES.get(metavar, [metavar])), help=text)
+
+
+def reading_options(
+    column: Annotated[str | None, _option("NAME", "The column of angles, or YEAR,MONTH,DAY columns.")] = None,
+    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None,
+    unit: Annotated[str | None, _option("unit", "The unit of the angles.")] = None,
+    period: Annotated[float | None, _option("LENGTH", "One full turn, for any other unit.")] = None,
+    axial: Annotated[bool, typer.Option("--axial", help="Opposite directions are the same axis.")] = False,
+    count: Annotated[str | None, _option("COLUMN", "How often each row occurred, or 'none'.")] = None,
+    sample_size: Annotated[int | None, _option("N", "The total, if --count holds shares.")] = None,
+    by: Annotated[str | None, _option("COLUMN", "The column that names each row's group.")] = None,
+    where: Annotated[list[str] | None, _option("COLUMN=VALUE", "Keep matching rows. Repeatable.")] = None,
+    missing: Annotated[list[str] | None, _option("CODE", "A code for no value. Repeatable.")] = None,
+    label: Annotated[list[str] | None, _option("LABEL=ANGLE", "What a label means. Repeatable.")] = None,
+    zero: Annotated[str | None, _option("zero", "Whether 0 is a direction or a code for calm.")] = None,
+    out_of_range: Annotated[str | None, _option("out_of_range", "For values beyond one turn.")] = None,
+    resolution: Annotated[float | None, _option("WIDTH", "Rounding, in the data's unit; 0 is exact.")] = None,
+    timezone: Annotated[str | None, _option("ZONE", "Convert timestamps, as to Europe/Paris.")] = None,
+    date_order: Annotated[str | None, _option("date_order", "How to read 01/02/2024.")] = None,
+    dial: Annotated[str | None, _option("dial", "How figures draw the circle.")] = None,
+    header_row: Annotated[int | None, _option("N", "The row of column names; 0 if there is none.")] = None,
+    separator: Annotated[str | None, _option("separator", "What separates the columns.")] = None,
+    decimal: Annotated[str | None, _option("decimal", "The decimal mark.")] = None,
+    encoding: Annotated[str | None, _option("NAME", "The text encoding, such as cp1252.")] = None,
+) -> ReadOptions:
+    choices = dict(locals())
+    choices["labels"] = choices.pop("label")
+    return ReadOptions(**choices)
+
+
+def load(path: Path | str, options: ReadOptions) -> "Sample":
+    # pandas takes longer to import than the commands without a file take to run.
+    from circpc_core.data.reader import read
+
+    return read(path, **options.to_dict())
+
+
+def sample_rows(sample: "Sample") -> list[tuple[str, str]]:
+    convention, provenance = sample.convention, sample.provenance
+    unit = convention.unit if convention.suffix else f"period {convention.period:g}"
+    rows = [
+        ("Data", f"{provenance.source}, column {provenance.column}"),
+        ("Unit", f"{unit}, axial" if convention.axial else unit),
+        ("Used", f"{sample.n:,}"),
+        *(("Dropped", f"{number:,}: {reason}") for reason, number in provenance.dropped.items()),
+        ("Resolution", convention.format_width(sample.resolution) if sample.resolution else "exact"),
+        (
+            "Mean axis" if convention.axial else "Mean direction",
+            "none" if sample.mean is None else convention.format(sample.mean),
+        ),
+        ("Mean resultant length", f"{sample.mean_resultant_length:.4f}"),
+    ]
+    if sample.groups is not None:
+        rows.insert(3, ("Groups", listed(sample.groups.categories)))
+    return rows
+
+
+@with_groups(options=reading_options)
+def read_command(file: FileArgument, options: ReadOptions, as_json: JsonFlag = False) -> None:
+    """Show how a file is understood."""
+    sample = load(file, options)
+    if as_json:
+        print_json(sample.to_dict())
+        return
+    print_rows([*sample_rows(sample), *(("Note", note) for note in sample.provenance.notes)])
+    for warning in sample.provenance.warnings:
+        tell(f"Warning: {warning}")

@@ -1,0 +1,89 @@
+"""The data sets that ship with circpc."""
+
+from dataclasses import dataclass, replace
+from importlib.resources import files
+
+from circpc_core.data.options import ReadOptions
+from circpc_core.data.reader import read
+from circpc_core.data.sample import Sample
+from circpc_core.errors import choose
+
+_PACKAGE = "as distributed with the R package circular 0.5-2 (Agostinelli and Lund, GPL-2)."
+_FISHER = "N. I. Fisher, Statistical Analysis of Circular Data (1993), data set"
+
+
+@dataclass(frozen=True)
+class Example:
+    file_name: str
+    title: str
+    description: str
+    credit: str
+    options: ReadOptions
+
+    def content(self) -> bytes:
+        return (files("circpc_core.data") / "example_files" / self.file_name).read_bytes()
+
+
+EXAMPLES = {
+    "wind": Example(
+        "wind.csv",
+        "Wind at Col de la Roa",
+        "310 wind directions in radians, five a night: the tutorial's data, with heavy tails.",
+        f"Agostinelli (2007), {_PACKAGE}",
+        ReadOptions(),
+    ),
+    "pigeons": Example(
+        "pigeons.csv",
+        "Homing pigeons",
+        "108 vanishing bearings, with home at 360°: controls (c), and birds with the olfactory nerve (on) "
+        "or a trigeminal branch (v1) cut.",
+        f"Gagliardo et al. (2008), {_PACKAGE}",
+        ReadOptions(by="treatment"),
+    ),
+    "turtles": Example(
+        "turtles.csv",
+        "Turtles",
+        "The headings of 76 turtles, with two opposed peaks.",
+        f"{_FISHER} B.3, {_PACKAGE}",
+        ReadOptions(),
+    ),
+    "ants": Example(
+        "ants.csv",
+        "Ants",
+        "The headings of 100 ants, to the nearest 10°, with some strays.",
+        f"{_FISHER} B.7, {_PACKAGE}",
+        ReadOptions(),
+    ),
+    "feldspar": Example(
+        "feldspar.csv",
+        "Feldspar laths",
+        "The long axes of 133 crystals: axial data, where 10° and 190° are the same.",
+        f"{_FISHER} B.2, {_PACKAGE}",
+        ReadOptions(axial=True),
+    ),
+    "icu": Example(
+        "icu.csv",
+        "Intensive care arrivals",
+        "The times of day at which 254 patients arrived.",
+        f"{_FISHER} B.1, {_PACKAGE}",
+        ReadOptions(),
+    ),
+    "tutorial-simulated": Example(
+        "tutorial-simulated.csv",
+        "The tutorial's simulations",
+        "Three simulated von Mises samples of 30 angles about π/4, with κ = 0.5, 3 and 10: one a column.",
+        "Simulated with the R seed of the PC-prior tutorial.",
+        ReadOptions(column="kappa_3_rad"),
+    ),
+}
+
+
+def with_credit(sample: Sample, credit: str) -> Sample:
+    return replace(sample, provenance=replace(sample.provenance, credit=credit))
+
+
+def load_example(name: str, **choices: object) -> Sample:
+    """An example, read with its own choices except for those given."""
+    example = choose(EXAMPLES, name, "example")
+    sample = read(example.content(), name=example.file_name, **example.options.to_dict() | choices)
+    return with_credit(sample, example.credit)
