@@ -121,7 +121,7 @@ class Fit(Parametric):
         whole = posterior.with_boundary(given, rng)
         mean = self.sample.centre if math.isnan(posterior.direction.mean) else posterior.direction.mean
         turns = wrap(given.mu + self.sample.centre - mean)
-        columns = {
+        columns: dict[str, Any] = {
             "direction": convention.from_radians(mean) + convention.width(turns),
             "concentration": self.prior.family.concentration(whole.z),
         }

@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from circpc_core.angles import LOG_TAU, Floats
+from circpc_core.angles import LOG_TAU, Floats, versine
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES, Family
 from circpc_core.priors.prior import Prior
-from circpc_core.special.condense import Run, first_runs
+from circpc_core.special.condense import Run, condensed_sum, first_runs
 
 # Rounding finer than this share of the circular SD changes no result that anyone would report.
 _NEGLIGIBLE_ROUNDING = 0.01
@@ -52,6 +52,34 @@ class Likelihood:
     def log_density(self, t: Floats, z: Floats) -> Floats:
         """One angle's term, untempered."""
         return self.family.log_likelihood(t, z, self.resolution)
+
+    @property
+    def tolerance(self) -> float:
+        """The relative error that quadrature aims for. Rounding in a sum of n terms sets a floor under it."""
+        return max(1e-8, 1e-13 * self.eta * self.sample.n)
+
+    def log_kernel(
+        self, z: Floats, mu: Floats, log_prior: Floats, error: float, runs: list[Run] | None = None
+    ) -> tuple[Floats, list[Run]]:
+        """The log likelihood plus `log_prior`, and the runs of angles that were fine enough to give it.
+
+        It is right to `error` near each row's maximum, and rougher where it is too low to matter.
+        """
+        sample = self.sample
+        if self.is_conjugate:
+            misfit = sample.deficit + sample.n * sample.mean_resultant_length * versine(mu)
+            at_mode = sample.n * self.log_density(np.zeros(()), z)
+            return self.eta * (at_mode - self.family.concentration(z) * misfit) + log_prior, self.runs
+
+        def allowed(totals: Floats) -> Floats:
+            kernel = self.eta * totals + log_prior
+            below = kernel.max(-1, keepdims=True) - kernel
+            return np.clip(0.02 * below, error, error * np.exp(np.minimum(below, 40))) / self.eta
+
+        totals, runs = condensed_sum(
+            lambda x: self.log_density(x - mu[..., None], z[..., None]), runs or self.runs, allowed
+        )
+        return self.eta * totals + log_prior, runs
 
     @property
     def log_uniform(self) -> float:

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import i0e
 
 from circpc_core.angles import LOG_TAU, TAU, Floats, circular_mean, floats, versine, wrap
-from circpc_core.engines.exact.search import further_trials, mesh_over
-from circpc_core.engines.exact.surface import Z_LOWEST, LogWeights, Surface, relative
+from circpc_core.engines.exact.search import adapt
+from circpc_core.engines.exact.surface import Z_LOWEST, LogWeights, Surface
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.families import VON_MISES
@@ -47,23 +47,15 @@ class ConjugateSurface(Surface):
         psi, shortfall = max(sample.mean_resultant_length, 1e-3), max(sample.deficit / sample.n, 1e-20)
         guess = math.log(psi * (2 - psi**2) / (shortfall * (1 + psi)))
 
-        trials = np.unique(np.concatenate([_LADDER, guess + _NEAR_GUESS, landmarks]))
-        while True:
-            profiles = weights(trials) + self.log_marginal_at(trials)
-            if not len(more := further_trials(trials, profiles, parts=12)):
-                break
-            trials = np.union1d(trials, more)
-
-        self.mesh = mesh_over(trials, profiles)
-        while True:
-            self.log_marginal, self.log_weights = (
-                self.log_marginal_at(self.mesh.nodes),
-                weights(self.mesh.nodes),
-            )
-            coarse = self.mesh.unresolved(relative(self.log_weights + self.log_marginal), self.tolerance)
-            if not coarse.any() or len(coarse) > 200:
-                break
-            self.mesh = self.mesh.halve(coarse)
+        trials = np.unique(np.concatenate([_LADDER, np.minimum(guess + _NEAR_GUESS, _LADDER[-1]), landmarks]))
+        self.mesh, self.log_posteriors = adapt(
+            lambda z: weights(z) + self.log_marginal_at(z),
+            trials,
+            likelihood.tolerance,
+            VON_MISES.z_limit,
+            12,
+        )
+        self.log_marginal = self.log_marginal_at(self.mesh.nodes)
 
     def log_marginal_at(self, z: Floats) -> Floats:
         sample, kappa = self.likelihood.sample, np.exp(z)

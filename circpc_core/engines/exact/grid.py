@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from circpc_core.angles import Floats, wrap
-from circpc_core.engines.exact.search import further_trials, matters, mesh_over
-from circpc_core.engines.exact.surface import Z_LOWEST, LogWeights, Surface, relative
+from circpc_core.engines.exact.search import beyond, further_trials, merged, mesh_over, relative
+from circpc_core.engines.exact.surface import Z_LOWEST, LogWeights, Surface
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.special.chebyshev import PANEL_SIZE, Curve, Mesh
-from circpc_core.special.condense import Run, condensed_sum
+from circpc_core.special.condense import Run
 from circpc_core.special.sums import log_sum_exp
 
 _MOST_PANELS = 160
@@ -37,51 +37,28 @@ class GridSurface(Surface):
         while True:
             joint = self._joint()
             self.log_marginal = log_sum_exp(joint + np.log(self.mu_mesh.weights))
-            self.log_weights = weights(self.mesh.nodes)
+            self.log_posteriors = weights(self.mesh.nodes) + self.log_marginal
             self._log_given = joint - self.log_marginal[:, None]
-            posteriors = relative(self.log_weights + self.log_marginal)
+            posteriors = relative(self.log_posteriors)
             directions = (posteriors * self.mesh.weights) @ np.exp(self._log_given)
-            coarse_mu = self.mu_mesh.unresolved(directions, self.tolerance)
+            coarse_mu = self.mu_mesh.unresolved(directions, self.likelihood.tolerance)
             # Until μ is resolved, the marginal in z is too rough to judge.
             if coarse_mu.any() and len(coarse_mu) < _MOST_PANELS:
                 self.mu_mesh = self.mu_mesh.halve(coarse_mu)
                 continue
-            coarse = self.mesh.unresolved(posteriors, 3 * self.tolerance)
+            coarse = self.mesh.unresolved(posteriors, 3 * self.likelihood.tolerance)
             if not coarse.any() or len(coarse) > 24:
                 break
             self.mesh = self.mesh.halve(coarse)
         self._blocks.clear()
 
     def _log_kernel(self, z: Floats, mu: Floats, runs: list[Run], error: float) -> tuple[Floats, list[Run]]:
-        """The log of likelihood × prior on μ, shaped (z, μ), and less exact where it matters less."""
-        eta, log_prior = self.likelihood.eta, self.expected.log_density(mu)
-
-        def allowed(totals: Floats) -> Floats:
-            kernel = eta * totals + log_prior
-            below = kernel.max(1, keepdims=True) - kernel
-            return np.clip(0.02 * below, error, error * np.exp(np.minimum(below, 40))) / eta
-
-        totals, runs = condensed_sum(
-            lambda x: self.likelihood.log_density(x - mu[:, None], z[:, None, None]), runs, allowed
-        )
-        return eta * totals + log_prior, runs
-
-    def _first_trials(self, landmarks: Sequence[float]) -> tuple[Floats, Floats]:
-        sample, family = self.likelihood.sample, self.likelihood.family
-        offsets, counts = sample.distinct
-        shortfall = sample.deficit / sample.n + self.likelihood.resolution**2 / 24
-        guess = min(
-            math.log(max(sample.mean_resultant_length, 0.05) / max(shortfall, 1e-20)), family.z_limit - 2
-        )
-        z = np.concatenate([[Z_LOWEST, -10], np.arange(-5, guess - 1.5, 2), guess + np.arange(-1, 2.1, 0.5)])
-        # Any sharp mode in μ sits on a cluster of the data, so one of these quantiles is near it.
-        clusters = offsets[np.searchsorted(np.cumsum(counts), (np.arange(9) + 0.5) / 9 * sample.n)]
-        mu = np.concatenate([np.linspace(-math.pi, math.pi, 13), clusters, wrap([self.expected.mean])])
-        return np.unique(np.clip(np.append(z, landmarks), Z_LOWEST, family.z_limit)), _apart(mu)
+        """The log of likelihood × prior on μ, shaped (z, μ)."""
+        return self.likelihood.log_kernel(z[:, None], mu, self.expected.log_density(mu), error, runs)
 
     def _search(self, weights: LogWeights, landmarks: Sequence[float]) -> tuple[Mesh, Mesh]:
         family = self.likelihood.family
-        z, mu = self._first_trials(landmarks)
+        z, mu = first_trials(self.likelihood, self.expected, landmarks)
 
         def rough(z: Floats, mu: Floats) -> Floats:
             return self._log_kernel(z, mu, self.likelihood.runs, 0.3)[0]
@@ -93,21 +70,22 @@ class GridSurface(Surface):
             log_weights = weights(z) - narrowing
             along_z = log_weights + kernel.max(1)
             along_mu = (log_weights[:, :, None] + kernel).max(1)
-            more_z, more_mu = further_trials(z, along_z, 3), further_trials(mu, along_mu, 3)
-            if matters(along_z)[-1] and z[-1] < family.z_limit:
-                more_z = np.union1d(more_z, np.minimum(z[-1] + np.array([1, 3, 7]), family.z_limit))
+            more_z = np.append(further_trials(z, along_z, 3), beyond(z, along_z, family.z_limit))
+            more_mu = further_trials(mu, along_mu, 3)
             if not len(more_z) + len(more_mu) or len(z) + len(mu) > 2000:
                 return mesh_over(z, along_z), mesh_over(mu, along_mu)
             if len(more_mu):
-                mu, kernel = _merged(mu, more_mu, kernel, rough(z, more_mu), axis=1)
+                mu, kernel = merged(mu, more_mu, kernel, rough(z, more_mu), axis=1)
             if len(more_z):
-                z, kernel = _merged(z, more_z, kernel, rough(more_z, mu), axis=0)
+                z, kernel = merged(z, more_z, kernel, rough(more_z, mu), axis=0)
 
     def _joint(self) -> Floats:
         def block(z: Floats, mu: Floats) -> Floats:
             key = (z[0], z[-1], mu[0], mu[-1])
             if key not in self._blocks:
-                self._blocks[key], self.runs = self._log_kernel(z, mu, self.runs, 10 * self.tolerance)
+                self._blocks[key], self.runs = self._log_kernel(
+                    z, mu, self.runs, 10 * self.likelihood.tolerance
+                )
             return self._blocks[key]
 
         mu_panels = self.mu_mesh.by_panel(self.mu_mesh.nodes)
@@ -142,17 +120,24 @@ class GridSurface(Surface):
         return mu
 
 
+def first_trials(
+    likelihood: Likelihood, expected: DirectionPrior, landmarks: Sequence[float]
+) -> tuple[Floats, Floats]:
+    """Values of z and of μ from which to search. Higher z cost more, and are tried only if need be."""
+    sample, limit = likelihood.sample, likelihood.family.z_limit
+    offsets, counts = sample.distinct
+    shortfall = sample.deficit / sample.n + likelihood.resolution**2 / 24
+    guess = min(math.log(max(sample.mean_resultant_length, 0.05) / max(shortfall, 1e-20)), limit - 2)
+    z = np.concatenate([[Z_LOWEST, -10], np.arange(-5, guess - 1.5, 2), guess + np.arange(-1, 2.1, 0.5)])
+    # Any sharp mode in μ sits on a cluster of the data, so one of these quantiles is near it.
+    clusters = offsets[np.searchsorted(np.cumsum(counts), (np.arange(9) + 0.5) / 9 * sample.n)]
+    mu = np.concatenate([np.linspace(-math.pi, math.pi, 13), clusters, wrap([expected.mean])])
+    return np.unique(np.clip(np.append(z, landmarks), Z_LOWEST, limit)), _apart(mu)
+
+
 def _apart(points: Floats) -> Floats:
     """Sorted, without the near repeats that would look like a flat top."""
     ordered = np.unique(points)
     gaps = np.diff(ordered, prepend=-np.inf, append=np.inf)
     keep = gaps[:-1] > 1e-9 * np.minimum(gaps[1:], 1)
     return ordered[keep]
-
-
-def _merged(
-    points: Floats, more: Floats, values: Floats, at_more: Floats, axis: int
-) -> tuple[Floats, Floats]:
-    together = np.concatenate([points, more])
-    order = np.argsort(together)
-    return together[order], np.concatenate([values, at_more], axis).take(order, axis)

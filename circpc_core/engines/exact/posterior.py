@@ -11,7 +11,7 @@ from circpc_core.angles import Floats, floats
 from circpc_core.data.sample import Sample
 from circpc_core.engines.draws import Draws
 from circpc_core.engines.exact.quadrature import Quadrature
-from circpc_core.engines.exact.surface import relative
+from circpc_core.engines.exact.search import relative
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Scores
 from circpc_core.engines.posterior import Posterior
@@ -100,7 +100,7 @@ def exact_posteriors(sample: Sample, priors: Sequence[Prior], eta: float = 1.0) 
     sharing: dict[tuple[object, object], list[int]] = {}
     for place, prior in enumerate(priors):
         sharing.setdefault((prior.family, prior.direction), []).append(place)
-    found = {}
+    found: dict[int, ExactPosterior] = {}
     for places in sharing.values():
         group = [priors[place] for place in places]
         quadrature = Quadrature(Likelihood.of(sample, group[0].family, eta), group)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from circpc_core.angles import Floats
 from circpc_core.engines.exact.conjugate import ConjugateSurface
 from circpc_core.engines.exact.grid import GridSurface
-from circpc_core.engines.exact.surface import Z_LOWEST, Surface, relative
+from circpc_core.engines.exact.search import relative
+from circpc_core.engines.exact.surface import Z_LOWEST, Surface
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise, Scores
 from circpc_core.engines.posterior import Evidence
@@ -39,7 +40,7 @@ class Quadrature:
         self.flat_below = bool(mesh.lower[0] <= Z_LOWEST)
         reaches_limit = bool(mesh.upper[-1] >= likelihood.family.z_limit)
         self.flat_above = reaches_limit and likelihood.tail_decay == 0
-        self.log_densities = self.surface.log_weights[: len(priors)] + self.surface.log_marginal
+        self.log_densities = self.surface.log_posteriors[: len(priors)].copy()
         self.log_tails = np.full((len(priors), 2), -np.inf)
         if self.flat_below or self.flat_above:
             self.log_tails = self.log_tail_masses(np.array([prior.tails(self.ends) for prior in priors]))

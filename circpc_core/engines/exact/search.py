@@ -3,6 +3,8 @@
 `profiles` has a row for each posterior and a column for each trial point.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,7 +22,7 @@ def _below_peak(profiles: Floats) -> Floats:
 
 
 def matters(profiles: Floats) -> NDArray[np.bool_]:
-    return (_below_peak(profiles) > -_NEGLIGIBLE).any(0)
+    return _below_peak(profiles).max(0) > -_NEGLIGIBLE
 
 
 def further_trials(points: Floats, profiles: Floats, parts: int) -> Floats:
@@ -53,3 +55,40 @@ def mesh_over(points: Floats, profiles: Floats) -> Mesh:
         lower += [points[start], middle]
         upper += [middle, points[stop]]
     return Mesh(np.array(lower), np.array(upper))
+
+
+def relative(log_values: Floats) -> Floats:
+    """Values as shares of the largest in their row."""
+    return np.exp(log_values - log_values.max(-1, keepdims=True))
+
+
+def beyond(points: Floats, profiles: Floats, limit: float) -> Floats:
+    """New points above the last, while that one still matters."""
+    if points[-1] < limit and matters(profiles)[-1]:
+        return np.unique(np.minimum(points[-1] + np.array([1, 3, 7]), limit))
+    return np.empty(0)
+
+
+def merged(points: Floats, more: Floats, values: Floats, at_more: Floats, axis: int) -> tuple[Floats, Floats]:
+    together = np.concatenate([points, more])
+    order = np.argsort(together)
+    return together[order], np.concatenate([values, at_more], axis).take(order, axis)
+
+
+def adapt(
+    log_densities: Callable[[Floats], Floats], trials: Floats, tolerance: float, limit: float, parts: int = 4
+) -> tuple[Mesh, Floats]:
+    """A mesh that resolves every row of the function, and the rows at its nodes."""
+    profiles = log_densities(trials)
+    while len(trials) < 2000:
+        more = np.append(further_trials(trials, profiles, parts), beyond(trials, profiles, limit))
+        if not len(more):
+            break
+        trials, profiles = merged(trials, more, profiles, log_densities(more), axis=1)
+    mesh = mesh_over(trials, profiles)
+    while True:
+        values = log_densities(mesh.nodes)
+        coarse = mesh.unresolved(relative(values), tolerance)
+        if not coarse.any() or len(coarse) > 100:
+            return mesh, values
+        mesh = mesh.halve(coarse)

@@ -18,22 +18,15 @@ Z_LOWEST = -20.0
 LogWeights = Callable[[Floats], Floats]
 
 
-def relative(log_values: Floats) -> Floats:
-    """Values as shares of the largest in their row."""
-    return np.exp(log_values - log_values.max(-1, keepdims=True))
-
-
 class Surface(ABC):
     mesh: Mesh
-    # At the mesh's nodes: the log likelihood averaged over the prior on μ, and the rows asked for.
+    # At the mesh's nodes: the log of the likelihood averaged over the prior on μ, alone and times each row.
     log_marginal: Floats
-    log_weights: Floats
+    log_posteriors: Floats
 
     def __init__(self, likelihood: Likelihood, expected: DirectionPrior) -> None:
         self.likelihood = likelihood
         self.expected = DirectionPrior(expected.mean - likelihood.sample.centre, expected.kappa)
-        # Rounding in a sum of n terms sets a floor under what refining can achieve.
-        self.tolerance = max(1e-8, 1e-13 * likelihood.eta * likelihood.sample.n)
 
     @abstractmethod
     def direction(self, weights: Floats) -> Curve:

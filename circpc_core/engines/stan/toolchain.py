@@ -67,7 +67,7 @@ async def _download(prefix: Path, downloads: Path, progress: Progress) -> None:
         def on_link_complete(self, index: int) -> None:
             self.linked += 1
 
-    reporter = Reporter()
+    reporter = Reporter()  # type: ignore[abstract]  # the other callbacks do nothing by default
 
     async def install() -> None:
         records = await rattler.solve(
