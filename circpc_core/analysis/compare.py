@@ -65,6 +65,8 @@ class Comparison:
     """Fits of one sample, in the order given."""
 
     fits: Sequence[Scored]
+    # What was changed or left out to make the comparison.
+    notes: tuple[str, ...] = ()
 
     def _best_by(self, score: str) -> Scored:
         totals = [getattr(fit.scores, score) @ fit.scores.counts for fit in self.fits]
@@ -153,7 +155,12 @@ class Comparison:
 
     def to_dict(self) -> dict[str, Any]:
         models = [fit.to_dict() | asdict(d) for fit, d in zip(self.fits, self.differences, strict=True)]
-        return {"models": models, "best": self.fits.index(self.best), "verdict": self.explain()}
+        return {
+            "models": models,
+            "best": self.fits.index(self.best),
+            "verdict": self.explain(),
+            "notes": self.notes,
+        }
 
 
 def compare(

@@ -96,20 +96,19 @@ class Fit(Parametric):
         }
 
     def summary(self) -> pd.DataFrame:
-        """Means and 90% intervals, with the direction in the data's unit. Its arc runs from q05 round to q95."""
         posterior = self.posterior
-        direction = posterior.direction.to_dict(self.sample.convention)
         rows = {
-            "direction": {"mean": direction["mean"], "q05": direction["lower"], "q95": direction["upper"]},
+            "direction": posterior.direction.to_row(self.sample.convention),
             "concentration": asdict(posterior.concentration),
         }
         if self.prior.boundary_mass:
             rows["concentration_given_direction"] = asdict(posterior.concentration_given_direction)
             rows["boundary_probability"] = {"mean": posterior.boundary_probability}
-        table = pd.DataFrame.from_dict(rows, orient="index").loc[
-            list(rows), ["mean", "sd", "q05", "q50", "q95"]
-        ]
-        return table.join(pd.DataFrame(posterior.diagnostics.get("parameters", {})).T)
+        return self._summary_table(rows)
+
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        return self.posterior.diagnostics
 
     def chains(self) -> dict[str, Floats]:
         """Draws shaped (chain, draw). The exact engine's are independent, and come as four chains.
@@ -151,6 +150,14 @@ def as_sample(data: Sample | ArrayLike) -> Sample:
     return sample
 
 
+def checked_rate(eta: float) -> float:
+    if not 1e-9 <= eta <= 1e3:
+        raise InputError(
+            f"The learning rate eta must be above 0 and at most 1,000, not {eta:g}. 1 is ordinary Bayes."
+        )
+    return eta
+
+
 def fit_each(
     data: Sample | ArrayLike,
     priors: Sequence[Prior],
@@ -162,10 +169,7 @@ def fit_each(
     progress: Progress = silent,
 ) -> list[Fit]:
     choose(ENGINES, engine, "engine")
-    if not 1e-9 <= eta <= 1e3:
-        raise InputError(
-            f"The learning rate eta must be above 0 and at most 1,000, not {eta:g}. 1 is ordinary Bayes."
-        )
+    checked_rate(eta)
     fits = [Fit(exact, exact, checked_seed(seed)) for exact in exact_posteriors(as_sample(data), priors, eta)]
     if engine == "exact":
         return fits

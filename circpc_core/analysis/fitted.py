@@ -78,7 +78,18 @@ class Parametric(Fitted):
         """What the fit means, in two or three sentences."""
 
     @abstractmethod
-    def summary(self) -> pd.DataFrame: ...
+    def summary(self) -> pd.DataFrame:
+        """Means and 90% intervals. A direction is in the data's unit, and its arc runs from q05 round to q95."""
+
+    @property
+    @abstractmethod
+    def diagnostics(self) -> dict[str, Any]: ...
+
+    def _summary_table(self, rows: dict[str, dict[str, float]]) -> pd.DataFrame:
+        table = pd.DataFrame(
+            list(rows.values()), index=list(rows), columns=["mean", "sd", "q05", "q50", "q95"]
+        )
+        return table.join(pd.DataFrame(self.diagnostics.get("parameters", {})).T)
 
     @abstractmethod
     def chains(self) -> dict[str, Floats]:

@@ -88,6 +88,11 @@ class DirectionSummary:
     def width(self) -> float:
         return self.upper - self.lower
 
+    def to_row(self, convention: Convention) -> dict[str, float]:
+        """Under the names of an `Interval`, for a table that holds both."""
+        values = convention.from_radians([self.mean, self.lower, self.upper]).tolist()
+        return dict(zip(("mean", "q05", "q95"), values, strict=True))
+
     def to_dict(self, convention: Convention) -> dict[str, float]:
         mean, lower, upper = convention.from_radians([self.mean, self.lower, self.upper]).tolist()
         return {"mean": mean, "lower": lower, "upper": upper, "width": float(convention.width(self.width))}

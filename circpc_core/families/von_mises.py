@@ -15,7 +15,8 @@ _LOG_2 = math.log(2)
 # The density is negligible once it has fallen by this many nats within a bin.
 _FALL = 30.0
 # Gauss–Legendre orders that reach 1e-10 across a whole bin, by how steep the density is there.
-_ORDERS = ((0.7, 4), (6.0, 8), (25.0, 16))
+_ORDERS = (4, 8, 16)
+_STEEPEST = (0.7, 6.0, 25.0)
 
 
 def _from_uniform(z: Floats) -> tuple[Floats, Floats]:
@@ -71,6 +72,28 @@ def _log_steep_integral(t: Floats, kappa: Floats, width: Floats) -> Floats:
     return np.log(np.where(abrupt, tail, total)) - kappa * level
 
 
+def _log_bin_integral(t: Floats, kappa: Floats, width: Floats) -> Floats:
+    """log ∫ exp(−κ versine) over a bin, by the cheapest rule that suits each slice of the first axis."""
+    rank = np.searchsorted(_STEEPEST, width * (kappa + 3 * np.sqrt(kappa) + 1))
+    shape = np.broadcast_shapes(t.shape, rank.shape)
+    if (
+        rank.ndim == len(shape) > 0
+        and len(ranks := np.unique(rows := rank.max(tuple(range(1, rank.ndim))))) > 1
+    ):
+        result = np.empty(shape)
+        for alike in (rows == one for one in ranks):
+            parts = (x[alike] if x.ndim == len(shape) and len(x) > 1 else x for x in (t, kappa, width))
+            result[alike] = _log_bin_integral(*parts)
+        return result
+    if (hardest := rank.max(initial=0)) < len(_ORDERS):
+        level = versine(t)
+        return (
+            np.log(_relative_integral(t - width / 2, width, level, kappa, _ORDERS[hardest])) - kappa * level
+        )
+    with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
+        return _log_steep_integral(t, kappa, width)
+
+
 class VonMises(Family):
     name = "von-mises"
     title = "von Mises"
@@ -114,14 +137,7 @@ class VonMises(Family):
 
     def log_bin_density(self, t: Floats, z: Floats, width: ArrayLike) -> Floats:
         kappa, width = kappa_of(z), floats(width)
-        steepness = np.max(width * (kappa + 3 * np.sqrt(kappa) + 1), initial=0)
-        if order := next((order for limit, order in _ORDERS if steepness < limit), 0):
-            level = versine(t)
-            integral = np.log(_relative_integral(t - width / 2, width, level, kappa, order)) - kappa * level
-        else:
-            with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
-                integral = _log_steep_integral(t, kappa, width)
-        return integral - (log_i0e(z) + LOG_TAU + np.log(width))
+        return _log_bin_integral(floats(t), kappa, width) - (log_i0e(z) + LOG_TAU + np.log(width))
 
     def simulate(self, z: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         return rng.vonmises(0.0, kappa_of(z), shape)

@@ -17,8 +17,7 @@ from circpc_core.engines.stan.build import PROGRAMS
 from circpc_core.engines.stan.diagnostics import PARETO_LIMIT, about_their_mean, chain_diagnostics
 from circpc_core.engines.stan.inputs import angle_inputs, prior_inputs
 from circpc_core.engines.stan.run import Sampling, run_nuts
-from circpc_core.engines.stan.scores import average_over, sampled_scores
-from circpc_core.special.condense import smoothly
+from circpc_core.engines.stan.scores import sampled_log_predictive, sampled_scores
 
 ONE_MODE = PROGRAMS / "one_mode.stan"
 _TOO_FEW_FOR_PSIS = 5
@@ -71,7 +70,7 @@ class StanPosterior(Posterior):
         return self._draws if size is None else self._draws.pick(size, rng)
 
     def log_predictive_given_direction(self, offsets: Floats) -> Floats:
-        return smoothly(lambda x: average_over(self._draws, self.likelihood, x).log_predictive, offsets, 1e-3)
+        return sampled_log_predictive(self._draws, self.likelihood, offsets)
 
 
 def one_mode_inputs(exact: Posterior) -> dict[str, Any]:

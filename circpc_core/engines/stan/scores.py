@@ -10,7 +10,7 @@ from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise, Scores
 from circpc_core.engines.stan.diagnostics import array_stats
-from circpc_core.special.condense import condensed_sum, tabulate
+from circpc_core.special.condense import condensed_sum, smoothly, tabulate
 from circpc_core.special.sums import log_sum_exp
 
 # Pareto smoothing runs at every distinct angle up to this many. Beyond, it runs at a spread of them...
@@ -68,13 +68,17 @@ def _monte_carlo_se(draws: Draws, likelihood: Likelihood, chains: int) -> float:
     return float(array_stats().mcse(total.reshape(chains, -1)))
 
 
-def average_over(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Pointwise:
+def _average_over(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Pointwise:
     equal = np.full(len(draws), -math.log(len(draws)))
     blocks = np.array_split(offsets, math.ceil(len(offsets) / 32))
     parts = [
         Pointwise.average(draws.log_density(x, likelihood.resolution), equal, likelihood.eta) for x in blocks
     ]
     return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def sampled_log_predictive(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Floats:
+    return smoothly(lambda x: _average_over(draws, likelihood, x).log_predictive, offsets, 1e-3)
 
 
 def sampled_scores(
@@ -84,7 +88,7 @@ def sampled_scores(
     # Errors of interpolation are the same for neighbouring angles, so they add up with n.
     tolerance = min(1e-4, 0.1 / likelihood.sample.n)
     rows = Pointwise(
-        *tabulate(lambda x: np.array(average_over(draws, likelihood, x)), likelihood.runs, tolerance)
+        *tabulate(lambda x: np.array(_average_over(draws, likelihood, x)), likelihood.runs, tolerance)
     )
     gain, pareto_k = _pareto_smoothing(draws, likelihood)
     whole = rows._replace(log_removed=rows.log_removed - gain).with_uniform(

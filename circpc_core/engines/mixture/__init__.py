@@ -1,0 +1,1 @@
+"""Mixtures of a von Mises with a second component, sampled in Stan."""

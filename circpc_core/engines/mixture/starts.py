@@ -1,0 +1,49 @@
+"""Where a mixture's chains begin: at the best of many runs of expectation–maximisation."""
+
+import math
+
+import numpy as np
+from scipy.special import logit
+
+from circpc_core.angles import Floats
+from circpc_core.engines.mixture.model import Mixture
+
+_RUNS = 24
+_STEPS = 80
+# Optima this close to the best in log density may hold real mass, so chains start there too.
+_RIVAL = 5.0
+
+
+def _step(mixture: Mixture, points: Floats, angles: Floats) -> Floats:
+    first = mixture.shares_of_first(points, angles)
+    shares = np.stack([first, 1 - first], 1)[:, : mixture.modes.peaks] + 1e-12
+    sums = shares @ np.exp(1j * angles)
+    mu = np.angle(sums)
+    if mixture.modes.peaks > mixture.modes.directions:
+        pulls = sums * np.exp(mixture.split(points)[1])
+        mu = np.angle(pulls[:, :1] - pulls[:, 1:]) + np.array([0, math.pi])
+    along = np.maximum((sums * np.exp(-1j * mu)).real, 0.05)
+    # Discounting a few angles keeps a component from starting on one or two of them.
+    size = shares.sum(-1)
+    psi = np.clip(along / (size + 2 * np.exp(-size / 5)), 0.02, 1 - 1e-15)
+    z = np.minimum(np.log(psi * (2 - psi**2) / (1 - psi**2)), mixture.z_limit - 0.5)
+    weight = (first.sum(1, keepdims=True) + 1) / (len(angles) + 2)
+    return np.hstack([logit(weight), z, mu[:, : mixture.modes.directions]])
+
+
+def optima(mixture: Mixture, rng: np.random.Generator) -> Floats:
+    """Local optima that rival the best, best first."""
+    angles, modes = mixture.quantile_angles(600), mixture.modes
+    widest = -math.log(max(mixture.likelihood.sample.deficit / mixture.likelihood.sample.n, 1e-20))
+    points = np.hstack(
+        [
+            rng.normal(0, 1, (_RUNS, 1)),
+            widest + rng.uniform(0, 3, (_RUNS, modes.peaks)),
+            rng.choice(angles, (_RUNS, modes.directions)),
+        ]
+    )
+    for _ in range(_STEPS):
+        points = _step(mixture, points, angles)
+    heights = mixture.log_joint(points)
+    _, unlike = np.unique(np.round(-heights, 0), return_index=True)
+    return points[unlike[heights[unlike] > heights.max() - _RIVAL]]

@@ -1,0 +1,66 @@
+// A von Mises component and a second one: uniform, opposite or free.
+// Angles are offsets from the sample's mean direction. The first component's weight is uniform a priori.
+functions {
+#include functions/bessel.stan
+#include functions/von_mises.stan
+#include functions/von_mises_bins.stan
+#include functions/wrapped_cauchy.stan
+#include functions/cardioid.stan
+#include functions/pc.stan
+#include functions/priors.stan
+}
+data {
+  // How many concentrations and directions there are: (1, 1) uniform, (2, 1) opposite, (2, 2) free.
+  int<lower=1, upper=2> peaks;
+  int<lower=1, upper=peaks> directions;
+  // The likelihood sees no z above this, so a component cannot collapse onto tied angles.
+  real z_limit;
+
+  int<lower=1> K;
+  vector[K] angles;
+  vector[K] weights;
+  real<lower=0> width;
+  matrix[5, 2] short_rule;
+  matrix[14, 2] long_rule;
+  real<lower=0> eta;
+
+  int<lower=1> C;
+  array[C] int<lower=1, upper=5> kinds;
+  matrix[C, 3] terms;
+  real expected_mu;
+  real<lower=0> expected_kappa;
+
+  // Rough directions. Turning each ring to face its own suits a diagonal metric and changes no result.
+  vector[directions] facing;
+}
+parameters {
+  real weight_logit;
+  vector[peaks] z;
+  // A direction is the angle of a point near the unit circle, so it has no seam.
+  array[directions] vector[2] ring;
+}
+transformed parameters {
+  vector[2] mu;
+  for (d in 1:directions) {
+    mu[d] = facing[d] + atan2(ring[d, 2], ring[d, 1]);
+  }
+  if (directions == 1) {
+    mu[2] = mu[1] + pi();
+  }
+}
+model {
+  array[2] vector[K] each = rep_array(rep_vector(-log(2 * pi()), K), 2);
+  for (p in 1:peaks) {
+    real seen = fmin(z[p], z_limit);
+    each[p] = width > 0 ? von_mises_log_bin_density(angles - mu[p], seen, width, short_rule, long_rule)
+                        : von_mises_log_density(angles - mu[p], seen);
+    target += prior_log_density(z[p], 1, kinds, terms);
+  }
+  target += eta * dot_product(weights, log_sum_exp(each[1] + log_inv_logit(weight_logit),
+                                                   each[2] + log1m_inv_logit(weight_logit)));
+  weight_logit ~ logistic(0, 1);
+  for (d in 1:directions) {
+    target += normal_lpdf(norm2(ring[d]) | 1, 0.15);
+  }
+  target += -expected_kappa * versine(mu[1] - expected_mu);
+}
