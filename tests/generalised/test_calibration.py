@@ -135,6 +135,8 @@ def test_waic_ignores_the_prior_and_the_pooled_target():
     assert calibrate(model, "product").waic["eta"] == pytest.approx(2, abs=0.005)
     assert calibrate(model, "pooled").waic is None
     assert optimum(np.log, [influence()]) == {"eta": 1}
+    assert optimum(np.log, [influence(prior="exponential")]) == {"eta": np.inf}
+    assert calibrated(np.negative, learning_rate("exponential"), waic=np.log).waic is None
 
 
 def test_smoothing_beats_interpolating_noise():

@@ -32,7 +32,7 @@ A surface that is a Monte Carlo estimate returns `Noisy(values, errors)`, and is
 | `product_score`, `pooled_score`, `waic_score` | Scores from weighted nodes or draws, with counts |
 | `risk_ratios` | An estimate against Bayes and the cut, on test data |
 | `nested.nested_mcmc` | The same posteriors without a lattice |
-| `stan.calibrate_stan` | All of this for a user's Stan program |
+| `stan.stan_model`, `stan.calibrate_stan` | All of this for a user's Stan program |
 """
 
 from circpc_core.generalised.calibration.hyperparameters import (

@@ -35,6 +35,8 @@ class Model(Generic[Fit]):
     waic: Surface | None = None
     log_predictive: Callable[..., Floats] | None = None
     refit: Callable[..., Fit] | None = None
+    # The model's own doubts about a target's posterior, which join `Calibration.notes`.
+    doubts: Callable[[str, Hyperposterior], list[str]] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,8 @@ class Calibration(Generic[Fit]):
         """WAIC estimates the product target's risk, and has no pooled counterpart."""
         if self.model.waic is None or self.target == "pooled":
             return None
-        return optimum(self.model.waic, self.model.hyperparameters, self.lattice)
+        best = optimum(self.model.waic, self.model.hyperparameters, self.lattice)
+        return None if np.inf in best.values() else best
 
     @cached_property
     def kl(self) -> Point | None:
@@ -115,7 +118,7 @@ class Calibration(Generic[Fit]):
                 f"The lattice stopped at {self.lattice.most} points an axis before it resolved the posterior. "
                 "Allow it more points or narrow the range."
             )
-        return notes
+        return notes + (self.model.doubts(self.target, posterior) if self.model.doubts else [])
 
     def refit(self, at: Mapping[str, float] | None = None) -> Fit:
         """The fit to the training and held-out data together, at `estimate` unless told otherwise."""

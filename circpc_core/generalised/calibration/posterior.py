@@ -219,6 +219,10 @@ def optimum(
     lattice: Lattice | None = None,
     progress: Progress = silent,
 ) -> Point:
-    """Where the score is highest. The prior plays no part, except that an endless range stops at its tail."""
+    """Where the score is highest, whatever the prior: ∞ if it still rises at an endless prior's far tail."""
     flat = [replace(h, upper=min(h.upper, h.lower + 14 * h.scale), scale=np.inf) for h in hyperparameters]
-    return {name: own.mode for name, own in hyperposterior(score, flat, lattice, progress).marginals.items()}
+    found = hyperposterior(score, flat, lattice, progress)
+    return {
+        own.name: np.inf if found[own.name].mode == cut.upper < own.upper else found[own.name].mode
+        for own, cut in zip(hyperparameters, flat, strict=True)
+    }

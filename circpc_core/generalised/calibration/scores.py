@@ -1,6 +1,7 @@
 """Scores for posteriors that are sets of weights on shared nodes or draws.
 
-`log_weights` is (…, node) and need not be normalised; `log_lik` is (node, point); a point counts `counts` times.
+`log_weights` is (…, node) and need not be normalised, and `log_lik` is (node, point). A point counts
+`counts` times; counts shaped (point, set) score several sets at once, along a last axis.
 """
 
 import numpy as np
@@ -35,7 +36,10 @@ def product_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = 
 
 def pooled_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = None) -> Floats:
     """log E[Πⱼ p(yⱼ | φ)]."""
-    return log_sum_exp(_normalised(log_weights) + _total(log_lik, counts))
+    totals = _total(log_lik, counts)
+    if totals.ndim == 2:
+        return log_predictive(log_weights, totals)
+    return log_sum_exp(_normalised(log_weights) + totals)
 
 
 def waic_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = None) -> Floats:

@@ -1,0 +1,1 @@
+"""The papers' experiments, as seeded functions that return tables."""
