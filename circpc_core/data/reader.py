@@ -1,29 +1,184 @@
-"""From a file to a sample of angles."""
+"""From a file to a sample of angles, in two steps: `load_table`, and then `interpret`."""
 
-import io
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import pandas as pd
 
-from circpc_core.angles import PERIODS, Convention
-from circpc_core.data.options import ReadOptions
+from circpc_core.angles import PERIODS, TAU, Convention, Dial, Floats
+from circpc_core.data import patterns, ranges
+from circpc_core.data.calms import drop_calms
+from circpc_core.data.choosing import choose_column, choose_unit
+from circpc_core.data.containers import parse
+from circpc_core.data.ledger import Ledger
+from circpc_core.data.options import Question, ReadOptions, listed
+from circpc_core.data.resolution import infer_resolution
 from circpc_core.data.sample import Provenance, Sample
+from circpc_core.data.structure import apply_filters, count_column, read_counts, read_groups
+from circpc_core.data.table import MAX_BYTES, Rows, Table, check_size
+from circpc_core.data.times import zone_named
+from circpc_core.data.typed_table import parse_frame
+from circpc_core.data.values import Values, in_other_unit, read_values
+from circpc_core.errors import InputError
+
+CUSTOM_UNIT = "custom"
+_DIALS: dict[str, Dial] = {"radians": "maths", "hours": "clock", "months": "year", "day-of-year": "year"}
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A sample, with the positions in its table of the rows dropped for each reason."""
+
+    sample: Sample
+    columns: list[str]
+    dropped_rows: Mapping[str, Rows]
 
 
 def read(source: Any, *, name: str | None = None, **choices: Any) -> Sample:
+    """The angles in a path, a file object, bytes, a DataFrame or a Series.
+
+    The keywords are the fields of `ReadOptions`, named as on the command line. `name` labels the source.
+    Where the file can be read in several ways, this raises a `Question`, which is an `InputError`.
+    """
     options = ReadOptions.from_dict(choices)
-    content = source if isinstance(source, bytes) else Path(source).read_bytes()
-    frame = pd.read_csv(io.BytesIO(content))
-    column = options.column or frame.columns[-1]
-    values, unit = frame[column], options.unit or ("radians" if "rad" in column else "degrees")
-    if values.dtype == "str":
-        values, unit = pd.to_timedelta(values + ":00").dt.total_seconds() / 3600, "hours"
-    convention = Convention(unit, PERIODS[unit], "maths" if unit == "radians" else "compass", options.axial)
-    return Sample(
-        convention.to_radians(values),
-        resolution=float(convention.to_radians(options.resolution or 0)),
-        convention=convention,
-        groups=pd.Categorical(frame[options.by]) if options.by else None,
-        provenance=Provenance(name or str(source), column),
+    return interpret(load_table(source, options, name), options).sample
+
+
+def load_table(source: Any, options: ReadOptions, name: str | None = None) -> Table:
+    if isinstance(source, pd.DataFrame | pd.Series):
+        return replace(parse_frame(pd.DataFrame(source)), source=name or "DataFrame")
+    if isinstance(source, str | os.PathLike):
+        path = Path(source).expanduser()
+        try:
+            check_size(size := path.stat().st_size)
+            with path.open("rb") as file:
+                return parse(file.read() if size else file.read(MAX_BYTES + 1), options, name or path.name)
+        except OSError as error:
+            raise InputError(f"Cannot open {listed([source])}: {error.strerror}. Check the path.") from None
+    if hasattr(source, "read"):
+        name = name or Path(str(getattr(source, "name", "data"))).name
+        # The bytes under a text file, whose encoding was only Python's default.
+        is_unread = hasattr(source, "buffer") and source.seekable() and source.tell() == 0
+        source = (source.buffer if is_unread else source).read(MAX_BYTES + 1)
+        if isinstance(source, str):
+            source, options = source.removeprefix("\ufeff").encode(), replace(options, encoding="utf-8")
+    if not isinstance(source, bytes | bytearray | memoryview):
+        raise InputError(
+            f"Cannot read a {type(source).__name__}. Give a path, a file object, bytes or a DataFrame."
+        )
+    return parse(bytes(source), options, name or "data")
+
+
+def _in_use(values: Floats, column: str, ledger: Ledger) -> Floats:
+    if not len(used := ledger.kept(values)):
+        reasons = "; ".join(f"{len(rows):,} {reason}" for reason, rows in ledger.dropped.items())
+        raise Question(
+            f"There are no angles left in column {listed([column])}: every row is dropped ({reasons}).",
+            "Choose another --column or --unit, or loosen the filters.",
+            "column",
+        )
+    return used
+
+
+def _convention(values: Values, used: Floats, label: str, options: ReadOptions, ledger: Ledger) -> Convention:
+    unit, period = options.unit, options.period
+    if period:
+        usual = [name for name, turn in PERIODS.items() if abs(turn - period) < 1e-4 * turn]
+        if unit and unit not in usual and not (unit == "day-of-year" and 365 <= period <= 366):
+            raise Question(
+                f"One turn in {unit} is {PERIODS[unit]:g}, not {period:g}.",
+                "Give either --unit or --period.",
+                "unit",
+            )
+        unit = unit or next((name for name in usual if name != "months"), CUSTOM_UNIT)
+        period = TAU if unit == "radians" else period
+    elif unit is None:
+        unit, why = choose_unit(values, used, label)
+        ledger.notes.append(f"The unit is {unit.replace('-', ' ')}, because {why}.")
+    is_compass = len(values.named) > 0 and values.unit == "degrees"
+    dial = cast(Dial, options.dial or ("compass" if is_compass else _DIALS.get(unit, "compass")))
+    return Convention(unit, period or PERIODS[unit], dial, options.axial)
+
+
+def _resolution(
+    values: Values, used: Floats, counts: Floats | None, convention: Convention, stated: float | None
+) -> float:
+    if stated is not None and stated > convention.span / 2:
+        raise Question(
+            f"A resolution of {stated:g} is over half of the circle, which is {convention.span:g} here.",
+            "Give --resolution in the data's own unit.",
+            "resolution",
+        )
+    width = values.resolution if stated is None else stated
+    if width is None:
+        width = infer_resolution(
+            used, counts, convention, is_clock=convention.unit == "hours" and bool(values.unit)
+        )
+    return width * TAU / convention.span
+
+
+def interpret(table: Table, options: ReadOptions) -> Reading:
+    """The sample that these choices make of a table."""
+    options = replace(options, decimal=options.decimal or table.decimal)
+    if options.timezone:
+        zone_named(options.timezone)
+    ledger = Ledger(len(table))
+    for reason, rows in table.unusable.items():
+        ledger.drop(reason, rows)
+    apply_filters(table, options, ledger)
+    parts, why = choose_column(table, options)
+    column = ",".join(parts)
+    if why and len(table.columns) > 1:
+        ledger.notes.append(f"The column is {listed([column])}, because {why}.")
+    values = read_values(table, parts, options, ledger)
+    used = _in_use(values.numbers, column, ledger)
+    convention = _convention(values, used, table.label(column), options, ledger)
+    values = in_other_unit(values, convention.unit, convention.period)
+    is_signed = not values.is_time and ranges.screen(values.numbers, convention, options.out_of_range, ledger)
+    if is_signed:
+        convention = replace(convention, start=-convention.span / 2)
+    by = table.find(options.by, "by") if options.by else None
+    groups = read_groups(table, by, ledger) if by else None
+    count = count_column(
+        table, replace(options, by=by), parts, _in_use(values.numbers, column, ledger), ledger
     )
+    if {by, count} & set(parts) and len(parts) == 1:
+        option = "by" if by in parts else "count"
+        raise Question(f"Column {listed(parts)} holds the angles.", f"Give another for --{option}.", option)
+    drop_calms(table, column, values, convention, options.zero, ledger, tallied=count is not None)
+    _in_use(values.numbers, column, ledger)
+    counts = ledger.kept(read_counts(table, count, options.sample_size, ledger)) if count else None
+    used = _in_use(values.numbers, column, ledger)
+    sample = Sample(
+        convention.to_radians(used),
+        counts,
+        _resolution(values, used, counts, convention, options.resolution),
+        convention,
+        None if groups is None else groups[ledger.used].remove_unused_categories(),
+        Provenance(column=column),
+    )
+    provenance = Provenance(
+        source=table.source if table.sheet is None else f"{table.source} ({table.sheet})",
+        column=column,
+        dropped={reason: len(rows) for reason, rows in ledger.dropped.items()},
+        warnings=(*table.warnings, *ledger.warnings, *_lost_rows(table), *patterns.notices(sample)),
+        notes=(*table.notes, *ledger.notes),
+        group_column=by,
+    )
+    return Reading(replace(sample, provenance=provenance), parts, ledger.dropped)
+
+
+def _lost_rows(table: Table) -> list[str]:
+    ragged = np.concatenate(
+        [[], *(rows for reason, rows in table.unusable.items() if "cells than" in reason)]
+    )
+    if not len(ragged):
+        return []
+    return [
+        f"{len(ragged):,} of the rows, starting at row {int(ragged.min()) + table.first_row}, do not line up with "
+        "the header and are dropped. Check the separator, and put quotation marks round cells that contain it."
+    ]

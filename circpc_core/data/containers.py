@@ -1,0 +1,74 @@
+"""From bytes to a table. The content decides the format, whatever the file is called."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+
+from circpc_core.data.options import ReadOptions, listed
+from circpc_core.data.table import MAX_BYTES, Table, check_size
+from circpc_core.data.text_table import parse_text, to_utf8
+from circpc_core.data.typed_table import parse_json, parse_parquet
+from circpc_core.data.workbook import DAMAGED, parse_workbook
+from circpc_core.errors import InputError
+
+_NOT_TABLES = {
+    rb"%PDF-": "a PDF",
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(heic|avif)": "an image",
+    rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|svg)": "a web page or XML",
+    rb"\{\\rtf": "a word-processor document",
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "an archive that circpc cannot unpack",
+    rb"CDF[\x01\x02\x05]|\x89HDF|RD[AX][23]\n|X\n\0\0\0|SQLite format|MATLAB \d|\x93NUMPY": "a binary data file",
+}
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[\]{"\d-]|null|NaN))')
+_UNPACKED = "Unpacked, the file is"
+
+
+def _gunzip(content: bytes) -> bytes:
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError("This gzip file is damaged or cut short. Download or compress it again.") from None
+    check_size(len(unpacked), _UNPACKED)
+    return unpacked
+
+
+def _unzip(content: bytes) -> bytes | None:
+    """The one file in a zip archive, or None if the archive is a workbook."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        check_size(sum(member.file_size for member in archive.infolist()), _UNPACKED)
+        names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
+        if {"[Content_Types].xml", "content.xml"} & set(names):
+            return None
+        if len(names) == 1:
+            return archive.read(names[0])
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, UnicodeError):
+        raise InputError(DAMAGED) from None
+    raise InputError(f"This zip archive holds {listed(names) or 'nothing'}. Unpack it and give one table.")
+
+
+def _parse(content: bytes, options: ReadOptions) -> Table:
+    if content.startswith(b"\x1f\x8b"):
+        content = _gunzip(content)
+    if content.startswith(b"PK\x03\x04") and (member := _unzip(content)) is not None:
+        content = member
+        if content.startswith(b"PK\x03\x04") and _unzip(content) is not None:
+            raise InputError("This zip archive holds another. Unpack it and give one table.")
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return parse_workbook(content, options)
+    if content.startswith(b"PAR1") and b"\0" in content[:4096]:
+        return parse_parquet(content)
+    for signature, what in _NOT_TABLES.items():
+        if re.match(signature, content[:200], re.DOTALL):
+            raise InputError(f"This is {what}, not a table. Save the angles as CSV or as a workbook.")
+    content = to_utf8(content, options.encoding)
+    return parse_json(content, options.sheet) if _JSON.match(content[:4096]) else parse_text(content, options)
+
+
+def parse(content: bytes, options: ReadOptions, name: str = "data") -> Table:
+    """The table in a file. Only `options.parsing` matters here."""
+    check_size(len(content))
+    return replace(_parse(content, options), source=name)
