@@ -1,80 +1,24 @@
-"""The options that state a prior, and `circpc prior`."""
+"""`circpc prior`, and how commands print a prior."""
 
-import itertools
-import math
-import re
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 import typer
 
+from circpc_core.angles import Convention
+from circpc_core.cli.inputs import ProjectOption
 from circpc_core.cli.options import JsonFlag, with_groups
 from circpc_core.cli.output import print_json, print_rows
-from circpc_core.errors import InputError
-from circpc_core.priors.pc import PCPrior, pc_prior
+from circpc_core.cli.prior_choices import PriorChoices, numbers, prior_options
+from circpc_core.errors import InputError, choose
+from circpc_core.priors.export import EXPORTS
+from circpc_core.priors.implications import quantile_table, translations
+from circpc_core.priors.pc import PCPrior
+from circpc_core.priors.pool import PooledPrior
 from circpc_core.priors.prior import Prior
-
-
-def _split(text: str) -> list[str]:
-    return [part.strip().lower() for part in text.split(",")]
-
-
-def _numbers(text: str | None, option: str) -> list[float]:
-    return [] if text is None else [parse_number(part, option) for part in _split(text)]
-
-
-def parse_number(text: str, what: str) -> float:
-    """A number, or a multiple of π such as pi/2 or 3pi/4."""
-    multiple = re.fullmatch(r"([\d.]*)\s*\*?\s*(?:pi|π)\s*(?:/\s*([\d.]+))?", text.strip().lower())
-    try:
-        value = float(multiple[1] or 1) * math.pi / float(multiple[2] or 1) if multiple else float(text)
-    except (ValueError, ZeroDivisionError):
-        value = math.nan
-    if not math.isfinite(value):
-        raise InputError(f"{what} takes a number such as 0.5 or pi/2, not {text!r}.")
-    return value
-
-
-def prior_options(
-    family: Annotated[str, typer.Option(help="von-mises, wrapped-cauchy or cardioid.")] = "von-mises",
-    base: Annotated[str, typer.Option(help="The base model: uniform, point-mass or cardioid.")] = "uniform",
-    scale: Annotated[
-        str, typer.Option(help="resultant, spread (radians), circular-sd or arc (degrees).")
-    ] = "resultant",
-    u: Annotated[str | None, typer.Option(help="U in P(quantity > U) = alpha. Takes pi/2.")] = None,
-    alpha: Annotated[str, typer.Option(help="alpha in P(quantity > U) = alpha.")] = "0.5",
-    rate: Annotated[str | None, typer.Option(help="λ itself, in place of alpha.")] = None,
-    boundary: Annotated[
-        str, typer.Option(help="keep the mass at zero concentration, or condition it away.")
-    ] = "keep",
-) -> list[Prior]:
-    """Every valid mix of the comma-separated choices, family varying slowest and alpha fastest."""
-    priors: list[Prior] = []
-    refusals = []
-    mixes = itertools.product(
-        _split(family),
-        _split(base),
-        _numbers(u, "--u") or [None],
-        _numbers(alpha, "--alpha"),
-        _numbers(rate, "--rate") or [None],
-    )
-    for one_family, one_base, one_u, one_alpha, one_rate in mixes:
-        try:
-            priors.append(
-                pc_prior(
-                    one_family,
-                    one_base,
-                    scale.lower(),
-                    one_u,
-                    one_alpha,
-                    rate=one_rate,
-                    boundary=boundary.lower(),
-                )
-            )
-        except InputError as error:
-            refusals.append(error)
-    if not priors:
-        raise refusals[0]
-    return priors
+from circpc_core.priors.wording import direction_sentence, is_conditioned, statement_sentence
+from circpc_core.project.elicitation import unit_convention
+from circpc_core.project.file import Project, load_project
 
 
 def only(priors: list[Prior]) -> Prior:
@@ -85,29 +29,73 @@ def only(priors: list[Prior]) -> Prior:
     return priors[0]
 
 
-def prior_rows(prior: Prior) -> list[tuple[str, str]]:
+def prior_rows(prior: Prior, convention: Convention | None = None) -> list[tuple[str, str]]:
+    """Give the data's convention to have an expected direction written in it."""
     rows = [("Prior", f"{prior.family.title}, {prior.label}")]
+    if isinstance(prior, PooledPrior):
+        rows += [(f"  weight {w:.3g}", m.label) for m, w in zip(prior.members, prior.weights, strict=True)]
     if isinstance(prior, PCPrior):
         rows.append(("Rate λ", f"{prior.rate:.7g}"))
+        if is_conditioned(prior) and prior.statement:
+            rows.append(("Achieved alpha", f"{prior.achieved_alpha:.4g}, after conditioning"))
+        convention = convention or (prior.statement.convention if prior.statement else None)
+    if prior.boundary_mass:
+        rows.append((f"Prior mass at {prior.family.symbol} = 0", f"{prior.boundary_mass:.4g}"))
+    if prior.direction.kappa:
+        rows.append(
+            ("Expected direction", direction_sentence(prior, convention or unit_convention("degrees")))
+        )
     return rows
 
 
-@with_groups(priors=prior_options)
+def _print(prior: Prior, convention: Convention, points: list[float], levels: list[float]) -> None:
+    rows = [*prior_rows(prior, convention), ("In words", statement_sentence(prior, convention))]
+    if isinstance(prior, PCPrior) and prior.statement:
+        rows.append(("On other scales", "; ".join(map(str, translations(prior.statement, prior.family)))))
+    print_rows(rows)
+    print()
+    print_rows(quantile_table(prior, levels, convention))
+    if points:
+        print()
+        values = zip(points, prior.pdf(points), prior.cdf(points), strict=True)
+        print_rows([(prior.family.symbol, "Density", "CDF"), *([f"{v:.7g}" for v in row] for row in values)])
+
+
+@with_groups(choices=prior_options)
 def prior_command(
-    priors: list[Prior],
+    choices: PriorChoices,
     at: Annotated[
-        str | None, typer.Option(help="Concentrations at which to give the density and CDF.")
+        str | None, typer.Option(metavar="X,…", help="Concentrations at which to give the density and CDF.")
     ] = None,
     quantiles: Annotated[
-        str, typer.Option(help="Probabilities at which to give quantiles.")
+        str, typer.Option(metavar="P,…", help="Probabilities at which to give quantiles.")
     ] = "0.05,0.5,0.95",
+    export: Annotated[
+        str | None, typer.Option(metavar="|".join(EXPORTS), help="Print code or a paragraph instead.")
+    ] = None,
+    unit: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The unit of --direction and of printed angles.")
+    ] = None,
+    axial: Annotated[bool, typer.Option("--axial", help="The prior is for axial data.")] = False,
+    project: ProjectOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Calibrate a prior."""
-    prior, points, levels = only(priors), _numbers(at, "--at"), _numbers(quantiles, "--quantiles")
-    result = prior.to_dict() | {
-        "density": prior.pdf(points).tolist(),
-        "cdf": prior.cdf(points).tolist(),
-        "quantiles": prior.ppf(levels).tolist(),
-    }
-    print_json(result) if as_json else print_rows(prior_rows(prior))
+    said = (Project() if project is None else load_project(project)).elicitation
+    convention = unit_convention(unit.lower()) if unit else said.convention
+    convention = replace(convention, axial=axial or said.convention.axial)
+    prior = only(choices.priors(said.suited_to(convention)))
+    points, levels = numbers(at, "--at"), numbers(quantiles, "--quantiles")
+    if wrong := [level for level in levels if not 0 <= level <= 1]:
+        raise InputError(
+            f"--quantiles takes probabilities from 0 to 1, not {wrong[0]:g}. For 5%, write 0.05."
+        )
+    text = choose(EXPORTS, export.lower(), "export")(prior, convention) if export else None
+    if as_json:
+        result: dict[str, Any] = {"rate": None, "achieved_alpha": None} | prior.to_dict()
+        result |= {"density": prior.pdf(points).tolist(), "cdf": prior.cdf(points).tolist()}
+        print_json(result | {"quantiles": prior.ppf(levels).tolist()} | ({"export": text} if text else {}))
+    elif text:
+        print(text)
+    else:
+        _print(prior, convention, points, levels)

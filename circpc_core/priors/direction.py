@@ -3,12 +3,10 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
 from circpc_core.angles import Floats, floats
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES
-from circpc_core.priors.scales import Arc
+from circpc_core.priors.scales import Arc, Statement
 
 
 @dataclass(frozen=True)
@@ -28,13 +26,20 @@ class DirectionPrior:
     @classmethod
     def within(cls, mean: float, arc: float, probability: float = 0.9) -> "DirectionPrior":
         """μ lies with this probability in the arc of this whole width, in radians, centred on `mean`."""
-        scale = Arc(probability)
+        if not 0.01 <= probability <= 0.999:
+            raise InputError(
+                f"The expected direction's probability must be from 0.01 to 0.999, not {probability:g}. Try 0.9."
+            )
         if not 1e-5 < arc < 2 * math.pi * probability:
             raise InputError(
                 f"The expected direction's arc must be above 0 and under {probability:.0%} of the circle, "
                 f"not {arc / (2 * math.pi):.1%} of it. Narrow it, or state no expected direction."
             )
-        return cls(mean, float(np.exp(scale.coordinate(VON_MISES, math.degrees(arc)))))
+        return cls(mean, math.exp(Statement(Arc(probability), math.degrees(arc), 0.5).threshold(VON_MISES)))
+
+    def arc(self, probability: float = 0.9) -> float:
+        """The width in radians of the central arc that holds μ with this probability."""
+        return float(VON_MISES.central_arc(probability, VON_MISES.coordinate(self.kappa)))
 
     def log_density(self, mu: Floats) -> Floats:
         return VON_MISES.log_density(floats(mu) - self.mean, VON_MISES.coordinate(self.kappa))

@@ -21,7 +21,7 @@ def _require(what: str, value: float, low: float, high: float) -> None:
 
 
 @dataclass(frozen=True)
-class _TwoParameterPrior(Prior):
+class TwoParameterPrior(Prior):
     first: float
     second: float
 
@@ -29,7 +29,7 @@ class _TwoParameterPrior(Prior):
         return super().to_dict() | {"kind": self.components[0].kind, "parameters": [self.first, self.second]}
 
 
-class GammaPrior(_TwoParameterPrior):
+class GammaPrior(TwoParameterPrior):
     """κ ~ gamma(shape, rate)."""
 
     tail_decay = math.inf
@@ -54,7 +54,7 @@ class GammaPrior(_TwoParameterPrior):
         return gammainc(self.first, x), gammaincc(self.first, x)
 
 
-class LogNormalPrior(_TwoParameterPrior):
+class LogNormalPrior(TwoParameterPrior):
     """log κ ~ normal(mean, sd)."""
 
     tail_decay = math.inf
@@ -79,7 +79,7 @@ class LogNormalPrior(_TwoParameterPrior):
         return ndtr(standard), ndtr(-standard)
 
 
-class BetaPrior(_TwoParameterPrior):
+class BetaPrior(TwoParameterPrior):
     """ψ ~ beta(a, b), stretched over the family's range of ψ."""
 
     @property
@@ -131,3 +131,22 @@ def beta_prior(a: float = 1.0, b: float = 1.0, family: str = "von-mises") -> Bet
     _require("beta prior's a", a, 0.1, 1e4)
     _require("beta prior's b", b, 0.1, 1e4)
     return BetaPrior(choose(FAMILIES, family, "family"), a, b)
+
+
+# Each kind's parameters, with their defaults.
+OTHER_PRIORS = {
+    "gamma": {"shape": 2.0, "rate": 0.01},
+    "log-normal": {"mean": 0.0, "sd": 1.0},
+    "beta": {"a": 1.0, "b": 1.0},
+}
+
+
+def other_prior(kind: str, first: float, second: float, family: str = "von-mises") -> Prior:
+    choose(OTHER_PRIORS, kind, "prior")
+    if kind == "beta":
+        return beta_prior(first, second, family)
+    if (members := choose(FAMILIES, family, "family")) is not VON_MISES:
+        raise InputError(
+            f"A {kind} prior is on the von Mises κ. For the {members.title}, use a PC or a beta prior."
+        )
+    return gamma_prior(first, second) if kind == "gamma" else lognormal_prior(first, second)

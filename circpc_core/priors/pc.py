@@ -16,10 +16,11 @@ from circpc_core.angles import Floats, floats
 from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES, Base, Family
 from circpc_core.priors.prior import Component, Prior
-from circpc_core.priors.scales import Scale, Statement, scale_named
+from circpc_core.priors.scales import Scale, Statement, check_alpha, scale_named
+from circpc_core.special.roots import invert
 
 RATE_LIMITS = (1e-12, 1e12)
-_KEEPS_BOUNDARY = {"keep": True, "condition": False}
+KEEPS_BOUNDARY = {"keep": True, "condition": False}
 
 
 def log_pc_density(base: Base, rate: ArrayLike, z: Floats) -> Floats:
@@ -81,7 +82,7 @@ class PCPrior(Prior):
     def achieved_alpha(self) -> float | None:
         """The probability that this prior really gives to the stated event."""
         said = self.statement
-        return None if said is None else float(self.exceedance(said.scale, said.u))
+        return None if said is None else self.chance_of(said)
 
     @property
     def tail_decay(self) -> float:
@@ -105,6 +106,7 @@ class PCPrior(Prior):
         return super().to_dict() | {
             "base": self.base.name,
             "scale": said and said.scale.name,
+            "share": said and getattr(said.scale, "share", None),
             "u": said and said.u,
             "alpha": said and said.alpha,
             "boundary": "keep" if self.keeps_boundary else "condition",
@@ -113,7 +115,18 @@ class PCPrior(Prior):
         }
 
 
-def _alpha_is_far(base: Base, scale: Scale) -> bool:
+def pc_quantile(base: Base, rate: ArrayLike, below: ArrayLike) -> Floats:
+    """The z with this share of the continuous part below it. For many rates at once, to plotting accuracy."""
+    rate, below = floats(rate), floats(below)
+    near = np.clip(below if base.is_uniform else 1 - below, 0, 1)
+    sign = 1 if base.is_uniform else -1
+    with np.errstate(divide="ignore"):
+        distance = -np.log1p(near * np.expm1(-rate * base.largest)) / rate
+        z = invert(lambda z: sign * np.log(np.maximum(base.measure(z)[0], 1e-300)), sign * np.log(distance))
+    return np.where(below <= 0, -np.inf, z)
+
+
+def alpha_is_far(base: Base, scale: Scale) -> bool:
     """Whether exceeding U means lying farther from the base."""
     return base.is_uniform == scale.increasing
 
@@ -123,13 +136,13 @@ def alpha_limits(base: Base, scale: Scale, threshold: ArrayLike) -> tuple[Floats
     distance = base.measure(floats(threshold))[0]
     # However small λ is, a truncated exponential is no flatter than a uniform.
     least_near = distance / base.largest if base.is_uniform else 0 * distance
-    return (0 * distance, 1 - least_near) if _alpha_is_far(base, scale) else (least_near, 1 + 0 * distance)
+    return (0 * distance, 1 - least_near) if alpha_is_far(base, scale) else (least_near, 1 + 0 * distance)
 
 
 def solve_rate(base: Base, scale: Scale, threshold: ArrayLike, alpha: ArrayLike) -> Floats:
     """The λ that meets each statement, or NaN where none does."""
     alpha, threshold = np.broadcast_arrays(floats(alpha), floats(threshold))
-    log_far = np.log(alpha) if _alpha_is_far(base, scale) else np.log1p(-alpha)
+    log_far = np.log(alpha) if alpha_is_far(base, scale) else np.log1p(-alpha)
     untruncated = -log_far / base.measure(threshold)[0]
     if not base.is_uniform or math.isinf(base.largest):
         return untruncated
@@ -142,11 +155,7 @@ def solve_rate(base: Base, scale: Scale, threshold: ArrayLike, alpha: ArrayLike)
 
 
 def calibrate(family: Family, base: Base, statement: Statement, keeps_boundary: bool = True) -> PCPrior:
-    if not 0 < statement.alpha < 1:
-        raise InputError(
-            f"alpha is a probability strictly between 0 and 1, not {statement.alpha:g}. "
-            "For near certainty, use 0.01 or 0.99."
-        )
+    check_alpha(statement.alpha)
     threshold = statement.threshold(family)
     rate = float(solve_rate(base, statement.scale, threshold, statement.alpha))
     if math.isnan(rate):
@@ -159,11 +168,21 @@ def calibrate(family: Family, base: Base, statement: Statement, keeps_boundary: 
     return PCPrior(family, base, rate, keeps_boundary, statement)
 
 
+def at_rate(family: Family, base: Base, statement: Statement, rate: float, keeps_boundary: bool) -> PCPrior:
+    """The prior with this λ, and the statement with the α that it implies."""
+    implied = PCPrior(family, base, rate).chance_of(statement)
+    return PCPrior(family, base, rate, keeps_boundary, replace(statement, alpha=implied))
+
+
+def base_named(family: Family, name: str) -> Base:
+    return choose(family.bases, name, f"{family.title} base")
+
+
 def default_threshold(family: Family, scale: Scale) -> float:
     """U when none is given: 0.5, or half the range of ψ. Half a degree would be no belief at all,
     so scales in degrees take that same concentration."""
     halfway = family.largest_resultant / 2
-    if scale.suffix != "°":
+    if not scale.is_angle:
         return halfway
     return float(scale.value(family, scale_named("resultant").coordinate(family, halfway)))
 
@@ -185,12 +204,10 @@ def pc_prior(
     `boundary="condition"` drops any mass at zero concentration, which changes the probability.
     """
     members = choose(FAMILIES, family, "family")
-    origin = choose(members.bases, base, f"base for the {members.title}:")
+    origin = base_named(members, base)
     quantity = scale_named(scale, share)
-    keeps = choose(_KEEPS_BOUNDARY, boundary, "boundary")
+    keeps = choose(KEEPS_BOUNDARY, boundary, "boundary")
     statement = Statement(quantity, default_threshold(members, quantity) if u is None else u, alpha)
     if rate is None:
         return calibrate(members, origin, statement, keeps)
-    statement.threshold(members)
-    implied = float(PCPrior(members, origin, rate).exceedance(quantity, statement.u))
-    return PCPrior(members, origin, rate, keeps, replace(statement, alpha=implied))
+    return at_rate(members, origin, statement, rate, keeps)

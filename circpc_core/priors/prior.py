@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from circpc_core.angles import Floats, floats
 from circpc_core.families import Family
 from circpc_core.priors.direction import DirectionPrior
-from circpc_core.priors.scales import Scale
+from circpc_core.priors.scales import Scale, Statement
 from circpc_core.special.bessel import Z_FLOOR
 from circpc_core.special.roots import invert
 
@@ -91,6 +91,11 @@ class Prior(ABC):
         """P(quantity > u)."""
         below, above = self.whole_tails(scale.coordinate(self.family, u))
         return above if scale.increasing else below
+
+    def chance_of(self, statement: Statement) -> float:
+        """The probability that this prior gives to a statement's event."""
+        below, above = self.whole_tails(statement.threshold(self.family))
+        return float(above if statement.scale.increasing else below)
 
     def coordinate_at(self, below: ArrayLike, above: ArrayLike) -> Floats:
         """The z that splits the continuous part in the ratio below : above."""

@@ -2,14 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize.elementwise import find_root
 
-from circpc_core.angles import TAU, Floats, floats
+from circpc_core.angles import DEGREES, TAU, Convention, Floats, floats
 from circpc_core.errors import InputError, choose
 from circpc_core.families import VON_MISES, Family
 from circpc_core.special.roots import invert
@@ -37,11 +38,34 @@ class Scale(ABC):
 
     def limits(self, family: Family) -> tuple[float, float]:
         """The open range of values that the family can take."""
-        low, high = sorted(self.value(family, [-np.inf, np.inf]).tolist())
-        return low, high
+        return _limits(self, family)
 
-    def format(self, value: float) -> str:
-        return f"{value:.4g}{self.suffix}"
+    @property
+    def is_angle(self) -> bool:
+        """Whether values are degrees on the model's circle, which people read in their data's unit."""
+        return self.suffix == "°"
+
+    def unit_size(self, convention: Convention) -> float:
+        """The value that is 1 in the data's unit."""
+        return 360 / convention.span if self.is_angle else 1.0
+
+    def unit_suffix(self, convention: Convention) -> str:
+        return convention.suffix if self.is_angle else self.suffix
+
+    def format(self, value: float, convention: Convention = DEGREES, digits: int = 4) -> str:
+        return f"{value / self.unit_size(convention):.{digits}g}{self.unit_suffix(convention)}"
+
+
+@lru_cache(64)
+def _limits(scale: Scale, family: Family) -> tuple[float, float]:
+    low, high = sorted(scale.value(family, [-np.inf, np.inf]).tolist())
+    return low, high
+
+
+@lru_cache(256)
+def _threshold(scale: Scale, family: Family, u: float) -> float:
+    low, high = scale.limits(family)
+    return float(scale.coordinate(family, u)) if low < u < high else math.nan
 
 
 def _coordinate_of_log_resultant(family: Family, log_resultant: Floats) -> Floats:
@@ -79,11 +103,11 @@ class Spread(Scale):
     def coordinate(self, family: Family, value: ArrayLike) -> Floats:
         return np.log(TAU - floats(value)) - np.log(floats(value))
 
-    def format(self, value: float) -> str:
+    def format(self, value: float, convention: Convention = DEGREES, digits: int = 4) -> str:
         parts = math.pi / value if value > 1e-3 else 0.0
         if 1 <= round(parts) <= 16 and math.isclose(parts, round(parts), rel_tol=1e-9):
             return "π" if round(parts) == 1 else f"π/{round(parts)}"
-        return super().format(value)
+        return super().format(value, convention, digits)
 
 
 class CircularSD(Scale):
@@ -140,16 +164,25 @@ def scale_named(name: str, share: float = 0.9) -> Scale:
     return Arc(share) if isinstance(scale, Arc) else scale
 
 
+def check_alpha(alpha: float) -> None:
+    if not 0 < alpha < 1:
+        raise InputError(
+            f"alpha is a probability strictly between 0 and 1, not {alpha:g}. "
+            "For near certainty, use 0.01 or 0.99."
+        )
+
+
 @dataclass(frozen=True)
 class Statement:
-    """P(quantity > u) = alpha."""
+    """P(quantity > u) = alpha. The convention changes only how an angle u is written."""
 
     scale: Scale
     u: float
     alpha: float
+    convention: Convention = field(default=DEGREES, compare=False)
 
     def __str__(self) -> str:
-        return f"P({self.scale.symbol} > {self.scale.format(self.u)}) = {self.alpha:.4g}"
+        return f"P({self.scale.symbol} > {self.scale.format(self.u, self.convention)}) = {self.alpha:.4g}"
 
     def threshold(self, family: Family) -> float:
         """The z at which the quantity equals u."""
@@ -159,12 +192,18 @@ class Statement:
                 f"The {scale.title} scale belongs to the von Mises family. "
                 f"For the {family.title}, use resultant, circular-sd or arc."
             )
-        low, high = scale.limits(family)
-        z = float(scale.coordinate(family, self.u)) if low < self.u < high else math.nan
+        z = _threshold(scale, family, float(self.u))
         if not math.isfinite(z):
-            upper = f" and below {scale.format(high)}" if math.isfinite(high) else ""
+            low, high = scale.limits(family)
+            upper = f" and below {scale.format(high, self.convention)}" if math.isfinite(high) else ""
             raise InputError(
-                f"U = {self.u:g} is out of range: the {family.title}'s {scale.title} is above "
-                f"{scale.format(low)}{upper}. Choose a U well inside that range."
+                f"U = {self.u / scale.unit_size(self.convention):g} is out of range: the {family.title} "
+                f"{scale.title} is above {scale.format(low, self.convention)}{upper}. "
+                "Choose a U well inside that range."
             )
         return z
+
+    def translated(self, family: Family, scale: Scale) -> "Statement":
+        """The same belief on another scale."""
+        alpha = self.alpha if scale.increasing == self.scale.increasing else 1 - self.alpha
+        return Statement(scale, float(scale.value(family, self.threshold(family))), alpha, self.convention)

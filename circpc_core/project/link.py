@@ -1,0 +1,87 @@
+"""A prior as the query parameters of a link, named as on the command line. Defaults are left out."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, astuple
+from typing import Any
+
+from circpc_core.angles import PERIODS
+from circpc_core.errors import InputError
+from circpc_core.priors.numbers import parse_number
+from circpc_core.project.elicitation import Elicitation, unit_convention
+from circpc_core.project.validation import check_version, validated
+
+VERSION = 1
+_CHOICES = ("kind", "family", "base", "boundary")
+_JUDGEMENT = ("scale", "u", "alpha", "share")
+_EXPECTED = {"direction": "direction", "direction_arc": "arc", "direction_probability": "probability"}
+_CONVENTION = ("unit", "period", "dial", "axial", "start")
+LINK_KEYS = ("v", *_CHOICES, *_JUDGEMENT, "parameters", *_EXPECTED, *_CONVENTION, "experts")
+
+
+def _text(value: Any) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0")
+
+
+def to_link(said: Elicitation) -> dict[str, str]:
+    default, convention = Elicitation(), said.convention
+    if said == default:
+        return {}
+    usual = unit_convention(convention.unit if convention.unit in PERIODS else "degrees")
+    link: dict[str, Any] = {"v": VERSION}
+    for names, given, assumed in (
+        (_CHOICES, said, default),
+        (_JUDGEMENT, said.judgement, default.judgement),
+        (("unit",), convention, default.convention),
+        (_CONVENTION[1:], convention, usual),
+    ):
+        link |= {
+            name: getattr(given, name)
+            for name in names
+            if getattr(given, name) != getattr(assumed, name) or name in ("u", "alpha")
+        }
+    if said.parameters != default.parameters:
+        link["parameters"] = ",".join(map(_text, said.parameters))
+    if said.expected:
+        link |= dict(zip(_EXPECTED, astuple(said.expected), strict=True))
+    if said.experts:
+        rows = [[e.name, e.weight, e.base, [astuple(j) for j in e.judgements]] for e in said.experts]
+        link["experts"] = json.dumps(rows, separators=(",", ":"), ensure_ascii=False)
+    return {key: _text(value) if key != "unit" else value for key, value in link.items()}
+
+
+def _experts(text: str) -> list[dict[str, Any]]:
+    try:
+        return [
+            {"name": name, "weight": weight, "base": base}
+            | {"judgements": [dict(zip(_JUDGEMENT, row, strict=True)) for row in rows]}
+            for name, weight, base, rows in json.loads(text)
+        ]
+    except (ValueError, TypeError, RecursionError):
+        raise InputError("Its list of experts is cut short or damaged. Copy the whole link again.") from None
+
+
+def from_link(link: Mapping[str, str]) -> Elicitation:
+    """The prior that a link's parameters hold. Those that belong to a page are ignored."""
+
+    def given(names: tuple[str, ...]) -> dict[str, Any]:
+        return {name: link[name] for name in names if name in link}
+
+    try:
+        check_version(link.get("v", 1), VERSION)
+        values, judgement = given(_CHOICES), given(_JUDGEMENT)
+        numbers = {name: parse_number(link[name], name) for name in judgement if name != "scale"}
+        values["judgement"] = judgement | numbers
+        # A unit that is not one of ours comes with its period.
+        unit = link.get("unit", "degrees")
+        usual = unit_convention("degrees" if unit not in PERIODS and "period" in link else unit)
+        values["convention"] = asdict(usual) | given(_CONVENTION)
+        if expected := {field: link[key] for key, field in _EXPECTED.items() if key in link}:
+            values["expected"] = expected
+        if "parameters" in link:
+            values["parameters"] = link["parameters"].split(",")
+        if "experts" in link:
+            values["experts"] = _experts(link["experts"])
+        return validated(Elicitation, values).checked()
+    except InputError as error:
+        raise InputError(f"The prior in this link cannot be used. {error}") from None
