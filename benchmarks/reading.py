@@ -1,0 +1,40 @@
+"""A million-row CSV file: from bytes to a sample, against `pandas.read_csv` alone."""
+
+import io
+import timeit
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from circpc_core.data.reader import read
+
+ROWS = 1_000_000
+
+
+def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
+    rng = np.random.default_rng(1)
+    radians = rng.vonmises(1.0, 2.0, ROWS) % (2 * np.pi)
+    speeds = rng.gamma(2.0, 2.0, ROWS).round(1)
+    tens = np.where(speeds == 0, 0, np.degrees(radians).round(-1)).astype(int)
+    seconds = np.sort(rng.integers(1.6e9, 1.7e9, ROWS)).astype("datetime64[s]")
+    station = pd.DataFrame({"time": seconds.astype(str), "wind_dir": tens, "wind_speed": speeds})
+    station.loc[rng.random(ROWS) < 0.01, "wind_dir"] = 999
+    yield "radians in full", pd.DataFrame({"direction": radians}), {}
+    yield "degrees to one decimal", pd.DataFrame({"direction": np.degrees(radians).round(1)}), {}
+    yield "a weather station, with calms and codes", station, {}
+    yield "timestamps", station, {"column": "time"}
+
+
+def run() -> list[tuple[str, str, str]]:
+    rows = []
+    for title, frame, choices in _files():
+        content = frame.to_csv(index=False).encode()
+        ours, theirs = partial(read, content, **choices), lambda data=content: pd.read_csv(io.BytesIO(data))
+        # Taking turns keeps the ratio fair on a busy machine.
+        best = np.min([[timeit.timeit(work, number=1) for work in (ours, theirs)] for _ in range(5)], axis=0)
+        rows.append(
+            (f"Read a million rows: {title}", f"{best[0] / best[1]:.1f}× pandas.read_csv", "at most 2×")
+        )
+    return rows
