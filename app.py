@@ -1,8 +1,10 @@
 """The app's router. A callable entry point makes deep links work on a fresh server."""
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
-from circpc_core.ui.text import explain_failure
+from circpc_core.errors import CircpcError
+from circpc_core.ui.text import explain_failure, show_error
 
 STEPS = [
     ("prior", "Prior", "tune"),
@@ -10,16 +12,31 @@ STEPS = [
     ("fit", "Fit", "explore"),
     ("sensitivity", "Sensitivity", "compare_arrows"),
     ("checks", "Checks", "fact_check"),
+    ("report", "Report", "description"),
 ]
+FURTHER = [
+    ("models", "Which model?", "leaderboard"),
+    ("groups", "Groups", "workspaces"),
+    ("learning_rate", "Learning rate", "speed"),
+    ("two_sources", "Two sources", "merge"),
+]
+
+
+def _page(name: str, title: str, icon: str) -> StreamlitPage:
+    path = name.replace("_", "-")
+    return st.Page(
+        f"pages/{name}.py", title=title, icon=f":material/{icon}:", url_path=path, default=name == "prior"
+    )
 
 
 def route() -> None:
     st.set_page_config(page_title="circpc", page_icon="🧭", layout="wide")
-    pages = [
-        st.Page(f"pages/{name}.py", title=title, icon=f":material/{icon}:", default=name == "prior")
-        for name, title, icon in STEPS
-    ]
-    st.navigation(pages, position="top").run()
+    sections = {"": [_page(*step) for step in STEPS], "Go further": [_page(*page) for page in FURTHER]}
+    page = st.navigation(sections, position="top")
+    try:
+        page.run()
+    except CircpcError as error:
+        show_error(error)
 
 
 app = st.App(route, on_script_error=explain_failure)

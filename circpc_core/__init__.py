@@ -1,19 +1,50 @@
 """Bayesian analysis of angles with penalised-complexity priors."""
 
+from circpc_core.analysis.checks import check
+from circpc_core.analysis.compare import compare
+from circpc_core.analysis.dependence import allow_for_dependence
+from circpc_core.analysis.fit import fit
+from circpc_core.analysis.groups import fit_groups
+from circpc_core.analysis.models import compare_models, suggest
+from circpc_core.analysis.modes import fit_modes
+from circpc_core.analysis.plane import sensitivity_plane
+from circpc_core.analysis.power_scaling import power_scaling
+from circpc_core.analysis.uniformity import direction_test
+from circpc_core.data.examples import load_example
+from circpc_core.data.reader import read
+from circpc_core.data.sample import Sample
+from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import CircpcError, InputError, StanError
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.others import beta_prior, gamma_prior, lognormal_prior
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.pool import pool
+from circpc_core.report.files import write_report
 
 __all__ = [
     "CircpcError",
     "DirectionPrior",
     "InputError",
+    "Sample",
+    "Sampling",
     "StanError",
+    "allow_for_dependence",
     "beta_prior",
+    "check",
+    "compare",
+    "compare_models",
+    "direction_test",
+    "fit",
+    "fit_groups",
+    "fit_modes",
     "gamma_prior",
+    "load_example",
     "lognormal_prior",
     "pc_prior",
     "pool",
+    "power_scaling",
+    "read",
+    "sensitivity_plane",
+    "suggest",
+    "write_report",
 ]

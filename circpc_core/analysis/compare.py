@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from circpc_core.analysis import words
 from circpc_core.analysis.fit import DEFAULT_SAMPLING, DEFAULT_SEED, Fit, fit_each
-from circpc_core.analysis.fitted import Scored
+from circpc_core.analysis.fitted import Parametric, Scored
 from circpc_core.data.sample import Sample
 from circpc_core.engines.pointwise import total_and_se
 from circpc_core.engines.progress import Progress, silent
@@ -113,6 +113,24 @@ class Comparison:
             for fit in self.fits
             if isinstance(fit, Fit)
         )
+
+    @property
+    def sampling_warnings(self) -> list[str]:
+        sampled = [fit for fit in self.fits if isinstance(fit, Parametric) and fit.engine == "stan"]
+        return [f"{fit.label}. {warning}" for fit in sampled for warning in fit.sampling_warnings]
+
+    def explain_posteriors(self) -> str:
+        """Whether the choice among priors of one family matters for the concentration."""
+        fits = [fit for fit in self.fits if isinstance(fit, Fit)]
+        found = [fit.posterior.concentration for fit in fits]
+        low, high = min(c.q50 for c in found), max(c.q50 for c in found)
+        width = float(np.median([c.q95 - c.q05 for c in found]))
+        with np.errstate(invalid="ignore"):
+            ends = max(np.ptp([c.q05 for c in found]), np.ptp([c.q95 for c in found]), high - low)
+        reach = f"the median of {fits[0].prior.family.symbol} runs from {words.number(low, width)} to {words.number(high, width)}"
+        if ends <= 0.15 * width:
+            return f"The prior hardly matters: {reach}, and its interval barely moves."
+        return f"The prior matters here: {reach}, and its interval moves by up to {words.number(ends)}."
 
     def explain(self) -> str:
         """Whether the choice matters for prediction."""

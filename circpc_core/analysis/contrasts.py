@@ -32,13 +32,23 @@ class Contrast:
     # Whether both groups clearly have a direction, without which their difference means little.
     both_directed: bool
 
-    @property
-    def directions_differ(self) -> bool:
-        return self.both_directed and not self.direction.lower <= 0 <= self.direction.upper
+    def verdict(self, noun: str = "direction") -> str:
+        """A difference is clear when its 90% interval leaves out 0."""
+        turned = self.both_directed and not self.direction.lower <= 0 <= self.direction.upper
+        tighter = not self.concentration.q05 <= 0 <= self.concentration.q95
+        clear = " and ".join(
+            what for what, differs in ((noun, turned), ("concentration", tighter)) if differs
+        )
+        verdict = f"They differ in {clear}." if clear else "No clear difference."
+        return (
+            verdict
+            if self.both_directed
+            else f"{verdict} Only groups with a clear {noun} are compared in {noun}."
+        )
 
     def to_dict(self, convention: Convention) -> dict[str, Any]:
         turn = {name: float(convention.width(value)) for name, value in asdict(self.direction).items()}
-        return asdict(self) | {"direction": turn}
+        return asdict(self) | {"direction": turn, "verdict": self.verdict()}
 
 
 class Side:

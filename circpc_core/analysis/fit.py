@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from os import PathLike
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -60,21 +60,30 @@ class Fit(Parametric):
         """The same fit by NUTS."""
         return Fit(stan_posterior(self.exact, self.seed, sampling, progress), self.exact, self.seed)
 
+    def tempered(self, eta: float, progress: Progress = silent) -> Self:
+        exact = exact_posteriors(self.sample, [self.prior], eta)[0]
+        return type(self)(exact, exact, self.seed)
+
     @property
-    def warnings(self) -> list[str]:
-        found = words.cautions(self.posterior)
+    def sampling_warnings(self) -> list[str]:
+        if self.engine != "stan":
+            return []
+        found = chain_warnings(self.diagnostics, "The exact engine has no such trouble.")
         if unstable := self.scores.count_pareto_k(PARETO_LIMIT):
             found.append(
                 f"Pareto k is above {PARETO_LIMIT} for {unstable:,} of the {self.sample.n:,} angles: each sways "
                 "the fit a great deal. Their LOO comes from the exact engine; WAIC is unreliable."
             )
+        return found
+
+    @property
+    def warnings(self) -> list[str]:
+        found = words.cautions(self.posterior) + self.sampling_warnings
         if np.isneginf(self.scores.loo).any():
             found.append(
                 "LOO is undefined: leaving one angle out leaves too many identical ones. "
                 "Give the resolution to which they were recorded."
             )
-        if self.engine == "stan":
-            found += chain_warnings(self.posterior.diagnostics, "The exact engine has no such trouble.")
         return found
 
     def explain(self) -> str:

@@ -1,7 +1,7 @@
 """What any fitted model offers to comparison, checks, figures and the report."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,8 @@ from circpc_core.data.sample import Sample
 from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import working_resolution
 from circpc_core.engines.pointwise import Scores
+from circpc_core.engines.progress import Progress, silent
+from circpc_core.engines.stan.build import stan_version
 from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import smoothly
 
@@ -49,6 +51,7 @@ class Fitted(Scored):
     seed: int
     # The likelihood's power: 1 for ordinary Bayes.
     eta: float = 1.0
+    beta: float = 1.0
 
     @abstractmethod
     def draws(self, size: int | None, rng: np.random.Generator) -> Draws:
@@ -73,6 +76,15 @@ class Parametric(Fitted):
 
     prior: Prior
 
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether this is plain Bayes, and not a generalised posterior."""
+        return self.eta == 1 and self.beta == 1
+
+    @abstractmethod
+    def tempered(self, eta: float, progress: Progress = silent) -> Self:
+        """The same model with its likelihood to this power, by the quickest engine."""
+
     @abstractmethod
     def explain(self) -> str:
         """What the fit means, in two or three sentences."""
@@ -84,6 +96,16 @@ class Parametric(Fitted):
     @property
     @abstractmethod
     def diagnostics(self) -> dict[str, Any]: ...
+
+    @property
+    @abstractmethod
+    def sampling_warnings(self) -> list[str]:
+        """The part of `warnings` that is about Stan's draws."""
+
+    @property
+    def toolchain(self) -> dict[str, str]:
+        """The version of Stan that made the draws."""
+        return {"Stan": stan_version()} if self.engine == "stan" else {}
 
     def _summary_table(self, rows: dict[str, dict[str, float]]) -> pd.DataFrame:
         table = pd.DataFrame(

@@ -11,9 +11,11 @@ import pandas as pd
 
 from circpc_core.analysis.compare import Comparison
 from circpc_core.analysis.contrasts import Contrast, Side
+from circpc_core.analysis.dependence import Allowance, allow_for_dependence
 from circpc_core.analysis.fit import DEFAULT_SAMPLING, DEFAULT_SEED, Fit, fit
 from circpc_core.analysis.fitted import Scored
 from circpc_core.angles import wrap
+from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
 from circpc_core.engines.exact.posterior import exact_posteriors
 from circpc_core.engines.exact.shared import fit_sharing
@@ -64,8 +66,20 @@ class GroupedFit:
     refused: dict[str, str]
 
     @cached_property
+    def _allowances(self) -> dict[str, Allowance[Fit]]:
+        return {label: allow_for_dependence(one) for label, one in self.fits.items()}
+
+    @cached_property
+    def leading(self) -> dict[str, Fit]:
+        """The fits to read and to contrast: widened in any group whose rows are serially dependent."""
+        return {label: allowance.leading for label, allowance in self._allowances.items()}
+
+    @cached_property
     def _sides(self) -> dict[str, Side]:
-        return {label: Side(label, one, index) for index, (label, one) in enumerate(self.fits.items())}
+        return {label: Side(label, one, index) for index, (label, one) in enumerate(self.leading.items())}
+
+    def is_directed(self, label: str) -> bool:
+        return self._sides[label].is_directed
 
     def contrast(self, first: str, second: str) -> Contrast:
         return choose(self._sides, first, "group").minus(choose(self._sides, second, "group"))
@@ -81,20 +95,20 @@ class GroupedFit:
         """What a reader should know before trusting this group's numbers."""
         n, notes = self.fits[label].sample.n, []
         if n < TINY:
-            notes.append(
-                f"only {n} angle{'s' * (n > 1)}, so mostly the prior, and left out of shared against separate"
-            )
-        if not self._sides[label].is_directed:
+            notes.append(f"only {n} angle{'s' * (n > 1)}, so mostly the prior")
+        if not self.is_directed(label):
             notes.append("no clear direction")
+        if self._allowances[label].widened:
+            notes.append("widened for serial dependence")
         return "; ".join(notes)
 
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row for each group, in the data's unit."""
-        table = Comparison(list(self.fits.values())).posteriors.drop(columns=["model", "prior"])
+        table = Comparison(list(self.leading.values())).posteriors.drop(columns=["model", "prior"])
         table.insert(0, "group", list(self.fits))
         table.insert(1, "n", [one.sample.n for one in self.fits.values()])
-        factors = [one.posterior.evidence.log_bayes_factor for one in self.fits.values()]
+        factors = [one.posterior.evidence.log_bayes_factor for one in self.leading.values()]
         return table.assign(log_bayes_factor=factors, note=[self.note(label) for label in self.fits])
 
     @property
@@ -115,6 +129,11 @@ class GroupedFit:
         whole = self.sample.take(self.sample.groups.rename_categories(str).isin(labels))
         pooled = exact_posteriors(whole, [self.prior])[0]
         pooled_scores = [_scores_within(pooled.scores, whole, part.sample) for part in likelihoods]
+        notes = []
+        if left_out := [label for label in self.fits if label not in labels]:
+            notes.append(f"Groups of fewer than {TINY} angles are left out: {listed(left_out)}.")
+        if any(allowance.widened for allowance in self._allowances.values()):
+            notes.append("These scores take the rows as independent, so they overstate any difference.")
         everything = Likelihood.of(whole, self.prior.family)
         return Comparison(
             [
@@ -132,19 +151,27 @@ class GroupedFit:
                     sum(posterior.evidence.log_evidence for posterior in separate),
                     [posterior.scores for posterior in separate],
                 ),
-            ]
+            ],
+            tuple(notes),
         )
 
     @property
     def warnings(self) -> list[str]:
         found = [f"Group {label} is left out. {reason}" for label, reason in self.refused.items()]
-        return found + [f"Group {label}: {note}." for label in self.fits if (note := self.note(label))]
+        unsure = [label for label, one in self.fits.items() if one.sampling_warnings]
+        if unsure:
+            found.append(
+                f"Stan's draws may be unreliable for {listed(unsure)}. The exact engine has no such trouble."
+            )
+        return found
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "data": self.sample.to_dict(),
             "prior": self.prior.to_dict(),
-            "groups": {label: one.to_dict() | {"note": self.note(label)} for label, one in self.fits.items()},
+            "groups": {
+                label: one.to_dict() | {"note": self.note(label)} for label, one in self._allowances.items()
+            },
             "contrasts": [contrast.to_dict(self.sample.convention) for contrast in self.contrasts],
             "refused": self.refused,
             "warnings": self.warnings,

@@ -3,7 +3,7 @@
 import math
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -76,6 +76,10 @@ class MixtureFit(Parametric):
             sampled_log_predictive(self._draws, self.mixture.likelihood, wrap(angles - self.sample.centre))
         )
 
+    def tempered(self, eta: float, progress: Progress = silent) -> Self:
+        mixture = replace(self.mixture, likelihood=replace(self.mixture.likelihood, eta=eta))
+        return type(self)(mixture, *sample_mixture(mixture, self.seed, DEFAULT_SAMPLING, progress), self.seed)
+
     def _share_at_bound(self, index: int) -> float:
         return float((self._draws.z[:, index] >= self.mixture.z_limit).mean())
 
@@ -122,17 +126,26 @@ class MixtureFit(Parametric):
         return self._summary_table(rows)
 
     @property
-    def warnings(self) -> list[str]:
-        mixture, convention = self.mixture, self.sample.convention
+    def sampling_warnings(self) -> list[str]:
         remedy = "The data may not support this many modes, or may allow several ways to place them."
         found = chain_warnings(self.diagnostics, remedy)
         if unstable := self.scores.count_pareto_k(PARETO_LIMIT):
             found.append(f"LOO is unreliable for {unstable:,} of the angles (Pareto k above {PARETO_LIMIT}).")
+        return found
+
+    @property
+    def warnings(self) -> list[str]:
+        mixture, convention, found = self.mixture, self.sample.convention, self.sampling_warnings
         at_bound = max(map(self._share_at_bound, range(mixture.modes.peaks)))
-        if at_bound or (not mixture.likelihood.resolution and self.sample.distinct[1].max() > 1):
+        if at_bound >= 0.001 or (not self.sample.resolution and self.sample.distinct[1].max() > 1):
+            bound, least = words.number(math.exp(mixture.z_limit)), convention.format_width(mixture.narrowest)
             found.append(
-                f"So that no mode can collapse onto tied angles, κ is bounded at {words.number(math.exp(mixture.z_limit))} "
-                f"(an SD of {convention.format_width(mixture.narrowest)}). {at_bound:.1%} of the draws reach the bound."
+                f"So that no mode can collapse onto tied angles, κ is bounded at {bound} (an SD of {least}). "
+                + (
+                    f"{at_bound:.1%} of the draws reach the bound."
+                    if at_bound
+                    else "No draw reaches the bound."
+                )
             )
         if self.prior.boundary_mass:
             found.append("Each mode takes the prior given κ > 0, since a mode with κ = 0 is no mode.")

@@ -49,7 +49,8 @@ class Plane:
             )
             reach = f"the Bayes factor runs from {words.odds(low)} to {words.odds(high)}"
             return f"Over these statements {reach}. {agreed or 'Which side it favours depends on the prior.'}"
-        reach = f"Over these statements it runs from {words.number(low, high - low)} to {words.number(high, high - low)}."
+        least, most = (words.number(end, high - low) for end in (low, high))
+        reach = f"Over these statements it runs from {least} to {most}."
         if summary != "mean" or "sd" not in self.values:
             return reach
         means = self.values["mean"][np.isfinite(self.values["mean"])]
@@ -68,7 +69,7 @@ def thresholds(family: Family, scale: Scale, size: int) -> Floats:
     return np.linspace(*np.sort(scale.value(family, ends)), size)
 
 
-def sensitivity_plane(data: Sample | ArrayLike, prior: PCPrior, size: int = 100) -> Plane:
+def sensitivity_plane(data: Sample | ArrayLike, prior: PCPrior, size: int = 100, eta: float = 1.0) -> Plane:
     """For every statement on the prior's scale, keeping its family, base, boundary and direction."""
     if not isinstance(prior, PCPrior) or not 2 <= size <= 300:
         raise InputError("The (U, alpha) plane takes a PC prior, and a size from 2 to 300.")
@@ -79,7 +80,7 @@ def sensitivity_plane(data: Sample | ArrayLike, prior: PCPrior, size: int = 100)
     met = np.isfinite(all_rates)
     rates = all_rates[met][:, None]
 
-    likelihood = Likelihood.of(as_sample(data), family)
+    likelihood = Likelihood.of(as_sample(data), family, eta)
     guides = [
         PCPrior(family, base, rate, direction=prior.direction)
         for rate in np.geomspace(rates.min(), rates.max(), _GUIDES)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from circpc_core.analysis import words
+from circpc_core.analysis.dependence import effective_rate
 from circpc_core.analysis.fit import DEFAULT_SEED, as_sample
 from circpc_core.analysis.fitted import Fitted
 from circpc_core.angles import LOG_TAU, TAU, Floats
@@ -68,7 +69,10 @@ class DirectionTest:
     boundary_probability: float | None
     # With the prior's expected direction in place of any direction, if it has one.
     log_bayes_factor_expected: float | None
+    # The classical test, which takes the rows as independent.
     rayleigh_p: float
+    # Below 1 if the Bayes factors are tempered for serial dependence.
+    eta: float
     verdict: str
 
     def to_dict(self) -> dict[str, Any]:
@@ -78,11 +82,13 @@ class DirectionTest:
 def direction_test(data: Sample | ArrayLike, prior: Prior | None = None) -> DirectionTest:
     sample, prior = as_sample(data), prior or pc_prior()
     versions = [prior.expecting(DirectionPrior()), *([prior] if prior.direction.kappa else [])]
-    anywhere, *expected = exact_posteriors(sample, versions)
+    rate = effective_rate(sample)
+    anywhere, *expected = exact_posteriors(sample, versions, rate)
     return DirectionTest(
         anywhere.evidence.log_bayes_factor,
         anywhere.boundary_probability if prior.boundary_mass else None,
         expected[0].evidence.log_bayes_factor if expected else None,
         rayleigh_p(sample),
-        words.direction_verdict(anywhere),
+        rate,
+        words.direction_verdict(anywhere) + " This allows for the rows' serial dependence." * (rate < 1),
     )

@@ -3,8 +3,12 @@
 import json
 import math
 import sys
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def _strict(value: Any) -> Any:
@@ -36,3 +40,30 @@ def print_rows(rows: Iterable[Sequence[str]]) -> None:
 
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+class Output:
+    """A command's result, gathered both as JSON fields and as blocks of text."""
+
+    def __init__(self, heading: Sequence[Sequence[str]], warnings: list[str]) -> None:
+        self.fields: dict[str, Any] = {}
+        self.warnings = warnings
+        self._blocks: list[str | Sequence[Sequence[str]]] = [heading]
+
+    def add(self, *blocks: "str | pd.DataFrame") -> None:
+        self._blocks += [
+            b if isinstance(b, str) else [list(b.columns), *b.to_numpy().tolist()] for b in blocks
+        ]
+
+    def print(self, as_json: bool) -> None:
+        if as_json:
+            print_json(self.fields)
+            return
+        for block in self._blocks:
+            if isinstance(block, str):
+                print(textwrap.fill(printable(block.strip()), 100))
+            else:
+                print_rows(block)
+            print()
+        for warning in self.warnings:
+            tell(f"Warning: {warning}")

@@ -94,6 +94,13 @@ class Posterior(ABC):
     def direction(self) -> DirectionSummary:
         return direction_summary(self.mu, self.likelihood.sample.centre)
 
+    def direction_density(self, angles: Floats) -> Floats:
+        """Per radian, given that there is a direction."""
+        offsets = wrap(angles - self.likelihood.sample.centre)
+        # A kernel estimate spills over the cut at ±π, and belongs back on the circle.
+        turns = (0,) if self.engine == "exact" else (-TAU, 0, TAU)
+        return np.sum([self.mu.pdf(offsets + turn) for turn in turns], axis=0)
+
     def with_boundary(self, draws: Draws, rng: np.random.Generator) -> Draws:
         """Draws of the whole posterior. At zero concentration the data say nothing of μ."""
         none = rng.random(draws.z.shape) < self.boundary_probability

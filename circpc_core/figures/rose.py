@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
+from circpc_core.analysis.compare import Comparison
+from circpc_core.analysis.fitted import Fitted
 from circpc_core.analysis.sectors import Sectors
 from circpc_core.angles import Convention, Floats
 from circpc_core.data.sample import Sample
@@ -138,3 +140,10 @@ def rose_with_band(sample: Sample, sectors: Sectors, lower: Floats, upper: Float
         "hoverinfo": "skip",
     }
     return rose_figure([data, band], convention)
+
+
+def rose_of_models(comparison: Comparison) -> go.Figure:
+    """The three models that predict best."""
+    ranked = [comparison.fits[i] for i in comparison.table.elpd_loo.sort_values(ascending=False).index[:3]]
+    fits = [fit for fit in ranked if isinstance(fit, Fitted)]
+    return rose(fits[0].sample, {fit.title: fit.predictive for fit in fits}, 420)

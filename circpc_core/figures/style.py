@@ -20,7 +20,7 @@ PRIOR, POSTERIOR, DATA, OBSERVED = ORANGE, BLUE, GREY, VERMILION
 GRID = "rgba(138,143,152,0.25)"
 CLEAR = "rgba(0,0,0,0)"
 
-PLOT_CONFIG: dict[str, Any] = {"displayModeBar": False}
+PLOT_CONFIG: dict[str, Any] = {"displaylogo": False, "modeBarButtons": [["toImage"]]}
 
 Trace = dict[str, Any]
 

@@ -2,7 +2,7 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import streamlit as st
 
@@ -41,3 +41,8 @@ def remembered(name: str, inputs: Hashable, compute: Callable[[], T], keep: int 
             results.popitem(last=False)
     results.move_to_end(inputs)
     return results[inputs]
+
+
+def kept_with_sample() -> dict[str, Any]:
+    """A place for choices that mean nothing once the data change."""
+    return st.session_state.setdefault("results", {}).setdefault("choices", {})

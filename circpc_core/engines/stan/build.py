@@ -127,3 +127,8 @@ def set_up(progress: Progress = silent) -> None:
     """Compile every program that circpc ships."""
     for program in sorted(PROGRAMS.glob("*.stan")):
         compiled(program, progress)
+
+
+def stan_version() -> str:
+    info = compiled(PROGRAMS / "one_mode.stan").exe_info()
+    return ".".join(info[f"stan_version_{part}"] for part in ("major", "minor", "patch"))

@@ -1,0 +1,71 @@
+"""Allowing for serial dependence, by tempering the likelihood down to the effective sample size."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.fitted import Parametric
+from circpc_core.data.patterns import effective_size, is_serially_dependent
+from circpc_core.data.sample import Sample
+from circpc_core.engines.progress import Progress, silent
+
+F = TypeVar("F", bound=Parametric)
+F_co = TypeVar("F_co", bound=Parametric, covariant=True)
+
+
+@dataclass(frozen=True)
+class Allowance(Generic[F_co]):
+    """A fit that takes the rows as independent, and a wider one if they are not."""
+
+    independent: F_co
+    widened: F_co | None
+
+    @property
+    def leading(self) -> F_co:
+        return self.widened or self.independent
+
+    def named(self) -> dict[str, Parametric]:
+        """The fits to show side by side, the one to read first. Stan's has the exact one beside it."""
+        fit, caveat = self.independent, ", if independent" if self.widened else ""
+        fits: dict[str, Parametric] = {"Widened": self.widened} if self.widened else {}
+        if isinstance(fit, Fit):
+            fits[f"Exact{caveat}"] = Fit(fit.exact, fit.exact, fit.seed)
+        return fits | ({f"Stan{caveat}": fit} if fit.engine == "stan" else {})
+
+    @property
+    def notice(self) -> str:
+        if self.widened is None:
+            return ""
+        n = self.widened.sample.n
+        return (
+            f"Neighbouring rows resemble each other, so these {n:,} angles are worth about "
+            f"{self.widened.eta * n:,.0f} independent ones. The intervals are widened to match."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """The independent fit's fields, after `serial_dependence`, which holds the widened ones."""
+        found = None
+        if self.widened is not None:
+            fields = self.widened.to_dict()
+            wanted = (
+                "eta",
+                "direction",
+                "concentration",
+                "boundary_probability",
+                "log_bayes_factor",
+                "components",
+            )
+            found = {name: fields[name] for name in wanted if name in fields}
+            found |= {"effective_n": self.widened.eta * self.widened.sample.n, "notice": self.notice}
+        return {"serial_dependence": found} | self.independent.to_dict()
+
+
+def effective_rate(sample: Sample) -> float:
+    """The effective sample size over n, or 1 if the rows are not serially dependent."""
+    return effective_size(sample) / sample.n if is_serially_dependent(sample) else 1.0
+
+
+def allow_for_dependence(fit: F, progress: Progress = silent) -> Allowance[F]:
+    """A fit whose learning rate was chosen already is left as it is."""
+    rate = effective_rate(fit.sample) if fit.is_ordinary else 1
+    return Allowance(fit, fit.tempered(rate, progress) if rate < 1 else None)

@@ -1,0 +1,55 @@
+"""Predictive checks: the data against the model's replicates."""
+
+import numpy as np
+import plotly.graph_objects as go
+from scipy.special import betaincinv
+
+from circpc_core.analysis.checks import Checks
+from circpc_core.figures import style
+from circpc_core.figures.rose import rose_with_band
+
+
+def _statistic_figure(checks: Checks, name: str) -> go.Figure:
+    check, convention = checks.checks[name], checks.sample.convention
+    assert check.replicated is not None
+    scale, unit = (
+        (float(convention.width(1)), f" ({convention.suffix.strip()})") if name == "gap" else (1.0, "")
+    )
+    values = np.round(scale * check.replicated, 14)
+    counts, edges = np.histogram(values, 28, (values.min() - 1e-12, values.max() + 1e-12))
+    bars = {
+        "type": "bar",
+        "name": "Replicated",
+        "x": (edges[:-1] + edges[1:]) / 2,
+        "y": counts,
+        "marker": {"color": style.tint(style.POSTERIOR, 0.6)},
+    }
+    mark = style.curve([scale * check.observed] * 2, [0, counts.max() * 1.05], "Observed", style.OBSERVED)
+    mark["line"]["width"] = 3
+    title = check.title + unit.removesuffix(" ()")
+    return style.figure(
+        [bars, mark], 220, bargap=0.05, xaxis=style.axis(title), yaxis=style.axis("Replicates")
+    )
+
+
+def _pit_figure(checks: Checks) -> go.Figure:
+    """The sorted PIT values less their expected places, which is flat at 0 for a good model."""
+    n = len(checks.loo_pit)
+    ranks = np.unique(np.linspace(1, n, 200).astype(int))
+    expected = ranks / (n + 1)
+    low, high = (betaincinv(ranks, n + 1 - ranks, level) - expected for level in (0.025, 0.975))
+    outline = np.append(expected, expected[::-1]), np.append(low, high[::-1])
+    traces = [
+        style.curve(*outline, "95% of the time", style.POSTERIOR, fill=True)
+        | {"fill": "toself", "line": {"width": 0}},
+        style.curve(expected, np.sort(checks.loo_pit)[ranks - 1] - expected, "Observed", style.OBSERVED),
+    ]
+    return style.figure(
+        traces, 360, xaxis=style.axis("Expected quantile"), yaxis=style.axis("LOO-PIT minus expected")
+    )
+
+
+def check_figure(checks: Checks, name: str) -> go.Figure:
+    if name == "rose":
+        return rose_with_band(checks.sample, checks.sectors, *checks.band, name="Model's 90% range")
+    return _pit_figure(checks) if name == "loo_pit" else _statistic_figure(checks, name)

@@ -1,0 +1,172 @@
+"""Posteriors of the concentration and the direction, against their priors, and Stan's traces."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from circpc_core.analysis import words
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.fitted import Parametric
+from circpc_core.angles import Convention, Floats, wrap
+from circpc_core.figures import style
+from circpc_core.priors.prior import Prior
+
+_POINTS = 240
+_CHAIN_COLOURS = (style.BLUE, style.ORANGE, style.GREEN, style.PURPLE)
+_DENSITY_AXIS = style.axis("Density", rangemode="tozero")
+
+
+def _posterior_curves(x: Floats, densities: Mapping[str, Floats]) -> list[style.Trace]:
+    """The first is filled unless there are many. Orange is kept for the prior when there are few."""
+    few = len(densities) <= 3
+    return [
+        style.curve(
+            x,
+            y,
+            style.literal(name),
+            style.POSTERIOR,
+            few and i == 0,
+            line=style.series_line(2 * i if few else i),
+        )
+        for i, (name, y) in enumerate(densities.items())
+    ]
+
+
+def _prior_curve(x: Floats, density: Floats) -> style.Trace:
+    return style.curve(x, density, "Prior", style.PRIOR, fill=True)
+
+
+def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300) -> go.Figure:
+    """Named fits of one family. Curves leave out any mass at zero, so their area is what remains."""
+    posteriors = [fit.posterior for fit in fits.values()]
+    family = posteriors[0].prior.family
+    ends = np.minimum([p.z.ppf([0.0005, 0.5, 0.995, 0.9995]) for p in posteriors], 100)
+    on_log = math.isinf(family.limit) and (ends[:, 2] - ends[:, 1]).max() > math.log(30)
+    if on_log:
+        z = np.linspace(ends[:, 0].min(), ends[:, 2].max(), _POINTS)
+        x, per_z = np.exp(z), np.full(_POINTS, math.log(10))
+    else:
+        low, high = family.concentration([ends[:, 0].min(), ends[:, 3].max()])
+        # With a prior to show, start from zero unless that would squeeze the posterior to a line.
+        margin = (high - low) * (0.5 if prior else 0.05)
+        low = 0 if prior and high - low > 0.15 * high else low - margin
+        x = np.linspace(max(low, high * 1e-6), min(high + margin / 2, family.limit * (1 - 1e-12)), _POINTS)
+        z = family.coordinate(x)
+        per_z = np.exp(-family.log_jacobian(z))
+    densities = {
+        name: (1 - p.boundary_probability) * p.z.pdf(z) * per_z
+        for name, p in zip(fits, posteriors, strict=True)
+    }
+    traces = _posterior_curves(x, densities)
+    if prior:
+        traces.insert(0, _prior_curve(x, prior.continuous_mass * np.exp(prior.log_density(z)) * per_z))
+    top = 1.08 * max(float(y.max()) for y in densities.values())
+    top = max(top, min(1.05 * float(traces[0]["y"].max()), 3 * top))
+    return style.figure(
+        traces,
+        height,
+        xaxis=style.axis(
+            f"Concentration {family.symbol}", type="log" if on_log else "linear", exponentformat="power"
+        ),
+        yaxis=style.axis("Density per tenfold" if on_log else "Density", range=[0, top]),
+    )
+
+
+def direction_axis(convention: Convention, centre: float, reach: float, title: str) -> dict[str, Any]:
+    """An axis in the data's unit for the turns within `reach` of `centre`, which may cross the unit's zero."""
+    middle, half = float(convention.from_radians(centre)), float(convention.width(reach))
+    natural = {"degrees": [15, 30, 45, 90], "hours": [1 / 60, 1 / 12, 1 / 4, 1 / 2, 3, 6]}.get(
+        convention.unit, []
+    )
+    decade = 10.0 ** math.floor(math.log10(half / 2.5))
+    steps = natural if natural and natural[0] <= half / 2.5 else [decade, 2 * decade, 5 * decade, 10 * decade]
+    step = min(s for s in [*steps, *(1, 2) * (convention.unit == "hours"), steps[-1] * 10] if s >= half / 3)
+    # Round values of the unit, placed on whichever turn of the circle is in view.
+    ticks = []
+    for shift in (-convention.span, 0, convention.span):
+        low, high = (
+            max(middle - half - shift, convention.start),
+            min(middle + half - shift, convention.start + convention.span - step / 2),
+        )
+        ticks += (shift + step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)).tolist()
+    labels = [
+        convention.format(float(convention.to_radians(t)), step / convention.width(1)).removesuffix(" rad")
+        for t in ticks
+    ]
+    unit = " (radians)" * (convention.unit == "radians")
+    return style.axis(title + unit, tickvals=ticks, ticktext=labels, range=[middle - half, middle + half])
+
+
+def direction_figure(fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300) -> go.Figure:
+    """Named fits, given that there is a direction, centred on the first one's mean."""
+    first = next(iter(fits.values()))
+    convention, summaries = first.sample.convention, [fit.posterior.direction for fit in fits.values()]
+    centre = first.sample.centre if math.isnan(summaries[0].mean) else summaries[0].mean
+    reach = float(np.fmin(math.pi, np.max([abs(wrap(s.mean - centre)) + 1.3 * s.width for s in summaries])))
+    angles = centre + np.linspace(-reach, reach, _POINTS)
+    x, per_radian = convention.from_radians(centre) + convention.width(angles - centre), convention.width(1)
+    traces = _posterior_curves(
+        x, {name: fit.posterior.direction_density(angles) / per_radian for name, fit in fits.items()}
+    )
+    if prior:
+        traces.insert(0, _prior_curve(x, np.exp(prior.direction.log_density(angles)) / per_radian))
+    title = f"Mean {words.noun(convention)} μ"
+    return style.figure(
+        traces, height, xaxis=direction_axis(convention, centre, reach, title), yaxis=_DENSITY_AXIS
+    )
+
+
+def parameter_title(name: str, fit: Parametric) -> str:
+    """A name of `chains()` or `summary()`, for people."""
+    kind, _, rest = name.partition("_")
+    symbol = fit.prior.family.symbol
+    titles = {
+        "direction": f"Mean {words.noun(fit.sample.convention)} μ",
+        "concentration": f"Concentration {symbol}",
+    }
+    if rest.isdigit():
+        return f"{titles.get(kind, 'Weight')}, mode {rest}"
+    return f"{symbol} given {symbol} > 0" if rest else titles[kind]
+
+
+def trace_figures(fit: Parametric) -> list[go.Figure]:
+    """One for each parameter that Stan sampled, with a line for each chain."""
+    chains = fit.chains()
+    diverged = chains.pop("diverging")
+    if "concentration_given_direction" in chains:
+        del chains["concentration"]
+    figures = []
+    for name, values in chains.items():
+        shown = np.minimum(values, 1e100)
+        traces = [
+            style.curve(
+                None,
+                row,
+                f"Chain {i + 1}",
+                style.GREY,
+                line={"color": _CHAIN_COLOURS[i % 4], "width": 0.7},
+                opacity=0.75,
+            )
+            for i, row in enumerate(shown)
+        ]
+        if diverged.any():
+            marker = {"color": style.OBSERVED, "symbol": "x", "size": 5}
+            traces.append(
+                {
+                    "type": "scatter",
+                    "mode": "markers",
+                    "name": "Divergent",
+                    "marker": marker,
+                    "x": np.nonzero(diverged)[1],
+                    "y": shown[diverged],
+                }
+            )
+        on_log = name.startswith("concentration") and shown.max() > 100 * np.median(shown)
+        unit = fit.sample.convention.suffix.strip() if name.startswith("direction") else ""
+        title = parameter_title(name, fit) + f" ({unit})" * bool(unit)
+        y_axis = style.axis(title, type="log" if on_log else "linear", exponentformat="power")
+        figures.append(style.figure(traces, 240, xaxis=style.axis("Draw"), yaxis=y_axis, hovermode=False))
+    return figures

@@ -1,0 +1,1 @@
+"""Results for readers: tables in words, files to download, and the HTML report."""

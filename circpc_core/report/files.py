@@ -1,0 +1,42 @@
+"""Tables and draws as files."""
+
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from circpc_core.analysis.dependence import Allowance, allow_for_dependence
+from circpc_core.analysis.fitted import Parametric
+from circpc_core.errors import InputError
+
+
+def _inert(cell: object) -> object:
+    """Spreadsheets run text that starts like a formula; an apostrophe keeps it text."""
+    return "'" + cell if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def csv_bytes(table: pd.DataFrame) -> bytes:
+    """With a byte-order mark, without which Excel misreads symbols such as ψ."""
+    safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_inert))
+    text = safe.rename(columns=_inert).to_csv(index=False)
+    return text.encode("ascii" if text.isascii() else "utf-8-sig")
+
+
+def netcdf_bytes(fit: Parametric) -> bytes:
+    """For `arviz.from_netcdf`."""
+    return bytes(fit.to_arviz().to_netcdf(engine="h5netcdf"))
+
+
+def save(path: Path, content: bytes) -> None:
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Could not write {path}: {error.strerror}. Choose another place.") from None
+
+
+def write_report(fit: Parametric | Allowance[Parametric], path: str | PathLike[str]) -> None:
+    """Write the HTML report of a fit, with widened intervals first if its rows are serially dependent."""
+    # Plotly and Jinja take longer to import than a fit takes to run.
+    from circpc_core.report.html import report_html
+
+    save(Path(path), report_html(fit if isinstance(fit, Allowance) else allow_for_dependence(fit)).encode())

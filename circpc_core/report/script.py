@@ -1,0 +1,45 @@
+"""The Python script that reproduces a fit. Whatever a user wrote enters it only through `repr`."""
+
+from circpc_core.analysis.fitted import Parametric
+from circpc_core.analysis.modes import MixtureFit
+from circpc_core.data.examples import EXAMPLES
+from circpc_core.data.sample import Sample
+from circpc_core.priors.export import python_expression
+
+
+def _call(function: str, *arguments: str, **keywords: object) -> str:
+    return (
+        f"cpc.{function}({', '.join([*arguments, *(f'{key}={value!r}' for key, value in keywords.items())])})"
+    )
+
+
+def _loading(sample: Sample) -> str:
+    source = sample.provenance
+    if source.choices is None:
+        return (
+            f"data = {_call('Sample.from_radians', 'angles', resolution=sample.resolution)}  # your own array"
+        )
+    for name, example in EXAMPLES.items():
+        if (source.source, source.credit) == (example.file_name, example.credit):
+            return f"data = {_call('load_example', repr(name), **dict.fromkeys(example.options.to_dict()) | dict(source.choices))}"
+    return f"data = {_call('read', repr(source.source), **source.choices)}"
+
+
+def reproducing_script(fit: Parametric) -> str:
+    settings: dict[str, object] = (
+        {"modes": fit.mixture.modes.name} if isinstance(fit, MixtureFit) else {"engine": fit.engine}
+    )
+    settings |= {"seed": fit.seed} | {
+        name: value for name in ("eta", "beta") if (value := getattr(fit, name)) != 1
+    }
+    lines = [
+        "import circpc_core as cpc",
+        "",
+        _loading(fit.sample),
+        f"prior = {python_expression(fit.prior)}",
+        f"fit = {_call('fit_modes' if isinstance(fit, MixtureFit) else 'fit', 'data', 'prior', **settings)}",
+        "print(fit.summary())",
+        "print(cpc.allow_for_dependence(fit).leading.explain())",
+        'cpc.write_report(fit, "report.html")',
+    ]
+    return "\n".join(lines) + "\n"
