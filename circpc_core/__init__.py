@@ -15,6 +15,7 @@ from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import CircpcError, InputError, StanError
+from circpc_core.generalised.two_sources import simulated_vanes, two_sources
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.others import beta_prior, gamma_prior, lognormal_prior
 from circpc_core.priors.pc import pc_prior
@@ -45,6 +46,8 @@ __all__ = [
     "power_scaling",
     "read",
     "sensitivity_plane",
+    "simulated_vanes",
     "suggest",
+    "two_sources",
     "write_report",
 ]

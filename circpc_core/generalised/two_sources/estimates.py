@@ -1,0 +1,73 @@
+"""Both stages at one value of the rate, summarised."""
+
+import math
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from circpc_core.angles import Convention, Floats, wrap
+from circpc_core.engines.marginals import DirectionSummary, Interval, direction_summary
+from circpc_core.generalised.two_sources.curves import LogCurves
+from circpc_core.generalised.two_sources.stages import Stages
+from circpc_core.special.chebyshev import Curve, Mesh
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Angles are in radians. `log_direction` and `log_offset` are log densities round the circle."""
+
+    stages: Stages
+    rate: float
+    log_direction: LogCurves
+    log_offset: LogCurves
+
+    @cached_property
+    def direction(self) -> DirectionSummary:
+        centre, mesh = self.stages.trusted.centre, self.log_direction.mesh
+        about_centre = LogCurves(Mesh(mesh.lower - centre, mesh.upper - centre), self.log_direction.values)
+        return direction_summary(about_centre.density(), centre)
+
+    @cached_property
+    def offset(self) -> DirectionSummary:
+        """Suspect minus trusted. The mean is within half a turn of 0, and the arc's ends are either side of it."""
+        return direction_summary(self.log_offset.density(), 0.0)
+
+    @cached_property
+    def concentrations(self) -> dict[str, Interval | None]:
+        """The trusted one is given that it is not zero. None where the angles set no upper bound."""
+        density: Curve = self.log_direction.density()
+        return {
+            "trusted": self.stages.trusted_concentration(density),
+            "suspect": self.stages.suspect_concentration(self.log_direction),
+        }
+
+    def direction_density(self, angles: Floats) -> Floats:
+        return np.exp(self.log_direction(angles))
+
+    def offset_density(self, offsets: Floats) -> Floats:
+        return np.exp(self.log_offset(wrap(offsets)))
+
+    def to_dict(self, convention: Convention) -> dict[str, Any]:
+        offset = asdict(self.offset) | {"width": self.offset.width}
+        return {
+            "direction": self.direction.to_dict(convention),
+            "offset": {name: float(convention.width(value)) for name, value in offset.items()},
+        }
+
+    def concentrations_dict(self) -> dict[str, Any]:
+        return {name: found and asdict(found) for name, found in self.concentrations.items()}
+
+
+def estimates(stages: Stages, method: str, rates: Floats, beta: float = 1.0) -> list[Estimate]:
+    directions = stages.directions(method, rates, beta)
+    offsets = stages.offsets(directions)
+    return [Estimate(stages, rate, directions[i], offsets[i]) for i, rate in enumerate(rates.tolist())]
+
+
+def slider_rates(suspect_size: float, steps: int = 30) -> Floats:
+    """From 0 to 1, closer together near 0, where the first few suspect angles already pull."""
+    stretch = math.log(max(suspect_size, 10))
+    rates = np.expm1(np.linspace(0, stretch, steps + 1)) / math.expm1(stretch)
+    return np.unique([float(f"{rate:.2g}") for rate in rates])

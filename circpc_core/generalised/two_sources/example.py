@@ -1,0 +1,30 @@
+"""A simulated pair of sources, for trying the method where the truth is known."""
+
+import math
+
+import numpy as np
+
+from circpc_core.angles import DEGREES, TAU
+from circpc_core.data.sample import Provenance, Sample
+
+TRUE_DIRECTION, TRUE_OFFSET = 230.0, 15.0
+# What the cheap vane's owner believes of its offset, with 90% probability.
+OFFSET_LIMIT = 5.0
+DESCRIPTION = (
+    f"Simulated, not measured: the wind blows from {TRUE_DIRECTION:g}°. A reference vane gives 60 readings, and a "
+    f"cheap, noisy one gives 300. Its owner believes it is mounted within {OFFSET_LIMIT:g}°, "
+    f"but it is {TRUE_OFFSET:g}° off."
+)
+
+
+def simulated_vanes(seed: int = 1) -> tuple[Sample, Sample]:
+    """The trusted and the suspect sample of `DESCRIPTION`."""
+    rng = np.random.default_rng(seed)
+
+    def vane(name: str, degrees: float, kappa: float, size: int) -> Sample:
+        angles = rng.vonmises(math.radians(degrees), kappa, size) % TAU
+        return Sample(
+            angles, convention=DEGREES, provenance=Provenance(f"Simulated {name} vane", "direction")
+        )
+
+    return vane("reference", TRUE_DIRECTION, 8.0, 60), vane("cheap", TRUE_DIRECTION + TRUE_OFFSET, 2.5, 300)

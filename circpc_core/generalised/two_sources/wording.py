@@ -1,0 +1,152 @@
+"""A two-source fit in plain words."""
+
+import math
+from typing import TYPE_CHECKING
+
+from circpc_core.analysis import words
+from circpc_core.angles import Convention, wrap
+from circpc_core.engines.marginals import DirectionSummary
+from circpc_core.families import VON_MISES
+from circpc_core.generalised.calibration import TARGETS
+from circpc_core.generalised.two_sources.estimates import Estimate
+from circpc_core.generalised.two_sources.stages import METHODS
+
+if TYPE_CHECKING:
+    from circpc_core.generalised.two_sources.analysis import TwoSources
+
+SYMBOLS = {"eta": "η", "gamma": "γ"}
+
+
+def offset_limit(kappa: float) -> float:
+    """The size, in radians, that the offset's prior keeps it under with 90% probability."""
+    return float(VON_MISES.central_arc(0.9, VON_MISES.coordinate(kappa))) / 2
+
+
+def offset_text(offset: DirectionSummary, convention: Convention) -> tuple[str, str]:
+    """The mean, and the 90% arc."""
+    if math.isnan(offset.mean):
+        return "none", "the whole circle"
+    decimals = convention.decimals(offset.width)
+    mean, lower, upper = (
+        f"{round(float(convention.width(value)), decimals) + 0.0:+.{decimals}f}{convention.suffix}".replace(
+            "-", "−"
+        )
+        for value in (offset.mean, offset.lower, offset.upper)
+    )
+    return mean, f"{lower} to {upper}"
+
+
+def setting(result: "TwoSources", rate: float | None = None) -> str:
+    """Such as η = 0.21, β = 1.3."""
+    text = f"{SYMBOLS[result.rate_name]} = {result.rate if rate is None else rate:.3g}"
+    return text + f", β = {result.beta:.3g}" * (result.method == "eta-beta")
+
+
+def table(result: "TwoSources") -> list[tuple[str, ...]]:
+    """A header, then the cut, the fit and Bayes."""
+    convention = result.convention
+
+    def row(name: str, estimate: Estimate) -> tuple[str, ...]:
+        direction = words.direction_text(estimate.direction, convention)
+        return name, *direction, *offset_text(estimate.offset, convention)
+
+    return [
+        ("Fit", f"Shared {words.noun(convention)}", "90% arc", "Offset", "90% range"),
+        row("Cut: trusted only", result.cut),
+        row(f"{METHODS[result.method]}: {setting(result)}", result.fit),
+        row("Bayes: both in full", result.bayes),
+    ]
+
+
+def learning(result: "TwoSources") -> str:
+    """How the rate was learned."""
+    if result.calibration is None:
+        return f"The rate is fixed: {setting(result)}."
+    training, held_out = result.split
+    how = (
+        "the later half, since the rows are in time order"
+        if result.in_blocks
+        else f"at random, seed {result.seed}"
+    )
+    found = "; ".join(
+        f"{own.hyperparameter.symbol} = {own.estimate:.3g} "
+        f"(the {own.estimator}; 90% interval {own.quantile(0.05):.2g} to {own.quantile(0.95):.2g})"
+        for own in result.calibration.posterior.marginals.values()
+    )
+    return (
+        f"Learned for {TARGETS[result.target]}, by fitting {training.n:,} trusted angles and holding out "
+        f"{held_out.n:,} ({how}): {found}. The result is then fitted to all the data."
+    )
+
+
+def _advice(result: "TwoSources") -> str:
+    convention, calibration = result.convention, result.calibration
+    pull = abs(float(wrap(result.bayes.direction.mean - result.cut.direction.mean)))
+    if (
+        pull < 0.1 * result.cut.direction.width
+        and result.bayes.direction.width > 0.9 * result.cut.direction.width
+    ):
+        return "The cut and Bayes nearly agree, so it hardly matters how far you trust the suspect source."
+    stakes = f"Trusting the suspect source in full moves it by {convention.format_width(pull)} from the cut."
+    if calibration is None or math.isnan(pull):
+        return "" if math.isnan(pull) else stakes
+    if not calibration.posterior.informative:
+        return (
+            f"{stakes} The held-out angles are too few to tell which is better, so report the cut beside it."
+        )
+    if result.rate == 0:
+        return f"{stakes} That predicts held-out trusted angles worse, so leave the suspect source out."
+    if result.rate == 1:
+        return f"{stakes} That predicts held-out trusted angles best, so use both sources."
+    return f"{stakes} Held-out trusted angles are predicted best by trusting it in part."
+
+
+def meaning(result: "TwoSources") -> list[str]:
+    convention, fit = result.convention, result.fit
+    what = words.noun(convention)
+    if math.isnan(fit.direction.mean):
+        return [f"The angles balance exactly, so no {what} is more likely than its opposite."]
+    mean, arc = words.direction_text(fit.direction, convention)
+    offset, reach = offset_text(fit.offset, convention)
+    sentences = [
+        f"At {setting(result)}, the shared {what} is about {mean}, and lies from {arc} with 90% probability.",
+        _advice(result),
+        f"The suspect source is off by about {offset} ({reach}).",
+    ]
+    return [sentence for sentence in sentences if sentence]
+
+
+def dependence(widened: "TwoSources") -> str:
+    sources = {"trusted": widened.stages.trusted, "suspect": widened.stages.suspect}
+    worth = " and ".join(
+        f"the {own.sample.n:,} {name} angles are worth about {own.likelihood.eta * own.sample.n:,.0f}"
+        for name, own in sources.items()
+        if own.likelihood.eta < 1
+    )
+    return f"Neighbouring rows resemble each other, so {worth} independent ones. The intervals are widened to match."
+
+
+def cautions(result: "TwoSources") -> list[str]:
+    """Where the numbers alone would mislead."""
+    own, convention, found = result.leading, result.convention, []
+    stages = own.stages
+    if convention.unit != own.suspect.convention.unit:
+        found.append(
+            f"The trusted source is in {convention.unit} and the suspect one in {own.suspect.convention.unit}. "
+            "They are taken to share a zero and to turn the same way."
+        )
+    chance = stages.chance_of_gap()
+    if chance < 0.01:
+        gap = abs(float(wrap(stages.suspect.centre - stages.trusted.centre)))
+        found.append(
+            f"The two sources' means are {convention.format_width(gap)} apart, which is hard to square with an "
+            f"offset within {convention.format_width(offset_limit(stages.offset.kappa))} "
+            f"(probability {words.probability(chance)}). Bayes is then misled, and the offset's prior pulls every "
+            "estimate of the offset towards 0."
+        )
+    if stages.trusted.log_bayes_factor < math.log(3):
+        found.append(
+            f"The trusted angles alone show no clear preferred {words.noun(convention)}, so they can hardly "
+            "check the suspect ones. The results are given that there is one."
+        )
+    return found
