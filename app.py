@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from circpc_core.errors import CircpcError
+from circpc_core.ui.prior_link import restore_from_link
 from circpc_core.ui.text import explain_failure, show_error
 
 STEPS = [
@@ -34,6 +35,7 @@ def route() -> None:
     sections = {"": [_page(*step) for step in STEPS], "Go further": [_page(*page) for page in FURTHER]}
     page = st.navigation(sections, position="top")
     try:
+        restore_from_link()
         page.run()
     except CircpcError as error:
         show_error(error)

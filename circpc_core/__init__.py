@@ -17,9 +17,13 @@ from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import CircpcError, InputError, StanError
 from circpc_core.generalised.two_sources import simulated_vanes, two_sources
 from circpc_core.priors.direction import DirectionPrior
+from circpc_core.priors.export import brms_code, pymc_code, stan_code
+from circpc_core.priors.judgements import fit_judgements
 from circpc_core.priors.others import beta_prior, gamma_prior, lognormal_prior
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.pool import pool
+from circpc_core.priors.wording import methods_paragraph
+from circpc_core.project.file import load_project
 from circpc_core.report.files import write_report
 
 __all__ = [
@@ -31,22 +35,28 @@ __all__ = [
     "StanError",
     "allow_for_dependence",
     "beta_prior",
+    "brms_code",
     "check",
     "compare",
     "compare_models",
     "direction_test",
     "fit",
     "fit_groups",
+    "fit_judgements",
     "fit_modes",
     "gamma_prior",
     "load_example",
+    "load_project",
     "lognormal_prior",
+    "methods_paragraph",
     "pc_prior",
     "pool",
     "power_scaling",
+    "pymc_code",
     "read",
     "sensitivity_plane",
     "simulated_vanes",
+    "stan_code",
     "suggest",
     "two_sources",
     "write_report",

@@ -23,11 +23,16 @@ RATE_LIMITS = (1e-12, 1e12)
 KEEPS_BOUNDARY = {"keep": True, "condition": False}
 
 
+def log_distance_density(base: Base, rate: ArrayLike, distance: Floats) -> Floats:
+    """The exponential on distance, normalised over the distances that the family reaches."""
+    rate = floats(rate)
+    return np.log(rate / -np.expm1(-rate * base.largest)) - rate * distance
+
+
 def log_pc_density(base: Base, rate: ArrayLike, z: Floats) -> Floats:
     """The continuous part's log density in z. Rates broadcast against z."""
-    rate = floats(rate)
     distance, log_slope = base.measure(z)
-    return np.log(rate / -np.expm1(-rate * base.largest)) - rate * distance + log_slope
+    return log_distance_density(base, rate, distance) + log_slope
 
 
 def pc_tails(base: Base, rate: ArrayLike, z: Floats) -> tuple[Floats, Floats]:
@@ -119,11 +124,16 @@ def pc_quantile(base: Base, rate: ArrayLike, below: ArrayLike) -> Floats:
     """The z with this share of the continuous part below it. For many rates at once, to plotting accuracy."""
     rate, below = floats(rate), floats(below)
     near = np.clip(below if base.is_uniform else 1 - below, 0, 1)
-    sign = 1 if base.is_uniform else -1
     with np.errstate(divide="ignore"):
         distance = -np.log1p(near * np.expm1(-rate * base.largest)) / rate
-        z = invert(lambda z: sign * np.log(np.maximum(base.measure(z)[0], 1e-300)), sign * np.log(distance))
-    return np.where(below <= 0, -np.inf, z)
+    return np.where(below <= 0, -np.inf, coordinate_at_distance(base, distance))
+
+
+def coordinate_at_distance(base: Base, distance: Floats) -> Floats:
+    def signed_log(d: Floats) -> Floats:
+        return np.log(np.maximum(d, 1e-300)) * (1 if base.is_uniform else -1)
+
+    return invert(lambda z: signed_log(base.measure(z)[0]), signed_log(distance))
 
 
 def alpha_is_far(base: Base, scale: Scale) -> bool:

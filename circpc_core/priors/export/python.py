@@ -3,6 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
+from circpc_core.angles import DEGREES, Convention
 from circpc_core.errors import InputError
 from circpc_core.priors.others import OTHER_PRIORS
 from circpc_core.priors.pc import PCPrior, calibrate
@@ -49,3 +50,8 @@ def python_expression(prior: Prior) -> str:
     expected = prior.direction
     direction = _call("DirectionPrior", {"mean": expected.mean, "kappa": expected.kappa})
     return _concentration(prior) + (f".expecting({direction})" if expected.kappa else "")
+
+
+def python_code(prior: Prior, convention: Convention = DEGREES) -> str:
+    note = "# Angles in this prior are on the doubled circle of axial data.\n" * convention.axial
+    return f"import circpc_core as cpc\n\n{note}prior = {python_expression(prior)}\n"

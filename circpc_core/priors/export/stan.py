@@ -1,0 +1,100 @@
+"""A prior as a Stan program, assembled from the same function files that circpc's own programs include."""
+
+import math
+import re
+import textwrap
+from functools import cache
+
+from circpc_core.angles import DEGREES, Convention
+from circpc_core.bundle_path import BUNDLE
+from circpc_core.families import FAMILIES, VON_MISES, Family
+from circpc_core.priors.export.comments import opening_comment
+from circpc_core.priors.prior import Component, Prior
+
+_FILES = ("bessel", "von_mises", "wrapped_cauchy", "cardioid", "pc", "priors")
+# A definition runs from its comment to the first brace in column 0.
+_DEFINITION = re.compile(r"^(?://.*\n)*\w+ (\w+)\((?s:.*?)^\}", re.MULTILINE)
+
+# Each family's parameter, that as a function of z, and its log density at offsets {t} from the mean.
+SPELLINGS = {
+    "von-mises": ("kappa", "exp(z)", "von_mises_log_density({t}, {z})"),
+    "wrapped-cauchy": ("rho", "inv_logit(z)", "wrapped_cauchy_log_density({t}, {z})"),
+    "cardioid": ("ell", "inv_logit(z) / 2", "cardioid_log_bin_density({t}, {z}, 0)"),
+}
+
+
+@cache
+def _definitions() -> dict[str, str]:
+    texts = ((BUNDLE / "stan" / "functions" / f"{name}.stan").read_text("utf-8") for name in _FILES)
+    return {match[1]: match[0] for text in texts for match in _DEFINITION.finditer(text)}
+
+
+def with_definitions(*functions: str, used_by: str = "") -> str:
+    """These functions, after the shipped ones that they or `used_by` call."""
+    needed: list[str] = []
+    for name, definition in reversed(_definitions().items()):
+        if re.search(rf"\b{name}\(", "".join([used_by, *functions, *needed])):
+            needed.insert(0, definition)
+    return textwrap.indent("\n\n".join([*needed, *functions]), "  ")
+
+
+def _term(component: Component, family: Family) -> str:
+    kind, first, second = component.kind, float(component.first), float(component.second)
+    if kind == "gamma":
+        return f"gamma_lpdf(exp(z) | {first!r}, {second!r}) + z"
+    if kind == "log-normal":
+        return f"normal_lpdf(z | {first!r}, {second!r})"
+    if kind == "beta":
+        return f"component_log_density(z, {list(FAMILIES).index(family.name) + 1}, 5, {first!r}, {second!r})"
+    base = next(base for base in family.bases.values() if base.is_uniform == (kind == "pc-uniform"))
+    which = f", {int(base.is_uniform)}" * (len(family.bases) > 1)
+    largest = repr(base.largest) if math.isfinite(base.largest) else "positive_infinity()"
+    return f"pc_log_density({family.name.replace('-', '_')}_distance(z{which}), {first!r}, {largest})"
+
+
+def prior_function(prior: Prior) -> str:
+    terms = [_term(component, prior.family) for component in prior.components]
+    if len(terms) > 1:
+        weighted = (
+            f"log({float(c.weight)!r}) + {term}" for c, term in zip(prior.components, terms, strict=True)
+        )
+        terms = ["log_sum_exp({\n    " + ",\n    ".join(weighted) + "\n  })"]
+    name, of_z, _ = SPELLINGS[prior.family.name]
+    return f"// The prior on z, where {name} = {of_z}.\nreal concentration_lpdf(real z) {{\n  return {terms[0]};\n}}"
+
+
+def stan_code(prior: Prior, convention: Convention = DEGREES) -> str:
+    """A whole program. To use the prior in your own, take its functions and the line that calls them."""
+    name, of_z, density = SPELLINGS[prior.family.name]
+    lines = ["target += concentration_lpdf(z);"]
+    if (expected := prior.direction).kappa:
+        pull = SPELLINGS[VON_MISES.name][2].format(
+            t=f"[mu - ({expected.mean!r})]'", z=f"log({expected.kappa!r})"
+        )
+        lines.append(f"target += {pull};")
+    lines.append(f"target += {density.format(t='angles - mu', z='z')};")
+    model = "\n  ".join(lines)
+    return f"""{opening_comment(prior, convention, "Stan", "//")}
+functions {{
+{with_definitions(prior_function(prior), used_by=model)}
+}}
+data {{
+  int<lower=1> N;
+  vector[N] angles;
+}}
+transformed data {{
+  real centre = atan2(sum(sin(angles)), sum(cos(angles)));
+}}
+parameters {{
+  real z;
+  // Measured from the sample's mean, so that the circle is cut far from the posterior.
+  real<lower=-pi(), upper=pi()> turn;
+}}
+transformed parameters {{
+  real mu = centre + turn;
+  real {name} = {of_z};
+}}
+model {{
+  {model}
+}}
+"""

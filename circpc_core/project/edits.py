@@ -1,0 +1,86 @@
+"""Changes to an elicitation that keep as much as they can of what was said."""
+
+import math
+from dataclasses import replace
+
+from circpc_core.errors import InputError
+from circpc_core.families import FAMILIES
+from circpc_core.priors.pc import alpha_limits, default_threshold
+from circpc_core.priors.scales import Statement, scale_named
+from circpc_core.project.elicitation import Elicitation, Expert, Judgement
+
+
+def _restated(said: Elicitation, statement: Statement, share: float) -> Judgement:
+    """To four figures, unless rounding would carry U out of its range."""
+    scale, family = statement.scale, FAMILIES[said.family]
+    size, (low, high) = scale.unit_size(said.convention), scale.limits(family)
+    rounded = float(f"{statement.u / size:.4g}")
+    shown = rounded if low < rounded * size < high else statement.u / size
+    return Judgement(scale.name, alpha=round(statement.alpha, 15), share=share).at(shown, said.convention)
+
+
+def on_scale(said: Elicitation, name: str, share: float | None = None) -> Elicitation:
+    """The same belief, stated on another scale."""
+    share = said.judgement.share if share is None else share
+    translated = said.statement.translated(FAMILIES[said.family], scale_named(name, share))
+    return replace(said, judgement=_restated(said, translated, share))
+
+
+def in_family(said: Elicitation, name: str) -> tuple[Elicitation, str]:
+    """The same statement about another family, and a notice if U had to move."""
+    family = FAMILIES[name]
+    if not said.statement.scale.suits(family):
+        said = on_scale(said, "resultant")
+    alike = (base for base in family.bases.values() if base.is_uniform == (said.base == "uniform"))
+    said = replace(said, family=name, base=next(alike, family.bases["uniform"]).name)
+    try:
+        said.statement.threshold(family)
+    except InputError:
+        old = said.statement
+        new = replace(old, u=default_threshold(family, old.scale))
+        notice = (
+            f"The {family.title} cannot reach {old.scale.format(old.u, said.convention)}, so U has moved."
+        )
+        return replace(said, judgement=_restated(said, new, said.judgement.share)), notice
+    return said, ""
+
+
+def made_meetable(said: Elicitation) -> tuple[Elicitation, str]:
+    """With α moved to the nearest value that some λ meets, and a notice if it had to be."""
+    family, statement = FAMILIES[said.family], said.statement
+    limits = alpha_limits(family.bases[said.base], statement.scale, statement.threshold(family))
+    low, high = map(float, limits)
+    if low < statement.alpha < high:
+        return said, ""
+    room = (high - low) / 2
+    nearest = math.floor(low * 100 + 1.01) / 100 if low else math.ceil(high * 100 - 1.01) / 100
+    alpha = nearest if low < nearest < high else low + room
+    bound = f"above {low:.3f}" if low else f"below {high:.3f}"
+    notice = (
+        f"No {family.title} prior on this base has {statement}. For this U, α must be {bound}, "
+        f"so it is now {alpha:.4g}."
+    )
+    return replace(said, judgement=replace(said.judgement, alpha=alpha)), notice
+
+
+def with_judgement(said: Elicitation, name: str, judgement: Judgement) -> Elicitation:
+    """Add a judgement to the expert of this name, who may be new."""
+    name = " ".join(name.split())
+    judgement.statement(said.convention).threshold(FAMILIES[said.family])
+    for index, expert in enumerate(said.experts):
+        if expert.name.casefold() == name.casefold():
+            return with_expert(said, index, replace(expert, judgements=(*expert.judgements, judgement)))
+    return replace(said, experts=(*said.experts, Expert(name, (judgement,))))
+
+
+def with_expert(said: Elicitation, index: int, expert: Expert | None) -> Elicitation:
+    """Replace or remove an expert. A pool with nobody left gives way to the single statement."""
+    experts = (*said.experts[:index], *([expert] if expert else []), *said.experts[index + 1 :])
+    emptied = said.kind == "experts" and not experts
+    return replace(said, experts=experts, kind="statement" if emptied else said.kind)
+
+
+def without_judgement(said: Elicitation, index: int, place: int) -> Elicitation:
+    expert = said.experts[index]
+    rest = expert.judgements[:place] + expert.judgements[place + 1 :]
+    return with_expert(said, index, replace(expert, judgements=rest) if rest else None)

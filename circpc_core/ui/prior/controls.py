@@ -1,0 +1,120 @@
+"""The choices above the sliders."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from circpc_core.angles import PERIODS
+from circpc_core.families import FAMILIES
+from circpc_core.priors.implications import scales_for
+from circpc_core.project import edits
+from circpc_core.project.elicitation import Elicitation, unit_convention
+from circpc_core.ui import state
+from circpc_core.ui.prior.panel import PLACE
+from circpc_core.ui.prior.session import edit, elicitation, mirror, tell
+
+SCALE_NAMES = {"resultant": "Resultant ψ", "spread": "Spread", "circular-sd": "Circular SD", "arc": "Arc"}
+_BASE_HELP = (
+    "The simple model that the prior pulls towards, unless the data say otherwise.\n\n"
+    "**Uniform:** no preferred direction. The cautious choice.\n\n"
+    "**Point mass:** every angle the same. Suits data that you expect to be tight. "
+    "The cardioid's counterpart is its most concentrated member."
+)
+_SCALE_HELP = (
+    "Switching keeps your belief, and restates it.\n\n"
+    "**Resultant ψ:** the mean resultant length, from 0 (no direction) to 1 (all alike).\n\n"
+    "**Spread:** 2π/(1 + κ), in radians, where κ is the von Mises concentration.\n\n"
+    "**Circular SD:** √(−2 log ψ), like an ordinary SD for tight data.\n\n"
+    "**Arc:** the width of the central arc that holds a share of the observations. Often the easiest to judge."
+)
+_BOUNDARY_HELP = (
+    "This base gives some probability to there being no direction at all.\n\n"
+    "**Keep** fits the prior that you stated.\n\n"
+    "**Condition** drops that mass, as the PC-prior tutorial's Stan programs do, which changes α."
+)
+
+
+def _in_family(said: Elicitation, name: str) -> Elicitation:
+    changed, notice = edits.in_family(said, name)
+    tell(PLACE, notice, "warning")
+    return changed
+
+
+def _more(said: Elicitation) -> None:
+    st.radio(
+        "Family",
+        list(FAMILIES),
+        format_func=lambda name: FAMILIES[name].title,
+        help="The von Mises is the circle's normal distribution. The wrapped Cauchy has heavier tails, and "
+        "the cardioid suits weak preferences.",
+        **mirror(PLACE, "family", said.family, _in_family),
+    )
+    st.number_input(
+        "Share of observations that the arc holds (%)",
+        1.0,
+        99.9,
+        step=5.0,
+        format="%g",
+        **mirror(
+            PLACE,
+            "share",
+            round(100 * said.judgement.share, 8),
+            lambda said, share: edits.on_scale(said, "arc", round(share / 100, 10)),
+        ),
+    )
+    if state.sample() is not None:
+        st.caption("Angles are in your data's unit.")
+        return
+    st.selectbox(
+        "Unit of angles",
+        list(dict.fromkeys([*PERIODS, said.convention.unit])),
+        help="Once you load data, their unit takes over and your belief is converted.",
+        **mirror(
+            PLACE,
+            "unit",
+            said.convention.unit,
+            lambda said, unit: said.suited_to(unit_convention(unit, said.convention.axial)),
+        ),
+    )
+
+
+def _statement_choices(said: Elicitation) -> None:
+    family = FAMILIES[said.family]
+    st.segmented_control(
+        "Base model",
+        list(family.bases),
+        format_func=lambda name: name.replace("-", " ").capitalize(),
+        required=True,
+        help=_BASE_HELP,
+        **mirror(PLACE, "base", said.base, lambda said, base: replace(said, base=base)),
+    )
+    st.segmented_control(
+        "Scale",
+        [scale.name for scale in scales_for(family)],
+        format_func=SCALE_NAMES.__getitem__,
+        required=True,
+        help=_SCALE_HELP,
+        **mirror(PLACE, "scale", said.judgement.scale, edits.on_scale),
+    )
+
+
+def controls() -> None:
+    said = elicitation()
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        if said.kind == "statement":
+            _statement_choices(said)
+        else:
+            back = (PLACE, lambda said: replace(said, kind="statement"))
+            st.button("Back to one statement", icon=":material/undo:", on_click=edit, args=back)
+        pooled = said.kind == "experts" and len(FAMILIES[said.family].bases) > 1
+        if pooled or (said.kind == "statement" and said.base != "uniform"):
+            st.segmented_control(
+                "Boundary mass",
+                ["keep", "condition"],
+                format_func=str.capitalize,
+                required=True,
+                help=_BOUNDARY_HELP,
+                **mirror(PLACE, "boundary", said.boundary, lambda said, way: replace(said, boundary=way)),
+            )
+        with st.popover(f"{FAMILIES[said.family].title} family, more", type="tertiary", key="prior-more"):
+            _more(said)

@@ -1,0 +1,137 @@
+
+// The controls. A drag flips through frames at once, and only its end goes to the server.
+
+const KEYBOARD_PAUSE_MS = 200;
+
+class Panel {
+  constructor(root) {
+    this.root = root;
+    this.find = (selector) => root.querySelector(selector);
+    this.serial = 0;
+    // What the server has not yet answered. Each message repeats it all, so none can be lost.
+    this.unanswered = {};
+    // The slider that has moved since it last sent its value.
+    this.moving = null;
+    this.sizes = new Map();
+    this.sliders = {};
+    for (const box of root.querySelectorAll(".slider")) this.connect(box);
+    const observer = new ResizeObserver((entries) => {
+      for (const entry of entries) this.sizes.set(entry.target, entry.contentRect);
+      this.drawPlots();
+    });
+    for (const svg of root.querySelectorAll("figure > svg")) observer.observe(svg);
+  }
+
+  connect(box) {
+    const { name } = box.dataset;
+    const slider = { name, range: box.querySelector("[type=range]"), typed: box.querySelector("[type=text]") };
+    this.sliders[name] = slider;
+    const release = () => {
+      clearTimeout(slider.timer);
+      if (this.moving !== slider) return;
+      this.moving = null;
+      this.send({ [name]: slider.frames[slider.range.value][name] });
+    };
+    slider.release = release;
+    slider.range.oninput = () => {
+      if (this.moving !== slider) this.moving?.release();
+      clearTimeout(slider.timer);
+      this.moving = slider;
+      this.follow(slider);
+    };
+    slider.range.onkeydown = () => (slider.byKey = true);
+    slider.range.onpointerdown = () => (slider.byKey = false);
+    slider.range.onchange = () => (slider.byKey ? (slider.timer = setTimeout(release, KEYBOARD_PAUSE_MS)) : release());
+    // A drag that ends where it began fires no change.
+    slider.range.onpointerup = slider.range.onblur = release;
+    slider.typed.oninput = () => (slider.typing = true);
+    slider.typed.onblur = () => (slider.typing = false);
+    slider.typed.onchange = () => {
+      slider.typing = false;
+      this.send({ [name]: slider.typed.value });
+    };
+  }
+
+  send(change) {
+    Object.assign(this.unanswered, change);
+    this.trigger("change", { ...this.unanswered, serial: ++this.serial });
+  }
+
+  receive(data, trigger) {
+    this.trigger = trigger;
+    if (data.serial < this.serial) return;
+    this.serial = data.serial;
+    this.data = data;
+    this.unanswered = {};
+    this.root.dataset.serial = data.serial;
+    this.root.classList.toggle("live", Boolean(data.sliders));
+    this.find(".sliders").hidden = !data.sliders;
+    this.find(".unit").textContent = data.unit ?? "";
+    this.find(".about").textContent = `${data.roseSize} simulated angles at each of three concentrations`;
+    this.showViews();
+    for (const [name, json] of Object.entries(data.sliders ?? {})) {
+      const slider = this.sliders[name];
+      if (slider.json !== json) Object.assign(slider, { json, frames: JSON.parse(json) });
+      slider.range.max = slider.frames.length - 1;
+      const gaps = slider.frames.map((frame) => Math.abs(frame[name] - data.frame[name]));
+      if (slider !== this.moving) slider.range.value = gaps.indexOf(Math.min(...gaps));
+    }
+    this.moving ? this.follow(this.moving) : this.show(data.frame);
+  }
+
+  showViews() {
+    const holder = this.find(".views");
+    if (holder.children.length !== this.data.views.length) {
+      holder.replaceChildren(...this.data.views.map((view) => element("button", view)));
+    }
+    for (const button of holder.children) {
+      button.setAttribute("aria-pressed", button.textContent === this.data.view);
+      button.onclick = () => this.send({ view: button.textContent });
+    }
+  }
+
+  follow(slider) {
+    // These frames hold the other slider where it was. If it has just moved, new ones are on their way.
+    const outdated = Object.keys(this.unanswered).some((name) => name !== slider.name);
+    if (!outdated) this.show(slider.frames[slider.range.value]);
+  }
+
+  show(frame) {
+    this.frame = frame;
+    this.root.classList.toggle("unmet", Boolean(frame.problem));
+    this.find(".sentence").replaceChildren(...frame.sentence.map((text, i) => element(i % 2 ? "b" : "span", text)));
+    const notes = frame.problem ? [frame.problem] : frame.translations;
+    this.find(".translations").replaceChildren(...notes.map((text) => element("span", text)));
+    this.find(".translations").hidden = !notes.length;
+    this.find("[data-testid=rate]").textContent = frame.rate;
+    this.find(".rate").hidden = !frame.rate;
+    this.find("[data-testid=boundary]").textContent = frame.boundary;
+    if (this.data.sliders) {
+      this.showSlider(this.sliders.u, frame.typedU, frame.sentence[3], [0, 1]);
+      this.showSlider(this.sliders.alpha, String(+frame.alpha.toPrecision(6)), frame.sentence[1], frame.reach);
+    }
+    this.drawPlots();
+    drawRoses(this.find(".roses"), frame, this.data.axial);
+  }
+
+  showSlider({ range, typed, typing }, text, spoken, [low, high]) {
+    if (!typing) typed.value = text;
+    range.setAttribute("aria-valuetext", spoken);
+    const shares = { low, high, filled: clamp(range.value / range.max, low, high) };
+    for (const [name, share] of Object.entries(shares)) range.style.setProperty(`--${name}`, `${100 * share}%`);
+    range.style.setProperty("--dashes", low > 0 || high < 1 ? "2px" : "0");
+  }
+
+  drawPlots() {
+    for (const name of ["density", "distance"]) {
+      const svg = this.find(`.${name} > svg`);
+      if (this.frame && this.sizes.get(svg)?.width) drawPlot(svg, this.frame[name], this.sizes.get(svg));
+    }
+  }
+}
+
+export default function ({ data, parentElement, setTriggerValue }) {
+  const root = parentElement.querySelector(".panel");
+  root.panel ??= new Panel(root);
+  root.panel.receive(data, setTriggerValue);
+}
