@@ -1,7 +1,6 @@
 """The β-loss of a normal observation."""
 
 import numpy as np
-from scipy.special import exprel
 
 from circpc_core.angles import Floats
 
@@ -11,4 +10,5 @@ def normal_beta_loss(residuals: Floats, variance: Floats | float, b: float) -> F
     excess, log_peak = 1 / b - 1, -np.log(2 * np.pi * variance) / 2
     log_density = log_peak - residuals**2 / (2 * variance)
     integral = b**1.5 * np.exp(excess * log_peak)
-    return integral - 1 - log_density * exprel(np.minimum(excess * log_density, 300))
+    reward = np.expm1(np.minimum(excess * log_density, 300)) / excess if excess else log_density
+    return integral - 1 - reward

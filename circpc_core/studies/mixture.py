@@ -5,7 +5,7 @@ In truth φ = 0, and only a share `clean` of the suspect data are N(0, 1). The r
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -61,6 +61,7 @@ class MixtureFit:
     trusted: Floats
     suspect: Floats
     method: str
+    _losses: dict[float, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def hyperparameter(self) -> Hyperparameter:
@@ -74,6 +75,11 @@ class MixtureFit:
         low, high = min(centre - reach, self.suspect.min()), max(centre + reach, self.suspect.max())
         return np.arange(low, high, min(0.015, 0.12 / np.sqrt(len(self.suspect))))
 
+    def _loss(self, b: float) -> Floats:
+        if b not in self._losses:
+            self._losses[b] = normal_beta_loss(self.suspect[:, None] - self._sums, 1.0, b).sum(0)
+        return self._losses[b]
+
     def _components(self, rates: Floats) -> tuple[Floats, Floats, Floats]:
         """Normalised log weights, means and variances, which broadcast to (rate, component)."""
         precision, centre, count = (
@@ -83,8 +89,7 @@ class MixtureFit:
         )
         if self.method == "beta":
             sums, lent = self._sums, np.full((1, 1), 1 / OFFSET_VARIANCE)
-            residuals = self.suspect[:, None] - sums
-            losses = [normal_beta_loss(residuals, 1.0, b).sum(0) if b else 0 * sums for b in rates]
+            losses = [self._loss(b) if b else 0 * sums for b in rates]
             log_weights = _log_normal(sums - centre, 1 / precision + OFFSET_VARIANCE) - np.array(losses)
         else:
             sums, log_weights, rate = (

@@ -187,6 +187,7 @@ def test_risk_ratios_average_the_ratio_over_test_sets():
         (lambda: calibrated(lambda s: s[1:], influence()), "shape"),
         (lambda: calibrate(Model((influence(),), np.log, np.log), "both"), "product, pooled"),
         (lambda: calibrated(np.log, influence()).refit(), "cannot be refitted"),
+        (lambda: calibrated(np.log, influence(), refit=float).refit({"eta": -1}), "cannot be -1"),
     ],
 )
 def test_bad_input_names_a_remedy(action, message):

@@ -17,7 +17,7 @@ from circpc_core.studies.mixture import (
     mixture_risks,
 )
 
-PHI, THETA = np.linspace(-8, 8, 501), np.linspace(-2.4, 2.4, 161)
+PHI, THETA = np.linspace(-6, 6, 301), np.linspace(-6, 6, 241)
 Y = np.random.default_rng(0).normal(0, 4, 25)
 
 

@@ -112,3 +112,9 @@ def test_the_learned_rate_beats_bayes_only_when_the_model_is_wrong():
 def test_bad_settings_are_refused(action):
     with pytest.raises(InputError):
         action()
+
+
+@pytest.mark.parametrize(("noise", "seed"), [(1, 0), (1, 1), (1, 7), (0.5, 23)])
+def test_a_narrow_peak_is_found_beyond_a_false_one_at_the_cut(noise, seed):
+    model, etas = state_space_model(10_000, noise=noise, prior="exponential", seed=seed), np.arange(400) / 200
+    assert calibrate(model).mode["eta"] == pytest.approx(etas[model.product(etas).argmax()], abs=0.01)

@@ -43,11 +43,12 @@ def trapezium(grid: Floats) -> Floats:
 
 
 def _first_nodes(hyperparameter: Hyperparameter, count: int) -> Floats:
-    """Evenly spaced near the top of the range and geometrically near 0."""
+    """Geometrically spaced near 0 and along an exponential prior's tail, and evenly between."""
     low = hyperparameter.lower or hyperparameter.finest
     high = min(hyperparameter.upper, low + 14 * hyperparameter.scale)
     places = np.geomspace(low, high, 200)
-    blend = np.linspace(0, 0.4, 200) + 0.6 * ((places - low) / (high - low))
+    even = np.log1p((places - low) / min(hyperparameter.scale / 6, 1e3 * high))
+    blend = np.linspace(0, 0.4, 200) + 0.6 * even / even[-1]
     nodes = np.exp(np.interp(np.linspace(0, 1, count), blend, np.log(places)))
     nodes[[0, -1]] = low, high
     return nodes
@@ -71,7 +72,7 @@ def _scored(surface: Surface, axes: Sequence[Floats]) -> Floats:
 
 
 def _candidates(
-    spline: Spline, hyperparameters: Sequence[Hyperparameter], axis: int
+    spline: Spline, hyperparameters: Sequence[Hyperparameter], axis: int, wary: bool = True
 ) -> tuple[Floats, Floats]:
     """Points that could join an axis, and the share of the posterior in doubt around each."""
     nodes, own = spline.axes[axis], hyperparameters[axis]
@@ -90,6 +91,9 @@ def _candidates(
     density = np.exp(at_nodes - top) * possible
     total = trapezium(nodes) @ density @ across
     highest = np.maximum(np.maximum(at_nodes[1:], at_nodes[:-1]), cubic + error)
+    if wary:
+        # Where the score bends sharply, a second peak can hide between two low nodes.
+        highest += 3 * error + 2 * np.abs(cubic - (at_nodes[1:] + at_nodes[:-1]) / 2) * (error > 1)
     mass = np.exp(np.minimum(highest - top, 30)) * across * np.diff(nodes)[:, None] / total
     noise = rows(spline.errors)
     doubt = (mass * np.clip(error - noise[1:] - noise[:-1], 0, 1)).sum(1)
@@ -128,10 +132,9 @@ def explore(
         )
     spline = Spline(tuple(axes), table[..., 0], table[..., 1])
     while True:
-        worst, grown = 0.0, False
+        grown = False
         for axis in range(len(axes)):
             places, doubt = _candidates(spline, hyperparameters, axis)
-            worst = max(worst, doubt.max())
             wanted = min(int((doubt > lattice.tolerance).sum()), lattice.most - len(axes[axis]))
             if wanted:
                 progress("Refining the lattice", None)
@@ -142,6 +145,9 @@ def explore(
                 axes[axis], table = merged[order], np.concatenate([table, scores], axis).take(order, axis)
                 spline, grown = Spline(tuple(axes), table[..., 0], table[..., 1]), True
         if not grown:
+            worst = max(
+                _candidates(spline, hyperparameters, axis, False)[1].max() for axis in range(len(axes))
+            )
             # A cubic that refining could not settle is ringing at a jump, which straight lines cannot do.
             ringing = worst > 1 and lattice.most > lattice.start
             return replace(spline, degree=1) if ringing else spline, min(worst, 1.0)

@@ -124,7 +124,10 @@ class Calibration(Generic[Fit]):
         """The fit to the training and held-out data together, at `estimate` unless told otherwise."""
         if self.model.refit is None:
             raise InputError("This model cannot be refitted. Give it a `refit` that takes all the data.")
-        point = self.estimate | dict(at or {})
+        point = self.estimate
+        point |= {
+            name: self.posterior[name].hyperparameter.check(value) for name, value in (at or {}).items()
+        }
         return self.model.refit(*(point[h.name] for h in self.model.hyperparameters))
 
     def summary(self) -> dict[str, Any]:
