@@ -14,9 +14,6 @@ SECTIONS = {
 }
 
 st.title("How concentrated are your angles?")
-st.caption(
-    "Say what you believe before seeing the data. One statement sets a penalised-complexity (PC) prior."
-)
 controls.controls()
 panel.live_panel()
 show_messages(panel.PLACE)

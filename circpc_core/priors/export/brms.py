@@ -6,6 +6,14 @@ from circpc_core.priors.export.comments import opening_comment
 from circpc_core.priors.export.stan import SPELLINGS, prior_function, with_definitions
 from circpc_core.priors.prior import Prior
 
+# brms truncates a prior to its parameter's range. Ours has no mass outside, so the correction is zero.
+_AT_THE_ENDS = """// brms calls these only at the ends of the parameter's range.
+real circpc_lcdf(real end) {
+  return end > 0 ? 0 : negative_infinity();
+}
+real circpc_lccdf(real end) {
+  return end > 0 ? negative_infinity() : 0;
+}"""
 _DIRECTION = """// A von Mises prior on mu, as a density of brms's intercept b = tan(mu / 2).
 real direction_lpdf(real b, real expected, real z) {
   return von_mises_log_density([2 * atan(b) - expected]', z)[1] + log(2) - log1p(square(b));
@@ -27,7 +35,7 @@ def brms_code(prior: Prior, convention: Convention = DEGREES) -> str:
         at_y = density.format(t="[y - mu]'", z=z)
         likelihood = [f"real {label}_lpdf(real y, real mu, real {name}) {{\n  return {at_y}[1];\n}}"]
     on_parameter = f"real circpc_lpdf(real {name}) {{\n  return concentration_lpdf({z}) - {log_jacobian};\n}}"
-    functions = [prior_function(prior), on_parameter, *likelihood]
+    functions = [prior_function(prior), on_parameter, _AT_THE_ENDS, *likelihood]
     intercept = '"cauchy(0, 1)"'
     remark = "# Under the tan_half link, a standard Cauchy intercept is a uniform mean direction.\n"
     if (expected := prior.direction).kappa:

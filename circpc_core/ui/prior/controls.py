@@ -14,6 +14,12 @@ from circpc_core.ui.prior.panel import PLACE
 from circpc_core.ui.prior.session import edit, elicitation, mirror, tell
 
 SCALE_NAMES = {"resultant": "Resultant ψ", "spread": "Spread", "circular-sd": "Circular SD", "arc": "Arc"}
+_HINTS = {
+    "resultant": "ψ runs from 0, for no preferred direction, to 1, for identical angles.",
+    "spread": "The spread runs from 0, for identical angles, to 2π, for no preferred direction.",
+    "circular-sd": "For tight data, the circular SD reads like an ordinary one.",
+    "arc": "The arc is centred on the mean direction, wherever that is.",
+}
 _BASE_HELP = (
     "The simple model that the prior pulls towards, unless the data say otherwise.\n\n"
     "**Uniform:** no preferred direction. The cautious choice.\n\n"
@@ -100,7 +106,11 @@ def _statement_choices(said: Elicitation) -> None:
 
 def controls() -> None:
     said = elicitation()
-    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    hint = _HINTS[said.judgement.scale] if said.kind == "statement" else ""
+    st.caption(
+        f"Say what you believe before seeing the data, to set a penalised-complexity (PC) prior. {hint}"
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         if said.kind == "statement":
             _statement_choices(said)
         else:
@@ -116,5 +126,5 @@ def controls() -> None:
                 help=_BOUNDARY_HELP,
                 **mirror(PLACE, "boundary", said.boundary, lambda said, way: replace(said, boundary=way)),
             )
-        with st.popover(f"{FAMILIES[said.family].title} family, more", type="tertiary", key="prior-more"):
+        with st.popover(f"Family: {FAMILIES[said.family].title}", icon=":material/tune:", key="prior-more"):
             _more(said)

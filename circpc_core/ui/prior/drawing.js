@@ -85,7 +85,7 @@ function drawPlot(svg, plot, { width, height }) {
     const place = plot.side === "right" ? Math.min(cut + 5, right - 45) : Math.max(cut - 5, 50);
     parts.push(label(place, top - 2, plot.side === "right" ? "start" : "end", text, { class: "strong" }));
   }
-  if (plot.note) parts.push(label(right, top + 16, "end", plot.note));
+  if (plot.note) parts.push(label(right, top + 16, "end", plot.note, { class: "note" }));
   svg.replaceChildren(...parts);
 }
 

@@ -1,5 +1,6 @@
 """What the prior implies, and how it compares with others."""
 
+import html
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ import streamlit as st
 from circpc_core.errors import InputError
 from circpc_core.families import FAMILIES, VON_MISES
 from circpc_core.figures import priors as figures
+from circpc_core.figures.style import GRID
 from circpc_core.priors.implications import quantile_table
 from circpc_core.priors.numbers import percent
 from circpc_core.priors.others import OTHER_PRIORS, gamma_prior, other_prior
@@ -22,14 +24,21 @@ from circpc_core.ui.widgets import chart
 _LEVELS = (0.05, 0.1, 0.5, 0.9, 0.95)
 _OTHER_BASE, _BRMS = "Other base", "brms default"
 _STARTS = {"gamma": (2.0, 0.5), "log-normal": (0.0, 1.0), "beta": (1.0, 1.0)}
+_TABLE_STYLE = f"""<style>
+.prior-table {{ overflow-x: auto; font-size: 0.875rem; font-variant-numeric: tabular-nums; }}
+.prior-table table {{ width: 100%; border-collapse: collapse; }}
+.prior-table :is(td, th) {{ padding: 0.5rem 0 0.5rem 0.6rem; border-bottom: 1px solid {GRID}; text-align: right; }}
+.prior-table :is(td, th):first-child {{ padding-left: 0; text-align: left; }}
+.prior-table th {{ font-weight: 600; }}
+</style>"""
 
 
 def table(rows: Sequence[Sequence[str]]) -> None:
-    """A header and rows of text. Markdown repaints several times faster than a data frame."""
-    header, *body = (
-        "| " + " | ".join(plain(cell).replace(" rad", "\u00a0rad") for cell in row) + " |" for row in rows
-    )
-    st.markdown("\n".join([header, "| :-- " + "| --: " * (len(rows[0]) - 1) + "|", *body]))
+    """A header and rows of text. Plain HTML repaints several times faster than a data frame."""
+    cells = [[html.escape(cell) for cell in row] for row in rows]
+    head = "".join(f"<th>{cell}</th>" for cell in cells[0])
+    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in cells[1:])
+    st.html(f'{_TABLE_STYLE}<div class="prior-table"><table><tr>{head}</tr>{body}</table></div>')
 
 
 def implications() -> None:

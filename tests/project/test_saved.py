@@ -1,0 +1,134 @@
+"""Links and project files. The fixtures are what version 1 saved: never regenerate them."""
+
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+
+import circpc_core as cpc
+from circpc_core.angles import DEGREES, RADIANS, Convention
+from circpc_core.project import edits
+from circpc_core.project.elicitation import Elicitation, Expectation, Expert, Judgement, unit_convention
+from circpc_core.project.file import Project
+from circpc_core.project.link import from_link, to_link
+
+FIXTURES = Path(__file__).parent / "fixtures"
+SAVED = FIXTURES / "version-1.json"
+ARC = Elicitation(judgement=Judgement("arc", 120, 0.1), expected=Expectation(200, 60))
+
+
+def test_version_1_opens_whole():
+    project = cpc.load_project(SAVED)
+    said, prior, sample = project.elicitation, project.prior(), project.read()
+    assert (
+        from_link(dict(parse_qsl(urlsplit((FIXTURES / "version-1.link").read_text().strip()).query))) == said
+    )
+    assert [expert.name for expert in said.experts] == ["Field team", "Lab & co"]
+    assert (said.judgement, said.parameters) == (Judgement("arc", 120, 0.1, 0.8), (3, 0.5))
+    assert prior.weights == (0.75, 0.25)
+    assert [member.rate for member in prior.members] == pytest.approx([math.log(2) * 2**0.5, 0.36746299])
+    assert (prior.direction.mean, prior.direction.arc()) == pytest.approx((math.pi / 2, math.pi / 3))
+    assert (project.notes, sample.n, sample.convention.unit) == ("Asked before the survey.", 4, "hours")
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        Elicitation(),
+        ARC,
+        Elicitation(
+            base="point-mass", boundary="condition", judgement=Judgement("spread", math.pi / 2, 1e-5)
+        ),
+        Elicitation("beta", "cardioid", "cardioid", judgement=Judgement(u=0.2), parameters=(0.5, 3)),
+        Elicitation(
+            "experts", experts=(Expert('<b>"É" & [x]', (Judgement(), Judgement("arc", 90, 0.2, 0.5))),)
+        ),
+        ARC.suited_to(Convention("custom", 29.53, "clock", True, -7.0)),
+        ARC.suited_to(unit_convention("months")),
+    ],
+)
+def test_round_trips(said):
+    assert from_link(to_link(said) | {"a-page's-own": "1"}) == said
+    project = Project(said, "Notes\nκ", data_name="a.xlsx", data=bytes(range(256)))
+    assert cpc.load_project(project.to_json().encode()) == project
+
+
+@pytest.mark.parametrize(
+    ("link", "cause"),
+    [
+        ({"v": "2"}, "Upgrade"),
+        ({"alpha": "1"}, "between 0 and 1"),
+        ({"u": "wide"}, "takes a number"),
+        ({"u": "3"}, "out of range"),
+        ({"base": "flat"}, "point-mass"),
+        ({"family": "cardioid", "u": "0.25", "alpha": "0.9"}, "0.54"),
+        ({"experts": '[["A",1,nu'}, "cut short"),
+        ({"kind": "experts"}, "needs an expert"),
+        ({"kind": "gamma", "parameters": "2"}, "parameters"),
+        ({"direction": "90"}, "expected.arc"),
+        ({"direction": "nan", "direction_arc": "9"}, "finite"),
+        ({"unit": "furlongs"}, "Unknown unit"),
+        ({"period": "0"}, "period"),
+        ({"period": "nan"}, "period"),
+    ],
+)
+def test_bad_link_says_what_is_wrong(link, cause):
+    with pytest.raises(cpc.InputError, match=cause):
+        from_link(link)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "Upgrade"),
+        ({"format": "other"}, "not a circpc project"),
+        ({"prior": {"judgement": {"alpha": "high"}}}, "prior.judgement.alpha"),
+        ({"prior": {"bse": "uniform"}}, "not a known field"),
+        ({"reading": {"unit": "furlongs"}}, "Unknown unit"),
+        ({"data_base64": "???"}, "damaged"),
+    ],
+)
+def test_bad_file_says_what_is_wrong(change, cause):
+    with pytest.raises(cpc.InputError, match=cause):
+        cpc.load_project(json.dumps(json.loads(SAVED.read_text()) | change).encode())
+
+
+def test_file_that_is_missing_cut_short_or_resaved(tmp_path):
+    for source, cause in [
+        (tmp_path / "none.json", "No such file"),
+        (SAVED.read_bytes()[:200], "not valid JSON"),
+    ]:
+        with pytest.raises(cpc.InputError, match=cause):
+            cpc.load_project(source)
+    for encoding in ("utf-8-sig", "utf-16"):
+        assert cpc.load_project(SAVED.read_text().replace("\n", "\r\n").encode(encoding)) == cpc.load_project(
+            SAVED
+        )
+
+
+def test_beliefs_keep_their_meaning_in_any_unit():
+    assert ARC.suited_to(RADIANS).prior() == ARC.suited_to(unit_convention("hours")).prior() == ARC.prior()
+    axial = ARC.suited_to(replace(DEGREES, axial=True)).prior()
+    assert axial.rate == cpc.pc_prior(scale="arc", u=240, alpha=0.1).rate
+    assert "120°" in axial.label
+    assert (axial.direction.mean, axial.direction.arc()) == pytest.approx(
+        (math.radians(40), math.radians(120))
+    )
+
+
+@pytest.mark.parametrize("scale", ["resultant", "spread", "circular-sd", "arc"])
+def test_changing_scale_keeps_the_belief(scale):
+    said = ARC.suited_to(unit_convention("hours", axial=True))
+    assert edits.on_scale(said, scale, 0.5).prior().rate == pytest.approx(said.prior().rate, rel=2e-3)
+
+
+def test_changing_family_moves_only_what_it_must():
+    assert edits.in_family(ARC, "wrapped-cauchy") == (replace(ARC, family="wrapped-cauchy"), "")
+    moved, notice = edits.in_family(ARC, "cardioid")
+    assert "cannot reach 120°" in notice
+    met, notice = edits.made_meetable(moved)
+    assert "above 0.459" in notice
+    assert met.prior().achieved_alpha == pytest.approx(0.46)
