@@ -1,5 +1,7 @@
 """Fit: the exact posterior at once, and Stan's beside it."""
 
+from functools import partial
+
 import streamlit as st
 
 from circpc_core.analysis.dependence import Allowance
@@ -43,7 +45,7 @@ if isinstance(independent, Fit):
         st.columns(2, gap="large"), (concentration_figure, direction_figure), strict=True
     ):
         with column:
-            widgets.chart(state.remembered(draw.__name__, lead, lambda: draw(curves, lead.prior)))  # noqa: B023
+            widgets.chart(state.remembered(draw.__name__, lead, partial(draw, curves, lead.prior)))
     with progress:
         sampled = model.stan_twin(independent)
     if sampled:

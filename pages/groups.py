@@ -1,5 +1,7 @@
 """Groups: the same model fitted to each, and how they differ."""
 
+from functools import partial
+
 import streamlit as st
 
 from circpc_core.analysis.compare import Comparison
@@ -57,9 +59,8 @@ across = min(4, max(2, len(shown)))
 for start in range(0, len(shown), across):
     for column, label in zip(st.columns(across), shown[start : start + across], strict=False):
         with column:
-            figure = state.remembered(
-                "group_roses", (grouped, label), lambda: group_rose(grouped, label), ROSES_AT_ONCE
-            )  # noqa: B023
+            draw = partial(group_rose, grouped, label)
+            figure = state.remembered("group_roses", (grouped, label), draw, ROSES_AT_ONCE)
             widgets.chart(figure, key=f"rose_{labels.index(label)}")
 for column, forest in zip(st.columns(2, gap="large"), (direction_forest, concentration_forest), strict=True):
     with column:

@@ -1,5 +1,7 @@
 """Sensitivity: how much the results depend on the prior."""
 
+from functools import partial
+
 import streamlit as st
 
 from circpc_core.analysis.compare import Comparison, compare
@@ -45,7 +47,7 @@ if comparison:
         st.columns(2, gap="large"), (concentration_figure, direction_figure), strict=True
     ):
         with column:
-            widgets.chart(state.remembered(f"overlaid_{draw.__name__}", comparison, lambda: draw(numbered)))  # noqa: B023
+            widgets.chart(state.remembered(f"overlaid_{draw.__name__}", comparison, partial(draw, numbered)))
     st.subheader("Posteriors", help=HELP["summary"], anchor=False)
     widgets.text_table(tables.posteriors_table(dict(zip(names, fits.values(), strict=True)), "Prior"))
     st.subheader("Predictive scores", help=HELP["scores"], anchor=False)

@@ -127,7 +127,8 @@ class Comparison:
         width = float(np.median([c.q95 - c.q05 for c in found]))
         with np.errstate(invalid="ignore"):
             ends = max(np.ptp([c.q05 for c in found]), np.ptp([c.q95 for c in found]), high - low)
-        reach = f"the median of {fits[0].prior.family.symbol} runs from {words.number(low, width)} to {words.number(high, width)}"
+        least, most = (words.number(median, width) for median in (low, high))
+        reach = f"the median of {fits[0].prior.family.symbol} runs from {least} to {most}"
         if ends <= 0.15 * width:
             return f"The prior hardly matters: {reach}, and its interval barely moves."
         return f"The prior matters here: {reach}, and its interval moves by up to {words.number(ends)}."

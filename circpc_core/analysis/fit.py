@@ -192,6 +192,7 @@ def fit(
     seed: int = DEFAULT_SEED,
     *,
     eta: float = 1.0,
+    beta: float = 1.0,
     sampling: Sampling = DEFAULT_SAMPLING,
     progress: Progress = silent,
 ) -> Fit:

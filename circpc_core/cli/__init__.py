@@ -4,16 +4,22 @@ import sys
 
 import typer
 
+from circpc_core.cli.fitting import compare_command, fit_command, setup_command
 from circpc_core.cli.output import tell
 from circpc_core.cli.priors import prior_command
 from circpc_core.cli.reading import read_command
 from circpc_core.cli.serving import app_command
+from circpc_core.cli.two_sources import two_sources_command
 from circpc_core.errors import CircpcError, InputError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.command("app")(app_command)
+cli.command("setup")(setup_command)
 cli.command("prior")(prior_command)
 cli.command("read")(read_command)
+cli.command("fit")(fit_command)
+cli.command("compare")(compare_command)
+cli.command("two-sources")(two_sources_command)
 
 
 @cli.callback(invoke_without_command=True)

@@ -72,7 +72,8 @@ def _results(result: Allowance[Parametric]) -> Section:
 def _diagnostics(fit: Parametric) -> Section:
     found = fit.diagnostics
     if fit.engine == "exact":
-        text = f"Quadrature on {found['nodes']} nodes, with an estimated relative error under {found['quadrature_error']:.0e}."
+        error = found["quadrature_error"]
+        text = f"Quadrature on {found['nodes']} nodes, with an estimated relative error of {error:.0e}."
         return Section("Diagnostics", [text])
     text = f"{found['chains']} chains gave {found['draws']:,} draws, with {found['divergences']} divergences."
     return Section("Diagnostics", [text], [tables.diagnostics_table(fit)], trace_figures(fit))

@@ -75,6 +75,20 @@ class Mesh:
         coarse = (self.error(densities) > tolerance).reshape(-1, len(self.lower)).any(0)
         return coarse & (self.radius > 1e-13 * np.abs(self.upper) + 1e-18)
 
+    def extended(self, densities: Floats, limits: tuple[float, float]) -> "Mesh | None":
+        """With a panel more wherever a density has not died away at an open end; None if they all have."""
+        ends = self.by_panel(densities / (densities @ self.weights)[:, None])[..., [0, -1]].max(0)
+        alive = ends * self.radius[:, None] > 1e-9
+        below = np.maximum(self.lower - 4 * self.radius, np.append(limits[0], self.upper[:-1]))
+        above = np.minimum(self.upper + 4 * self.radius, np.append(self.lower[1:], limits[1]))
+        up = alive[:, 1] & (above > self.upper)
+        # Only one side of a gap grows at a time, so that new panels never overlap.
+        down = alive[:, 0] & (below < self.lower) & ~np.append(False, up[:-1])
+        if not (up.any() or down.any()):
+            return None
+        lower, upper = [self.lower, below[down], self.upper[up]], [self.upper, self.lower[down], above[up]]
+        return Mesh(np.sort(np.concatenate(lower)), np.sort(np.concatenate(upper)))
+
     def halve(self, panels: NDArray[np.bool_]) -> "Mesh":
         middles = (self.lower + self.radius)[panels]
         return Mesh(np.sort(np.append(self.lower, middles)), np.sort(np.append(self.upper, middles)))

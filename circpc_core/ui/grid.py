@@ -5,9 +5,10 @@ import streamlit as st
 
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES, Family
+from circpc_core.priors.numbers import parse_number
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
-from circpc_core.priors.scales import SCALES, parse_number
+from circpc_core.priors.scales import SCALES
 from circpc_core.ui.text import show_error
 
 MOST_ROWS = 24

@@ -17,6 +17,7 @@ from circpc_core.special.condense import Run
 from circpc_core.special.sums import log_sum_exp
 
 _MOST_PANELS = 160
+_WIDEST_RADIUS = 0.8
 # Arrays of about this many numbers stay in the processor's cache.
 _BLOCK = 60_000
 
@@ -31,6 +32,9 @@ class GridSurface(Surface):
     ) -> None:
         super().__init__(likelihood, expected)
         self.mesh, self.mu_mesh = self._search(weights, landmarks)
+        # Pointwise scores can be rougher in μ than the posterior is, as near a cardioid's zero.
+        while (wide := self.mu_mesh.radius > _WIDEST_RADIUS).any():
+            self.mu_mesh = self.mu_mesh.halve(wide)
         # The runs of angles that were fine enough for every block so far.
         self.runs = likelihood.runs
         self._blocks: dict[tuple[float, ...], Floats] = {}
@@ -41,16 +45,25 @@ class GridSurface(Surface):
             self._log_given = joint - self.log_marginal[:, None]
             posteriors = relative(self.log_posteriors)
             directions = (posteriors * self.mesh.weights) @ np.exp(self._log_given)
-            coarse_mu = self.mu_mesh.unresolved(directions, self.likelihood.tolerance)
             # Until μ is resolved, the marginal in z is too rough to judge.
-            if coarse_mu.any() and len(coarse_mu) < _MOST_PANELS:
-                self.mu_mesh = self.mu_mesh.halve(coarse_mu)
-                continue
-            coarse = self.mesh.unresolved(posteriors, 3 * self.likelihood.tolerance)
-            if not coarse.any() or len(coarse) > 24:
+            if better := self._improved(self.mu_mesh, directions, 1, (-math.pi, math.pi), _MOST_PANELS):
+                self.mu_mesh = better
+            elif better := self._improved(
+                self.mesh, posteriors, 3, (Z_LOWEST, likelihood.family.z_limit), 24
+            ):
+                self.mesh = better
+            else:
                 break
-            self.mesh = self.mesh.halve(coarse)
         self._blocks.clear()
+
+    def _improved(
+        self, mesh: Mesh, densities: Floats, slack: float, limits: tuple[float, float], most: int
+    ) -> Mesh | None:
+        """Finer, or else longer where the search lost a thin ridge such as the edge between two bins."""
+        if len(mesh.lower) >= most:
+            return None
+        coarse = mesh.unresolved(densities, slack * self.likelihood.tolerance)
+        return mesh.halve(coarse) if coarse.any() else mesh.extended(densities, limits)
 
     def _log_kernel(self, z: Floats, mu: Floats, runs: list[Run], error: float) -> tuple[Floats, list[Run]]:
         """The log of likelihood × prior on μ, shaped (z, μ)."""
