@@ -90,7 +90,8 @@ class Convention:
 
     def decimals(self, precision: float = 0.0) -> int:
         """Decimals that show an uncertainty of `precision` radians, and at least whole degrees."""
-        step = min(precision / 4, TAU / 360) if precision > 0 else TAU / 360
+        degree = TAU / (180 if self.axial else 360)
+        step = min(precision / 4, degree) if precision > 0 else degree
         return min(12, max(0, math.ceil(-math.log10(self.width(step)) - 1e-9)))
 
     def format(self, angle: float, precision: float = 0.0) -> str:
@@ -113,7 +114,15 @@ class Convention:
 
     def format_width(self, radians: float) -> str:
         """The length of an arc, or a signed difference, to three figures."""
-        return f"{float(self.width(radians)):.3g}{self.suffix}".replace("-", "−")
+        value, suffix = float(f"{float(self.width(radians)):.12g}"), self.suffix
+        if self.unit == "hours" and 0 < abs(value) < 1:
+            value, suffix = (value * 60, " min") if abs(value) > 0.0166 else (value * 3600, " s")
+        figures = f"{value:.0f}" if 999 < abs(value) < 1e9 else f"{value:.3g}"
+        return (
+            f"{figures}{suffix.removesuffix('s') if figures == '1' and suffix != ' s' else suffix}".replace(
+                "-", "−"
+            )
+        )
 
 
 RADIANS = Convention()

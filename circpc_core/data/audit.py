@@ -44,9 +44,7 @@ def rows_table(table: Table, reading: Reading | None, fate: str | None, most: in
     sample, places = reading.sample, np.searchsorted(np.flatnonzero(codes == 0), rows)
     precision = 4.01 * sample.resolution or 1e-3
     read_as = [
-        f"dropped: {fates[code]}"
-        if code
-        else sample.convention.format(sample.angles[place], min(precision, 0.02))
+        f"dropped: {fates[code]}" if code else sample.convention.format(sample.angles[place], precision)
         for code, place in zip(codes[rows], places, strict=True)
     ]
     heading = "Read as"

@@ -63,7 +63,8 @@ def _judge(table: Table, name: str, unit: str | None) -> Candidate | None:
         return Candidate(name, rank, "it holds times or dates")
     if kind == "compass":
         # A column of N and S may as well be "no" and "south", or "normal" and "sinistral".
-        rank = _CERTAIN if len(set(seen)) > 2 and not kinds["text"] and not wants_time else _UNLIKELY
+        is_telling = len(set(seen)) > 2 and not kinds["text"] and not names.is_other(label)
+        rank = _CERTAIN if is_telling and not wants_time else _UNLIKELY
         return Candidate(name, rank, "it holds compass points")
     marked = cells.quadrant(first := cells.fold(seen[0])) or (cells.number(first) or (0, None))[1]
     if names.is_other(label):

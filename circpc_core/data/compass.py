@@ -33,14 +33,17 @@ def letters(folded: str) -> str | None:
 
 
 def meaning_of_o(labels: Iterable[str], stated: dict[str, float]) -> str:
-    """Whether O is "e" (Ost, oost) or "w" (ouest, oeste): whichever the column has no other letter for."""
+    """Whether O is "e" (Ost, oost) or "w" (ouest, oeste): by the language of the other labels."""
     points = {label: short for label in labels if (short := letters(label))}
     if not any("o" in short for label, short in points.items() if label not in stated):
         return "e"
     if stated.get("o") in (90, 270):
         return "e" if stated["o"] == 90 else "w"
-    east = any("w" in short or "z" in label for label, short in points.items())
-    west = any("e" in short for short in points.values())
+    east = any(re.search("w|z|ost", label) for label in points)
+    west = any(
+        re.search("ouest|oeste", label) or ("e" in short and "ost" not in label)
+        for label, short in points.items()
+    )
     if east == west:
         raise Question(
             "The letter O is east in German and Dutch, and west in French and Spanish, "

@@ -1,5 +1,6 @@
 """From bytes to a table. The content decides the format, whatever the file is called."""
 
+import codecs
 import gzip
 import io
 import re
@@ -7,9 +8,11 @@ import zipfile
 import zlib
 from dataclasses import replace
 
+import charset_normalizer
+
 from circpc_core.data.options import ReadOptions, listed
 from circpc_core.data.table import MAX_BYTES, Table, check_size
-from circpc_core.data.text_table import parse_text, to_utf8
+from circpc_core.data.text_table import parse_text
 from circpc_core.data.typed_table import parse_json, parse_parquet
 from circpc_core.data.workbook import DAMAGED, parse_workbook
 from circpc_core.errors import InputError
@@ -23,6 +26,8 @@ _NOT_TABLES = {
     rb"CDF[\x01\x02\x05]|\x89HDF|RD[AX][23]\n|X\n\0\0\0|SQLite format|MATLAB \d|\x93NUMPY": "a binary data file",
 }
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[\]{"\d-]|null|NaN))')
+# A table has too few letters to tell more encodings apart: others take ° and ä for their own characters.
+_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
 _UNPACKED = "Unpacked, the file is"
 
 
@@ -50,6 +55,27 @@ def _unzip(content: bytes) -> bytes | None:
     raise InputError(f"This zip archive holds {listed(names) or 'nothing'}. Unpack it and give one table.")
 
 
+def _is_utf8(content: bytes) -> bool:
+    return len(content.decode(errors="ignore").encode()) == len(content)
+
+
+def _to_utf8(content: bytes, encoding: str | None) -> bytes:
+    # Arrow reads UTF-8 as it is. The detector is slow on large files, and takes short ones for other encodings.
+    if encoding is None and b"\0" not in content[:64] and (content.isascii() or _is_utf8(content)):
+        return content.removeprefix(codecs.BOM_UTF8)
+    try:
+        text = (
+            content.decode(encoding)
+            if encoding
+            else charset_normalizer.from_bytes(content, threshold=1, cp_isolation=_ENCODINGS).best()
+        )
+    except (LookupError, UnicodeError):
+        raise InputError(f"The file cannot be read as {encoding!r} text. Give another --encoding.") from None
+    if text is None or (not encoding and re.search(r"[\x01-\x08\ue000-\uf8ff]", str(text)[:4096])):
+        raise InputError("This is not a text table, workbook, JSON or Parquet file. Save the data as CSV.")
+    return str(text).removeprefix("\ufeff").encode()
+
+
 def _parse(content: bytes, options: ReadOptions) -> Table:
     if content.startswith(b"\x1f\x8b"):
         content = _gunzip(content)
@@ -64,7 +90,10 @@ def _parse(content: bytes, options: ReadOptions) -> Table:
     for signature, what in _NOT_TABLES.items():
         if re.match(signature, content[:200], re.DOTALL):
             raise InputError(f"This is {what}, not a table. Save the angles as CSV or as a workbook.")
-    content = to_utf8(content, options.encoding)
+    content = _to_utf8(content, options.encoding)
+    if content.startswith(b"```"):
+        # Copied from a chat or a README.
+        content = b"\n" + content.partition(b"\n")[2].rstrip().removesuffix(b"```")
     return parse_json(content, options.sheet) if _JSON.match(content[:4096]) else parse_text(content, options)
 
 

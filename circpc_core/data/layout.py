@@ -18,6 +18,7 @@ Row = Sequence[str]
 TOP_ROWS = 600
 COMMENT = re.compile(r"\s*(?:#(?!#|[A-Z/0]+[!?]|N/A|NV)|##+(?=.*\w)|%(?=.*\w)|//(?=.*\w))\s*")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totaal|mean|average|mittelwert|moyenne|median):?")
+_RULE = re.compile(r"\s*(:?[-=]{2,}:?)?\s*")
 # Enough columns to tell a header from data, however wide the table is.
 _JUDGED = 150
 
@@ -91,6 +92,7 @@ class _Top:
         tally = self.votes(row)
         wide = self.width - 1 <= len(row) and _filled(row[self.width + 1 :]) <= self.width
         full = _filled(row) >= min(2, self.usual_filled) or (len(row) > 1 and _filled(row[1:]) > 0)
+        full = full or (len(row) == 1 and _filled(row) == 1 and self.has_unnamed_row_numbers(row))
         return wide and full and (tally["name"] + tally["value"] > 0 or not self.kinds)
 
     def is_units(self, row: Row) -> bool:
@@ -139,7 +141,8 @@ class _Top:
         above = [i for i in range(first_data - 1, -1, -1) if self.is_header(self.rows[i])]
         plain = [i for i in above if not is_comment(self.rows[i])]
         # A remark between the header and the data is not the header.
-        if plain and not self._names_angles(self.rows[above[0]]) and first_data - plain[0] < 6:
+        is_commented = any(self._names_angles(self.rows[i]) for i in above[:2] if i not in plain)
+        if plain and not is_commented and first_data - plain[0] < 6:
             above = plain
         for place, index in enumerate(above):
             row = self.rows[index]
@@ -150,7 +153,7 @@ class _Top:
             if len(higher) == 2 and self.is_units(higher[0]) and self.width > 1:
                 continue
             is_odd_value = self.width == 1 and higher and not names.is_angular(row[0])
-            if is_odd_value and index - 1 in plain and self._names_angles(higher[0]):
+            if is_odd_value and index - 1 in plain and names.is_angular(higher[0][0]):
                 continue
             return index
         return None
@@ -163,7 +166,7 @@ class _Top:
             if not units and self.is_units(row):
                 units = [_uncomment(cell) for cell in row]
             elif _filled(row) and not is_comment(row):
-                is_rule = all(re.fullmatch(r"\s*:?(-{4,}|={2,}):?\s*|", cell) for cell in row)
+                is_rule = all(_RULE.fullmatch(cell) for cell in row) and len("".join(row).strip()) > 3
                 is_method = units and self.width > 1 and not self.is_stray_data(row)
                 if not is_rule and not is_method:
                     return index, units

@@ -24,7 +24,7 @@ _SHARE = _any_of(r"shares?|percent|percentage|pct|%|prop|proportion|fraction|ant
 _ID = _any_of(r"id|ids|index|idx|rows?|no|nr|obs|record|station|stn|unnamed|#")
 _OTHER = _any_of(
     r"temp|temperature|° [cf]|deg ?[cf]|solar|lat|lon|long|latitude|longitude|pressure|humidity|year|yyyy|age"
-    r"|distance|height|depth|length|mass|dip|plunge|sd|std|error|flag|quality|duration"
+    r"|distance|height|depth|length|mass|dip|plunge|sd|std|error|flag|quality|duration|degree ?days?"
 )
 _UNITS = {
     "radians": _any_of(r"rads?|radians?|radianes|radiant|radialen"),

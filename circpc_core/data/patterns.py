@@ -12,6 +12,8 @@ from circpc_core.data.sample import Sample
 # Notices look at this many rows, so that they cost a large file nothing.
 _ENOUGH = 10_000
 _FEWEST_FOR_DEPENDENCE = 20
+# In standard deviations. A dip is looked for in many places, so this is more than the usual two.
+_DEEP = 3.2
 
 
 def is_sorted_by_angle(angles: Floats) -> bool:
@@ -61,23 +63,31 @@ def two_peaks(sample: Sample) -> tuple[float, float] | None:
     width, origin = TAU / bins, float(sample.angles[0])
     index = np.rint((sample.angles - origin) / width).astype(np.intp) % bins
     counts = np.bincount(index, sample.counts, bins)
-    window = max(1, round(bins / 6))
-    totals = sum(np.roll(counts, -shift) for shift in range(window))
-    top = int(np.argmax(totals))
-    around = np.roll(totals, -top)
-    dips = np.maximum(np.minimum.accumulate(around), np.minimum.accumulate(around[::-1])[::-1])
-    depths = (around - dips) / np.sqrt(around + dips + 1)
-    second = int(np.argmax(depths))
-    if depths[second] < 2.5 + 0.5 * (sample.n > 150) or around[second] < max(
-        1.5 * dips[second], 0.05 * sample.n
-    ):
-        return None
+    # Narrow windows part close peaks, and wide ones find a weak second peak in a small sample.
+    for window in dict.fromkeys(max(1, round(bins / parts)) for parts in (4, 6, 12)):
+        totals = np.sum([np.roll(counts, -shift) for shift in range(window)], axis=0)
+        top = int(np.argmax(totals))
+        around = np.roll(totals, -top)
+        before, after = np.minimum.accumulate(around), np.minimum.accumulate(around[::-1])[::-1]
+        # The difference of Poisson counts' roots has a standard deviation of 1/√2.
+        depths = math.sqrt(2) * (np.sqrt(around + 0.375) - np.sqrt(np.maximum(before, after) + 0.375))
+        second = int(np.argmax(depths))
+        is_sizeable = around[second] >= max(1.5 * before[second], 1.5 * after[second], 0.05 * sample.n)
+        if is_sizeable and depths[second] > _DEEP:
+            first, other = (start + np.arange(window) for start in (top, top + second))
+            return (
+                circular_mean(origin + first * width, counts[first % bins]),
+                circular_mean(origin + other * width, counts[other % bins]),
+            )
+    return None
 
-    def peak(start: int) -> float:
-        members = start + np.arange(window)
-        return circular_mean(origin + members * width, counts[members % bins])
 
-    return peak(top), peak(top + second)
+def _is_axial_in_shape(sample: Sample) -> bool:
+    """Whether the doubled angles are more concentrated than one peak with this mean would make them."""
+    offsets, counts = sample.distinct
+    doubled = abs(counts @ np.exp(2j * offsets)) / sample.n
+    length = sample.mean_resultant_length
+    return bool(length < 0.6 and doubled > max(0.9 * length, 0.15) and sample.n * doubled**2 > 7)
 
 
 def _shape_notice(sample: Sample, column: str) -> str | None:
@@ -94,6 +104,10 @@ def _shape_notice(sample: Sample, column: str) -> str | None:
         if opposed:
             return f"The data have two opposed peaks, near {where}, so one mean direction misleads. {advice}"
         return f"The data have two peaks, near {where}. A model with one peak will describe them poorly."
+    if _is_axial_in_shape(sample):
+        return (
+            f"The data seem to have two opposed peaks, so one mean misleads. {advice * can_be_axial}".strip()
+        )
     if can_be_axial and names.is_axis(column):
         return f"The column's name suggests axes, but it is read as directions. {advice}"
     return None

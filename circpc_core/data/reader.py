@@ -101,7 +101,9 @@ def _convention(values: Values, used: Floats, label: str, options: ReadOptions, 
         ledger.notes.append(f"The unit is {unit.replace('-', ' ')}, because {why}.")
     is_compass = len(values.named) > 0 and values.unit == "degrees"
     dial = cast(Dial, options.dial or ("compass" if is_compass else _DIALS.get(unit, "compass")))
-    return Convention(unit, period or PERIODS[unit], dial, options.axial)
+    # December is 12, not 0.
+    start = 0.5 if _DIALS.get(unit) == "year" else 0.0
+    return Convention(unit, period or PERIODS[unit], dial, options.axial, start)
 
 
 def _resolution(

@@ -4,14 +4,16 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from circpc_core.angles import RADIANS, TAU, Convention, Floats, floats, versine, wrap
 from circpc_core.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Below this mean resultant length, the mean direction is only rounding error.
 _NO_MEAN = 1e-12
@@ -42,7 +44,7 @@ class Sample:
     counts: Floats | None = None
     resolution: float = 0.0
     convention: Convention = RADIANS
-    groups: pd.Categorical | None = None
+    groups: "pd.Categorical | None" = None
     provenance: Provenance = Provenance()
 
     def __post_init__(self) -> None:

@@ -153,7 +153,7 @@ def count_column(
     if is_tally and (named := [name for name in likely if names.is_count(table.label(name))]):
         raise Question(
             f"This looks like a tally, with each angle listed once and its count in {listed(named)}.",
-            f"Give --count {listed(named[:1])}, or --count {NO_COUNT} if each row is one observation.",
+            f"Name it with --count, or give --count {NO_COUNT} if each row is one observation.",
             "count",
             [*named, NO_COUNT],
         )

@@ -7,34 +7,23 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from circpc_core.data import cells
+from circpc_core.data import cells, names
 from circpc_core.data.layout import COMMENT, TOP_ROWS, Layout, Row, assemble, find_layout, is_comment
 from circpc_core.data.options import SEPARATORS, Question, ReadOptions
 from circpc_core.data.table import MAX_ROWS, Column, Rows, Table, check_shape
 from circpc_core.errors import InputError
 
 _NONE = SEPARATORS["none"]
-_DECIMAL_COMMA = re.compile(r"\s*[+-]?\d+,(\d+)(e[+-]?\d+)?\s*°?\s*", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"\s*[+-]?\d+,(\d+)(e[+-]?\d+)?[^\d,]*", re.IGNORECASE)
+# What is left in a cell when its row was split at the wrong character.
+_UNSPLIT = re.compile(r"[;|\t]|\S,\S|^\d+\"?\s|\s\"?\d+$")
 _LONGEST_LINE = 100_000
 _BLOCK = 2**20
-
-
-def to_utf8(content: bytes, encoding: str | None) -> bytes:
-    if encoding is None and content.isascii() and b"\0" not in content[:64]:
-        return content
-    try:
-        text = content.decode(encoding) if encoding else charset_normalizer.from_bytes(content).best()
-    except (LookupError, UnicodeError):
-        raise InputError(f"The file cannot be read as {encoding!r} text. Give another --encoding.") from None
-    if text is None:
-        raise InputError("This is not a text table, workbook, JSON or Parquet file. Save the data as CSV.")
-    return str(text).removeprefix("\ufeff").encode()
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -99,12 +88,17 @@ def find_separator(lines: Sequence[str], decimal: str | None) -> str:
     if len(candidates) < 2:
         return candidates[0] if candidates else _NONE
 
-    def merit(separator: str) -> tuple[bool, bool]:
+    def merit(separator: str) -> tuple[bool, ...]:
         rows = _split_top(lines, separator)
         layout = find_layout(rows)
-        data = [row for row in rows[layout.start :][-10:] if row]
-        has_values = any(cells.kind(cell) in cells.VALUE_KINDS for row in data for cell in row[:50])
-        return has_values and layout.header is not None and len(rows[layout.header]) > 1, has_values
+        data = [row[:50] for row in rows[layout.start :][-10:] if row]
+        has_values = any(cells.kind(cell) in cells.VALUE_KINDS for row in data for cell in row)
+        unsplit = sum(
+            any(_UNSPLIT.search(cell) and cells.kind(cell) == "text" for cell in row) for row in data
+        )
+        header = () if layout.header is None else rows[layout.header]
+        fits = len(header) > 1 and abs(len(header) - max(map(len, data), default=0)) <= 1
+        return has_values, fits and any(map(names.is_angular, header)), 2 * unsplit < len(data), fits
 
     # Ties go to the first: a comma is more often a decimal mark than a semicolon is part of a value.
     return max(candidates, key=merit)
@@ -125,18 +119,18 @@ def _parse(body: bytes | memoryview, separator: str, width: int, odd: dict[int, 
         odd[row.number - 1] = row.text
         return "skip"
 
-    names = [str(index) for index in range(width)]
+    numbered = [str(index) for index in range(width)]
     return pyarrow.csv.read_csv(
         pa.py_buffer(body),
         # Arrow knows a row's number only when it reads on one thread.
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=odd is None, block_size=_BLOCK),
+        pyarrow.csv.ReadOptions(column_names=numbered, use_threads=odd is None, block_size=_BLOCK),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             ignore_empty_lines=False,
             newlines_in_values=True,
             invalid_row_handler=None if odd is None else keep_aside,
         ),
-        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string()), check_utf8=False),
     )
 
 

@@ -54,7 +54,12 @@ def parse_workbook(content: bytes, options: ReadOptions) -> Table:
         sheet = next((sheet for sheet in sheets if len(wanted) == 1 or _has_data(sheet)), None)
     except PasswordError:
         raise InputError("This workbook has a password. Save a copy without one.") from None
-    except (CalamineError, OSError):
+    except (CalamineError, OSError) as error:
+        if "limit" in str(error):
+            raise InputError(
+                "A sheet spans more than the limit of 100 million cells. "
+                "Delete any stray cells far from the table, or save it as CSV."
+            ) from None
         raise InputError(DAMAGED) from None
     if sheet is None or not (rows := _rows(sheet)):
         problem = "No sheet has a column of angles." if sheet is None else f"Sheet {listed(wanted)} is empty."

@@ -14,6 +14,7 @@ from circpc_core.data.ledger import distinct, glimpse
 from circpc_core.data.options import CHOICES, NO_COUNT, Question
 from circpc_core.data.table import Table
 from circpc_core.ui.data_source import Source, change
+from circpc_core.ui.data_view import inert
 from circpc_core.ui.text import plain
 
 AUTOMATIC = "Automatic"
@@ -263,7 +264,7 @@ def layout_choices(source: Source) -> None:
             .fillna("")
             .rename(columns=lambda index: str(index + 1))
         )
-        st.dataframe(top.set_axis(pd.RangeIndex(1, len(top) + 1, name="Row")), height=220)
+        st.dataframe(inert(top).set_axis(pd.RangeIndex(1, len(top) + 1, name="Row")), height=220)
 
 
 def all_choices(source: Source) -> None:

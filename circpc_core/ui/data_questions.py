@@ -5,10 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 import streamlit as st
 
-from circpc_core.data.options import CHOICES, NO_COUNT, Question
+from circpc_core.data.options import CHOICES, NO_COUNT, Question, listed
 from circpc_core.ui import data_source
 from circpc_core.ui.data_choices import in_words
 from circpc_core.ui.data_source import Source, change
+from circpc_core.ui.data_view import inert
 from circpc_core.ui.text import plain, show_error
 
 _MOST_BUTTONS = 8
@@ -48,7 +49,7 @@ def label_table(source: Source, unknown: Sequence[str] = ()) -> None:
             "Type an angle, a compass point such as NW, or a time. Rows with a label left blank are dropped."
         )
         st.data_editor(
-            pd.DataFrame({"Label": list(meanings), "Means": list(meanings.values())}),
+            inert(pd.DataFrame({"Label": list(meanings), "Means": list(meanings.values())})),
             disabled=["Label"],
             hide_index=True,
             key=key,
@@ -62,9 +63,9 @@ def ask(source: Source) -> None:
     if not isinstance(question, Question):
         show_error(question)
     elif question.option == "labels" and question.answers != ("O",):
-        many = len(question.answers) > 4
+        # The table lists the labels.
         st.warning(
-            plain(question.problem.split(": “")[0] + "." * many if many else question.problem),
+            plain(question.problem.removesuffix(f": {listed(question.answers, 40)}.") + "."),
             icon=":material/help:",
         )
         label_table(source, question.answers)

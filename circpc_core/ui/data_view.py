@@ -1,5 +1,8 @@
 """The data as they were understood: the summary, the rose, and what became of each row."""
 
+import re
+
+import pandas as pd
 import streamlit as st
 
 from circpc_core.data.audit import USED, dropped_table, rows_table
@@ -15,6 +18,16 @@ from circpc_core.ui.text import plain
 from circpc_core.ui.widgets import chart
 
 _SHOWN_ROWS = 500
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*\s*$))")
+
+
+def inert(frame: pd.DataFrame) -> pd.DataFrame:
+    """A table's download button saves its cells as they are. An invisible mark keeps formulas as text."""
+
+    def marked(cell: object) -> object:
+        return f"\u2060{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    return frame.map(marked).rename(columns=marked)
 
 
 def heading(source: Source) -> None:
@@ -30,6 +43,9 @@ def summary(reading: Reading) -> None:
     tally = "" if sample.counts is None else f" (from {counted(len(sample.angles), 'row')})"
     groups = "" if sample.groups is None else f", in {counted(len(sample.groups.categories), 'group')}"
     st.markdown(f"**{sample.n:,} used{tally}, {dropped:,} dropped**{groups}")
+    if dropped:
+        by_reason = (f"{plain(why)}: {number:,}" for why, number in sample.provenance.dropped.items())
+        st.caption(f"Dropped as {' · '.join(by_reason)}. The rows are listed below.")
     for index, warning in enumerate(sample.provenance.warnings):
         st.warning(plain(warning), icon=":material/visibility:")
         if warning.endswith("as axial."):
@@ -75,7 +91,7 @@ def rows(table: Table, reading: Reading | None) -> None:
     frame = state.remembered(
         "data rows",
         (table, reading, fate),
-        lambda: rows_table(table, reading, fate or None, _SHOWN_ROWS),
+        lambda: inert(rows_table(table, reading, fate or None, _SHOWN_ROWS)),
         keep=1,
     )
     st.dataframe(

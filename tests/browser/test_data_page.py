@@ -1,0 +1,100 @@
+import io
+from pathlib import Path
+
+import pandas as pd
+from playwright.sync_api import expect
+
+from benchmarks.browser import settle
+
+MESSY = (
+    "Wetterstation Süd, März\n\nOrt;Richtung (°);speed;\n"
+    "a;200,0;1,5;\nb;230;2;\na;0;0;\nb;999;1;\na;VRB;1;\nb;260;3;\n"
+).encode("cp1252")
+
+
+def upload(page, name, content):
+    page.locator("input[type=file]").set_input_files(
+        {"name": name, "mimeType": "text/plain", "buffer": content}
+    )
+
+
+def pick(page, label, entry):
+    settle(page)
+    page.get_by_role("combobox", name=label).first.click()
+    page.get_by_role("option", name=entry, exact=True).click()
+
+
+def shows(page, text):
+    expect(page.get_by_text(text).first).to_be_visible()
+    settle(page)
+
+
+def mean(page):
+    return page.get_by_test_id("stMetricValue").first
+
+
+def test_a_messy_file_is_accounted_for_and_outlasts_failures_and_page_changes(visit):
+    page = visit("/data")
+    upload(page, "station.csv", MESSY)
+    shows(page, "3 used, 3 dropped")
+    expect(mean(page)).to_have_text("230°")
+    expect(page.get_by_role("row").filter(has_text="calm (direction 0)").first).to_contain_text("6")
+    page.get_by_text("Axial data").click()
+    expect(mean(page)).to_have_text("50°")
+    upload(page, "paper.pdf", b"%PDF-1.7 ...")
+    shows(page, "This is a PDF")
+    page.get_by_role("link", name="Prior").first.click()
+    expect(page.get_by_text("3 used")).to_have_count(0)
+    page.get_by_role("link", name="Data").first.click()
+    shows(page, "3 used, 3 dropped")
+    expect(page.get_by_label("Axial data").first).to_be_checked()
+
+
+def test_a_workbook_with_sheets_and_questions(visit):
+    book = io.BytesIO()
+    with pd.ExcelWriter(book) as writer:
+        pd.DataFrame({"seen": ["17:00", "17:30"]}).to_excel(writer, sheet_name="Times", index=False)
+        flights = pd.DataFrame(
+            {"out_dir": ["N", "NO", "O"], "back_dir": [100, 200, 300], "bird": list("aab")}
+        )
+        flights.to_excel(writer, sheet_name="Flights", index=False, startrow=2)
+    page = visit("/data")
+    upload(page, "field.xlsx", book.getvalue())
+    expect(mean(page)).to_have_text("17:15")
+    pick(page, "Sheet", "Flights")
+    page.get_by_role("button", name="out_dir").click()
+    page.get_by_role("button", name="O is west").click()
+    expect(mean(page)).to_have_text("315°")
+    page.get_by_text("Filter rows").click()
+    pick(page, "Filter by", "bird")
+    page.keyboard.press("Escape")
+    pick(page, "Keep rows where bird is", "b")
+    shows(page, "1 used, 2 dropped")
+
+
+def test_pasted_labels_stay_text_and_go_to_a_table(visit):
+    page = visit("/data")
+    page.get_by_role("button", name="Turtles").click()
+    shows(page, "76 used, 0 dropped")
+    page.get_by_text("Or paste values").click()
+    page.get_by_role("textbox", name="Values").fill("**dir** <b>x</b>\n100\n=1+1\n120\n[a](b)\n110")
+    page.get_by_role("button", name="Use these values").click()
+    shows(page, "“**dir** <b>x</b>” has 2 labels")
+    shows(page, "the other pages use turtles.csv")
+    editor = page.get_by_test_id("stForm").get_by_test_id("stDataFrame")
+    editor.click(position={"x": editor.bounding_box()["width"] - 60, "y": 52})
+    page.wait_for_timeout(300)
+    page.keyboard.press("Enter")
+    page.locator("#portal textarea, .gdg-input").first.fill("110")
+    page.keyboard.press("Enter")
+    page.wait_for_timeout(500)
+    page.get_by_role("button", name="Use these meanings").click()
+    shows(page, "4 used, 1 dropped")
+    expect(mean(page)).to_have_text("110°")
+
+    page.evaluate("window.showSaveFilePicker = undefined")
+    rows = page.get_by_test_id("stDataFrame").last
+    rows.hover()
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="Download as CSV").last.click()
+    assert ",=1+1" not in Path(saved.value.path()).read_text(encoding="utf-8")
