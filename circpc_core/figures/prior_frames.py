@@ -127,6 +127,12 @@ def _translations(said: Statement, family: Family, threshold: Floats, alpha: Flo
     return [list(row) for row in zip(*columns, strict=True)]
 
 
+def _mass_on_distance(density: Frame, base: Base) -> Frame:
+    return {key: density[key] for key in ("mass", "massLabel") if key in density} | {
+        "massAtEnd": not base.is_uniform
+    }
+
+
 def _distance_plots(base: Base, rate: Floats, continuous: Floats, threshold: Floats) -> list[Frame]:
     cut = base.measure(threshold)[0]
     edges = np.outer(
@@ -170,8 +176,8 @@ def statement_frames(prior: pc.PCPrior, view: str, vary: str | None = None) -> l
             "side": "right" if pc.alpha_is_far(base, scale) else "left",
             "label": density["label"],
         }
-        if "mass" in density and distances[i]["range"][1] == base.largest:
-            distances[i] |= {"mass": density["mass"], "massLabel": density["massLabel"], "massAtEnd": True}
+        if distances[i]["range"][1] == base.largest:
+            distances[i] |= _mass_on_distance(density, base)
         frame |= {
             "u": float(u[i]),
             "alpha": float(alpha[i]),
@@ -198,9 +204,10 @@ def still_frame(prior: Prior, base: Base, view: str, convention: Convention) -> 
     )
     frame = _frames(priors, view, np.clip(percentiles[:, 1], -3, 12), Arc(), convention)[0]
     ruler = rulers.distance_ruler(base)
+    distance = _plots(ruler.title, ruler.edges, ruler.density(priors.above(ruler.z[None])))[0]
     return frame | {
         "sentence": [concentration_sentence(prior, convention)],
         "translations": [],
         "rate": f"{prior.rate:.4g}" if isinstance(prior, pc.PCPrior) else "",
-        "distance": _plots(ruler.title, ruler.edges, ruler.density(priors.above(ruler.z[None])))[0],
+        "distance": distance | _mass_on_distance(frame["density"], base),
     }

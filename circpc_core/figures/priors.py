@@ -74,10 +74,10 @@ def predictive_figure(predictive: ResultantPredictive, n: int) -> go.Figure:
     )
 
 
-def direction_figure(expected: DirectionPrior, probability: float, convention: Convention) -> go.Figure:
+def direction_figure(expected: DirectionPrior, convention: Convention) -> go.Figure:
     """The prior on the mean direction round the dial, with its stated arc shaded."""
     turns = 2 if convention.axial else 1
-    half = expected.arc(probability) / 2 if expected.kappa else TAU / 2
+    half = expected.arc() / 2 if expected.kappa else TAU / 2
     whole = np.pi * np.sinh(np.linspace(-4, 4, 241)) / np.sinh(4)
     traces = []
     for end in range(turns):

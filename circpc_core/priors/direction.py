@@ -1,7 +1,7 @@
 """A prior on the mean direction μ: uniform, or von Mises about an expected direction."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from circpc_core.angles import Floats, floats
 from circpc_core.errors import InputError
@@ -15,6 +15,8 @@ class DirectionPrior:
 
     mean: float = 0.0
     kappa: float = 0.0
+    # The probability of the arc by which it is put into words.
+    probability: float = field(default=0.9, compare=False)
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.mean) and 0 <= self.kappa <= 1e12):
@@ -35,11 +37,12 @@ class DirectionPrior:
                 f"The expected direction's arc must be above 0 and under {probability:.0%} of the circle, "
                 f"not {arc / (2 * math.pi):.1%} of it. Narrow it, or state no expected direction."
             )
-        return cls(mean, math.exp(Statement(Arc(probability), math.degrees(arc), 0.5).threshold(VON_MISES)))
+        z = Statement(Arc(probability), math.degrees(arc), 0.5).threshold(VON_MISES)
+        return cls(mean, math.exp(z), probability)
 
-    def arc(self, probability: float = 0.9) -> float:
-        """The width in radians of the central arc that holds μ with this probability."""
-        return float(VON_MISES.central_arc(probability, VON_MISES.coordinate(self.kappa)))
+    def arc(self) -> float:
+        """The width in radians of the central arc that holds μ with the stated probability."""
+        return float(VON_MISES.central_arc(self.probability, VON_MISES.coordinate(self.kappa)))
 
     def log_density(self, mu: Floats) -> Floats:
         return VON_MISES.log_density(floats(mu) - self.mean, VON_MISES.coordinate(self.kappa))

@@ -57,7 +57,7 @@ def _fit_base(family: Family, base: Base, statements: tuple[Statement, ...]) -> 
     best = int(np.argmin(loss(_LOG_RATES)))
     bounds = _LOG_RATES[max(best - 1, 0)], _LOG_RATES[min(best + 1, len(_LOG_RATES) - 1)]
     found = minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-10})
-    prior = PCPrior(family, base, math.exp(found.x))
+    prior = PCPrior(family, base, math.exp(found.x), judgements=statements)
     if len(statements) == 1 and found.fun < 1e-12:
         prior = calibrate(family, base, statements[0])
     return JudgementFit(prior, statements)

@@ -5,7 +5,7 @@ circular uniform, it is a mass there. Otherwise the exponential is truncated and
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -61,6 +61,8 @@ class PCPrior(Prior):
     keeps_boundary: bool = True
     # What the prior says before any conditioning.
     statement: Statement | None = None
+    # The several statements that λ was fitted to, where no one statement sets it.
+    judgements: tuple[Statement, ...] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         low, high = RATE_LIMITS

@@ -8,7 +8,7 @@ from circpc_core.priors.numbers import percent
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.pool import PooledPrior
 from circpc_core.priors.prior import Prior
-from circpc_core.priors.scales import Arc, Resultant, Scale, Spread
+from circpc_core.priors.scales import Arc, Resultant, Scale, Spread, Statement
 
 _SHARES = {0.5: "half the", 0.75: "three in four", 0.8: "four in five", 0.9: "nine in ten", 0.95: "19 in 20"}
 _SIMPSON = (
@@ -33,9 +33,7 @@ def event_words(scale: Scale) -> str:
     return f"the {scale.title}{' ψ' * isinstance(scale, Resultant)} is above"
 
 
-def _stated(prior: PCPrior, convention: Convention) -> str:
-    said = prior.statement
-    assert said is not None
+def _stated(said: Statement, convention: Convention) -> str:
     threshold = said.scale.format(said.u, convention)
     return f"{percent(said.alpha)} chance that {event_words(said.scale)} {threshold}"
 
@@ -51,21 +49,21 @@ def direction_sentence(prior: Prior, convention: Convention = DEGREES) -> str:
         return f"Every mean {what} is equally likely."
     arc = expected.arc()
     return (
-        f"90% chance that the mean {what} is within {convention.format_width(arc / 2)} "
+        f"{percent(expected.probability)} chance that the mean {what} is within {convention.format_width(arc / 2)} "
         f"of {convention.format(expected.mean, arc / 4)}."
     )
 
 
 def concentration_sentence(prior: Prior, convention: Convention = DEGREES) -> str:
     if isinstance(prior, PCPrior) and prior.statement:
-        sentence = f"{_stated(prior, convention)}."
+        sentence = f"{_stated(prior.statement, convention)}."
         if is_conditioned(prior):
             really = percent(prior.chance_of(prior.statement))
             sentence += f" Conditioning on {prior.family.symbol} > 0 makes that {really}."
         return sentence
-    low, high = prior.family.resultant(prior.coordinate_ppf([0.1, 0.9]))
-    name = prior.label[0].upper() + prior.label[1:]
-    return f"{name}: the mean resultant length ψ has 10th and 90th percentiles {low:.3g} and {high:.3g}."
+    halfway = Statement(Resultant(), prior.family.largest_resultant / 2, 0.5)
+    implied = replace(halfway, alpha=prior.chance_of(halfway))
+    return f"{prior.label[0].upper()}{prior.label[1:]}: {_stated(implied, convention)}."
 
 
 def statement_sentence(prior: Prior, convention: Convention = DEGREES) -> str:
@@ -88,6 +86,9 @@ def _describe(prior: Prior, convention: Convention) -> str:
             f"the chance that {event_words(said.scale)} {said.scale.format(said.u, convention)} "
             f"is {percent(said.alpha)}{note}"
         )
+    elif prior.judgements:
+        listed = (_stated(said, convention) for said in prior.judgements)
+        text += f", fitted by least squares to the probabilities of these judgements ({'; '.join(listed)})"
     return text
 
 
@@ -133,8 +134,8 @@ def methods_paragraph(prior: Prior, convention: Convention = DEGREES) -> str:
     sentences += _boundary_sentences(prior, members)
     if prior.direction.kappa:
         sentences.append(
-            f"Independently, μ had a von Mises prior with concentration {prior.direction.kappa:.4g}, which "
-            f"gives a {direction_sentence(prior, convention)}"
+            f"Independently, μ had a von Mises prior with concentration {prior.direction.kappa:.4g}, that "
+            f"is, {direction_sentence(prior, convention)}"
         )
     else:
         sentences.append("Independently, μ had a uniform prior on the circle.")

@@ -19,12 +19,14 @@ TOOLS = Path(os.environ.get("CIRCPC_EXPORT_TOOLS") or cache_folder() / "export-t
 @pytest.fixture(scope="session")
 def r_prefix():
     prefix = TOOLS / "r"
-    if not (prefix / "lib/R/library/brms").exists():
+    if not (prefix / "lib/R/library/BH").exists():
         import rattler
 
         async def install():
             records = await rattler.solve(
-                ["conda-forge"], ["r-brms"], virtual_packages=rattler.VirtualPackage.detect()
+                ["conda-forge"],
+                ["r-brms", "r-bh", "r-rcppeigen"],
+                virtual_packages=rattler.VirtualPackage.detect(),
             )
             await rattler.install(records, prefix, show_progress=False)
 

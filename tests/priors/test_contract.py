@@ -137,4 +137,4 @@ def test_conditioning_changes_the_statement():
 def test_expected_direction_holds_its_arc():
     expected = cpc.DirectionPrior.within(1.0, 0.8, 0.75)
     assert 2 * stats.vonmises.cdf(0.4, expected.kappa) - 1 == pytest.approx(0.75, abs=1e-6)
-    assert expected.arc(0.75) == pytest.approx(0.8)
+    assert expected.arc() == pytest.approx(0.8)

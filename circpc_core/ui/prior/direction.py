@@ -65,5 +65,4 @@ def direction() -> None:
         show_messages(_PLACE)
         st.markdown(plain(direction_sentence(state.prior(), convention)))
     with right:
-        probability = expected.probability if expected else 0.9
-        chart(direction_figure(said.direction, probability, convention), "prior-direction")
+        chart(direction_figure(said.direction, convention), "prior-direction")

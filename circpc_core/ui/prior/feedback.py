@@ -47,7 +47,7 @@ def implications() -> None:
     with left:
         st.markdown("**The prior on every scale**")
         table(quantile_table(prior, _LEVELS, said.convention, said.judgement.share))
-        st.caption("If an end of these ranges looks absurd for your subject, move U or α.")
+        st.caption("If an end of these ranges looks absurd for your subject, change the prior.")
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**What a sample would show,** with n =", width="content")
@@ -117,6 +117,7 @@ def comparison() -> None:
             "Compare your statement's prior with",
             choices,
             selection_mode="multi",
+            wrap=True,
             default=choices[:1],
             key=f"prior.rivals.{family.name}",
             persist_state="session",
@@ -130,8 +131,8 @@ def comparison() -> None:
                     st.warning(plain(error))
                     continue
                 chance = percent(prior.chance_of(said.statement))
-                with st.container(horizontal=True, vertical_alignment="center"):
-                    st.markdown(f"**{plain(name)}** gives your stated event {chance}.")
+                with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                    st.markdown(f"**{plain(name)}** gives your stated event {chance}.", width="stretch")
                     st.button(
                         "In use" if rival == said else "Use",
                         key=f"prior.use.{choice}",

@@ -12,8 +12,9 @@ from circpc_core.project.file import Project, load_project
 from circpc_core.ui import data_source, state
 from circpc_core.ui.prior.session import elicitation, show_messages, tell, use_elicitation
 from circpc_core.ui.prior_link import AWAITED, link_parameters
+from circpc_core.ui.widgets import download
 
-_PLACE, _NOTES, _UPLOAD = "keeping", "prior.notes", "prior.upload"
+_PLACE, _NOTES, _UPLOAD, _WITH_DATA = "keeping", "prior.notes", "prior.upload", "prior.with_data"
 # Base64 makes data a third larger, and the project must fit through the uploader again.
 _LARGEST_DATA = 140 * 2**20
 _FORMATS = {
@@ -37,7 +38,7 @@ def exports() -> None:
     name, language, extension = _FORMATS[choice or "Stan"]
     text = EXPORTS[name](state.prior(), elicitation().convention)
     st.code(text, language, wrap_lines=language is None, height=420 if text.count("\n") > 20 else "content")
-    st.download_button("Download", text, f"prior.{extension}", on_click="ignore", icon=":material/download:")
+    download("Download", f"prior.{extension}", lambda: text)
 
 
 def _load_data(project: Project) -> str:
@@ -50,6 +51,7 @@ def _load_data(project: Project) -> str:
             st.session_state[AWAITED] = (project.data_name, project.reading)
             return f" It holds no data: upload {project.data_name} on the Data page to apply its reading choices."
         data_source.use_source(source[0], source[1], project.reading)
+    st.session_state.pop(AWAITED, None)
     return ""
 
 
@@ -64,13 +66,14 @@ def _open() -> None:
         return
     use_elicitation(project.elicitation)
     st.session_state[_NOTES] = project.notes
+    st.session_state[_WITH_DATA] = project.data is not None
     tell(_PLACE, f"Opened {upload.name}.{remark}", "success")
 
 
-def _save() -> None:
-    notes = st.text_area(
-        "Notes", placeholder="Who was asked, and why they believe it", key=_NOTES, persist_state="session"
-    )
+# A download button beside the notes would be clicked before their last edit reached the server.
+@st.dialog("Save project")
+def _save(notes: str) -> None:
+    st.markdown("The file holds your prior, experts, notes and reading choices.")
     name, reading = st.session_state.get(AWAITED) or (None, ReadOptions())
     project = Project(elicitation(), notes, reading, name)
     if source := data_source.current_source():
@@ -80,22 +83,24 @@ def _save() -> None:
             "Include the data",
             disabled=too_large,
             help="The whole file, with every column. Up to 140 MB.",
-            key="prior.with_data",
+            key=_WITH_DATA,
             persist_state="session",
         )
         project = replace(
             project, reading=reading, data_name=name, data=content if included and not too_large else None
         )
-    st.download_button(
-        "Save project", project.to_json, "circpc-project.json", "application/json", icon=":material/save:"
-    )
+    download("Download", "circpc-project.json", project.to_json, primary=True)
 
 
 def keeping() -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.markdown("**Save a project:** the prior, experts, notes and reading choices")
-        _save()
+        notes = st.text_area(
+            "Notes", placeholder="Who was asked, and why they believe it", key=_NOTES, persist_state="session"
+        )
+        if st.button("Save project…", icon=":material/save:"):
+            _save(notes)
     with right:
         st.markdown("**Share a link:** it holds the prior and experts, never data or notes")
         query = urlencode(link_parameters())

@@ -33,23 +33,28 @@ class Panel {
       this.send({ [name]: slider.frames[slider.range.value][name] });
     };
     slider.release = release;
-    slider.range.oninput = () => {
+    const { range, typed } = slider;
+    range.addEventListener("input", () => {
       if (this.moving !== slider) this.moving?.release();
       clearTimeout(slider.timer);
       this.moving = slider;
       this.follow(slider);
-    };
-    slider.range.onkeydown = () => (slider.byKey = true);
-    slider.range.onpointerdown = () => (slider.byKey = false);
-    slider.range.onchange = () => (slider.byKey ? (slider.timer = setTimeout(release, KEYBOARD_PAUSE_MS)) : release());
+    });
+    range.addEventListener("keydown", () => (slider.byKey = true));
+    range.addEventListener("pointerdown", () => (slider.byKey = false));
+    range.addEventListener("change", () => {
+      if (slider.byKey) slider.timer = setTimeout(release, KEYBOARD_PAUSE_MS);
+      else release();
+    });
     // A drag that ends where it began fires no change.
-    slider.range.onpointerup = slider.range.onblur = release;
-    slider.typed.oninput = () => (slider.typing = true);
-    slider.typed.onblur = () => (slider.typing = false);
-    slider.typed.onchange = () => {
+    range.addEventListener("pointerup", release);
+    range.addEventListener("blur", release);
+    typed.addEventListener("input", () => (slider.typing = true));
+    typed.addEventListener("blur", () => (slider.typing = false));
+    typed.addEventListener("change", () => {
       slider.typing = false;
-      this.send({ [name]: slider.typed.value });
-    };
+      this.send({ [name]: typed.value });
+    });
   }
 
   send(change) {

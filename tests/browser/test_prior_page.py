@@ -1,0 +1,147 @@
+"""The Prior page, as a visitor uses it."""
+
+import json
+import math
+import re
+from dataclasses import replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+import circpc_core as cpc
+from benchmarks.browser import settle
+
+FIXTURES = Path(__file__).parents[1] / "project/fixtures"
+
+
+def rate_of(**statement):
+    return f"{cpc.pc_prior(**statement).rate:.4g}"
+
+
+def type_into(page, label, text):
+    box = page.get_by_label(label, exact=True)
+    box.fill(text)
+    box.press("Enter")
+    settle(page)
+
+
+def click(page, role, name):
+    page.get_by_role(role, name=name).click()
+    settle(page)
+
+
+def test_rate_follows_the_mouse_while_it_is_down(visit):
+    page = visit()
+    rate, curve = page.get_by_test_id("rate"), page.locator(".density .curve")
+    expect(rate).to_have_text(rate_of())
+    box, seen = page.get_by_role("slider", name="Chance").bounding_box(), {curve.get_attribute("d")}
+    page.mouse.move(box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2)
+    page.mouse.down()
+    for share in (0.35, 0.2):
+        page.mouse.move(box["x"] + box["width"] * share, y, steps=3)
+        alpha = float(page.get_by_label("Type α").input_value())
+        assert alpha == pytest.approx(share, abs=0.03)
+        expect(rate).to_have_text(rate_of(alpha=alpha))
+        seen.add(curve.get_attribute("d"))
+    assert len(seen) == 3
+    assert "alpha" not in page.url
+    page.mouse.up()
+    expect(page).to_have_url(re.compile(f"alpha={alpha}"))
+    expect(page.locator(".prior-table")).to_contain_text(f"{cpc.pc_prior(alpha=alpha).ppf(0.5):.3g}")
+
+
+def test_keyboard_and_typed_values_and_the_link(visit):
+    page = visit("/?base=point-mass&scale=spread&u=1")
+    type_into(page, "Type U", "pi/2")
+    for _ in range(3):
+        page.get_by_role("slider", name="Chance").press("ArrowLeft")
+    expect(page).to_have_url(re.compile("alpha=0.47"))
+    type_into(page, "Type α", "1")
+    expect(page.get_by_text("strictly between 0 and 1")).to_be_visible()
+    expect(page.get_by_label("Type α")).to_have_value("0.47")
+    click(page, "radio", "Condition")
+    stated = {
+        "base": "point-mass",
+        "scale": "spread",
+        "u": math.pi / 2,
+        "alpha": 0.47,
+        "boundary": "condition",
+    }
+    really = f"really {cpc.pc_prior(**stated).achieved_alpha:.1%}"
+    expect(page.get_by_test_id("sentence")).to_contain_text(really)
+
+    click(page, "link", "Sensitivity")
+    expect(page).to_have_url(re.compile(r"/sensitivity\?.*boundary=condition"))
+    other = visit(f"/sensitivity?{urlsplit(page.url).query}")
+    other.get_by_role("link", name="Prior").first.click()
+    expect(other.get_by_test_id("rate")).to_have_text(rate_of(**stated))
+    expect(other.get_by_test_id("sentence")).to_contain_text(really)
+
+
+def test_touch_on_a_phone_and_a_statement_that_cannot_be_met(visit):
+    page = visit(
+        "/?family=cardioid&u=0.25&alpha=0.3", viewport={"width": 390, "height": 1600}, has_touch=True
+    )
+    slider = page.get_by_role("slider", name="Chance")
+    slider.tap(position={"x": slider.bounding_box()["width"] * 0.9, "y": 18})
+    expect(page.get_by_text("must be below 0.541, so it is now 0.54")).to_be_visible()
+    expect(page.get_by_test_id("rate")).to_have_text(rate_of(family="cardioid", alpha=0.54))
+
+
+def test_bad_link_says_why_and_leaves_the_default(visit):
+    page = visit("/?base=point-mass&alpha=7")
+    expect(page.get_by_text("The prior in this link cannot be used")).to_be_visible()
+    expect(page.get_by_test_id("rate")).to_have_text(rate_of())
+
+
+def test_experts_are_fitted_pooled_and_exported(visit):
+    page = visit()
+    click(page, "tab", "Experts")
+    for name, u, alpha in [("<i>A</i>", "0.3", "80%"), ("<i>A</i>", "0.9", "0.1"), ("B", "0.5", "0.2")]:
+        for label, text in [("Expert", name), ("is above U", u), ("with chance α", alpha)]:
+            page.get_by_role("textbox", name=label, exact=True).fill(text)
+        click(page, "button", "Add judgement")
+    best = cpc.fit_judgements([(0.3, 0.8), (0.9, 0.1)])[0].prior
+    expect(page.get_by_text(f"The {best.base.title} base fits better")).to_be_visible()
+    expect(page.get_by_text("<i>A</i>").first).to_be_visible()
+    click(page, "button", "Use the pool")
+    expect(page.get_by_test_id("sentence")).to_contain_text("Pool of 2 priors")
+    click(page, "tab", "Code and methods")
+    expect(page.get_by_text(f"rate λ = {best.rate:.4g}")).to_be_visible()
+    click(page, "button", "Back to one statement")
+    click(page, "tab", "Other priors")
+    page.get_by_text("brms default").click()
+    expect(page.get_by_text("κ < 10 a probability of 0.47%")).to_be_visible()
+    page.get_by_role("button", name="Use", exact=True).nth(1).click()
+    expect(page.get_by_test_id("sentence")).to_contain_text("Gamma(2, 0.01)")
+
+
+def test_project_opens_whole_and_saves_the_same(visit, tmp_path):
+    page, saved = visit("/?u=0.7"), FIXTURES / "version-1.json"
+    click(page, "tab", "Save or open")
+    (bad := tmp_path / "bad.json").write_text(
+        json.dumps(json.loads(saved.read_text()) | {"reading": {"column": "x"}})
+    )
+    page.locator("input[type=file]").set_input_files(bad)
+    expect(page.get_by_text("Nothing has changed")).to_be_visible()
+    expect(page.get_by_test_id("rate")).to_have_text(rate_of(u=0.7))
+    page.locator("input[type=file]").set_input_files(saved)
+    expect(page.get_by_label("Notes")).to_have_value("Asked before the survey.")
+    click(page, "tab", "Expected direction")
+    expect(page.get_by_text("within 2 h of 06:00")).to_be_visible()
+    click(page, "tab", "Save or open")
+    page.get_by_label("Notes").fill("Just typed")
+    click(page, "button", "Save project")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    assert cpc.load_project(download.value.path()) == replace(cpc.load_project(saved), notes="Just typed")
+
+
+def test_statement_follows_the_datas_unit(visit):
+    page = visit("/sensitivity?scale=arc&u=90&alpha=0.1&unit=hours")
+    click(page, "button", "Try an example")
+    page.get_by_role("link", name="Prior").first.click()
+    expect(page.get_by_test_id("sentence")).to_contain_text("more than 1.571 rad")
+    expect(page.get_by_test_id("rate")).to_have_text(rate_of(scale="arc", u=90, alpha=0.1))
