@@ -18,7 +18,7 @@ def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
     radians = rng.vonmises(1.0, 2.0, ROWS) % (2 * np.pi)
     speeds = rng.gamma(2.0, 2.0, ROWS).round(1)
     tens = np.where(speeds == 0, 0, np.degrees(radians).round(-1)).astype(int)
-    seconds = np.sort(rng.integers(1.6e9, 1.7e9, ROWS)).astype("datetime64[s]")
+    seconds = np.sort(rng.integers(16 * 10**8, 17 * 10**8, ROWS)).astype("datetime64[s]")
     station = pd.DataFrame({"time": seconds.astype(str), "wind_dir": tens, "wind_speed": speeds})
     station.loc[rng.random(ROWS) < 0.01, "wind_dir"] = 999
     yield "radians in full", pd.DataFrame({"direction": radians}), {}

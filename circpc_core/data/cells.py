@@ -8,7 +8,7 @@ from typing import Literal
 from circpc_core.data import compass
 
 Kind = Literal["empty", "missing", "number", "compass", "time", "month", "text"]
-VALUE_KINDS = ("number", "compass", "time", "month")
+VALUE_KINDS: tuple[Kind, ...] = ("number", "compass", "time", "month")
 
 _MISSING = re.compile(
     r"[-–—_.?*/]+|m{1,4}|x{2,}|na|nan|nat|n/a|n\.a\.?|n/d|nd|n\.d\.?|nr|k\.a\.?|null|nil|none|<na>|\\n|missing"
@@ -143,6 +143,9 @@ def date_parts(folded: str) -> tuple[int, int, int, bool] | None:
     words = [word for word in re.findall(r"[^\W\d_]+|\d+", folded) if not _WEEKDAY.fullmatch(word)]
     months = [MONTHS[word] for word in words if word in MONTHS]
     digits = [word for word in words if word.isdecimal() and len(word) <= 4]
+    # "Jan,5" is two cells, though "Jan 5, 2021" is one.
+    if re.search(r"[;|]|[^\W\d],\s*\d{1,2}$|^\d{1,2},\s*[^\W\d]|,\S", folded):
+        return None
     if len(months) != 1 or len(digits) != len(words) - 1 or len(digits) not in (1, 2):
         return None
     day, *year = sorted(digits, key=lambda word: len(word) == 4)

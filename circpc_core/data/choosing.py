@@ -171,7 +171,8 @@ def _unit_from_range(
 ) -> tuple[str, str]:
     if size <= _RADIAN_RANGE and not is_whole and (size > 1 or is_direction or seen.min() < 0):
         return "radians", f"the values {span}, within one turn of 2π"
-    if size <= 24 and not (is_direction and size > 16):
+    # Many small values under the name of a direction may be the numbers of sectors.
+    if size <= 24 and not (is_direction and size > (16 if len(seen) >= 20 else _RADIAN_RANGE)):
         likely = ["hours"] if size > 12 else ["months", "hours"] if is_whole else ["radians", "hours"]
         raise _ask_unit(f"The unit is unclear: the values {span}.", *likely, "degrees")
     if is_direction and is_whole and len(seen) >= 50 and seen.min() >= 0 and seen.max() == 36:

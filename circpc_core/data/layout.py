@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 import pyarrow.compute as pc
@@ -152,8 +153,9 @@ class _Top:
             # Loggers put a row of units, and then one of methods, under the names.
             if len(higher) == 2 and self.is_units(higher[0]) and self.width > 1:
                 continue
-            is_odd_value = self.width == 1 and higher and not names.is_angular(row[0])
-            if is_odd_value and index - 1 in plain and names.is_angular(higher[0][0]):
+            unbroken = takewhile(plain.__contains__, range(index - 1, -1, -1))
+            is_odd_value = self.width == 1 and not names.is_angular(row[0])
+            if is_odd_value and any(names.is_angular(self.rows[i][0]) for i in unbroken):
                 continue
             return index
         return None

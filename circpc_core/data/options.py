@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, get_args
+from typing import Any, SupportsInt, get_args
 
 from circpc_core.angles import PERIODS, Dial
 from circpc_core.errors import InputError, choose
@@ -41,8 +41,8 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: SupportsInt, noun: str) -> str:
+    return f"{int(number):,} {noun}{'' if int(number) == 1 else 's'}"
 
 
 @dataclass(frozen=True)

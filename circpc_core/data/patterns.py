@@ -20,7 +20,7 @@ def is_sorted_by_angle(angles: Floats) -> bool:
     """Whether the rows nearly always turn the same way, as a sorted file's do, whole or group by group."""
     steps = wrap(np.diff(angles))
     moves = np.count_nonzero(steps)
-    return moves > 0 and max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) >= 0.88 * moves
+    return bool(moves > 0 and max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) >= 0.88 * moves)
 
 
 def _residuals(sample: Sample) -> Floats:
@@ -115,7 +115,7 @@ def _shape_notice(sample: Sample, column: str) -> str | None:
 
 def _unit_notice(sample: Sample) -> str | None:
     convention = sample.convention
-    values = np.abs(convention.width(wrap(sample.angles)))
+    values = np.abs(convention.from_radians(sample.angles))
     largest = float(values.max())
     if sample.n < 5 or np.ptp(values) == 0:
         return None

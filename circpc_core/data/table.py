@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,7 @@ MAX_COLUMNS = 20_000
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 # Arrow strings, or the numbers of a typed source.
-Column = pa.ChunkedArray
+Column: TypeAlias = pa.ChunkedArray
 
 
 def check_size(size: int, what: str = "The file is") -> None:

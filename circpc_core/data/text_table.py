@@ -50,7 +50,7 @@ def _split_top(lines: Sequence[str], separator: str) -> list[Row]:
 def _one_column(lines: Sequence[str], tail: Sequence[str], decimal: str | None) -> bool:
     """Whether each line is a single value, though it may hold a space or a comma: 5:15 pm, or 10,5."""
     kinds = Counter(cells.kind(line) for line in tail if "\t" not in line.strip())
-    if sum(kinds[kind] for kind in (*cells.VALUE_KINDS, "missing")) < 0.8 * len(tail):
+    if kinds.total() - kinds["text"] - kinds["empty"] < 0.8 * len(tail):
         return False
     if any(re.fullmatch(r"\s*\d{1,3}( \d{3})+([.,]\d+)?\s*|.*,\s*", line) for line in tail):
         return False
@@ -58,7 +58,7 @@ def _one_column(lines: Sequence[str], tail: Sequence[str], decimal: str | None) 
     if not commas or decimal:
         return not commas or decimal == "comma"
     above = [line for line in lines[: lines.index(commas[0].string)] if line.strip()]
-    if above and not COMMENT.match(above[-1]):
+    if above and (not COMMENT.match(above[-1]) or names.is_angular(above[-1])):
         return len(split(above[-1], ",")) == 1
     if any("," not in line for line in tail) or any(re.fullmatch(r"0\d+|\d{5,}", m[1]) for m in commas):
         return True
@@ -81,7 +81,9 @@ def find_separator(lines: Sequence[str], decimal: str | None) -> str:
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if separator == " ":
             has_values = sum(any(cells.kind(cell) in cells.VALUE_KINDS for cell in row[:20]) for row in rows)
-            if min(has_values, widths.total()) > 0.5 * len(rows):
+            # "Wind from the north" is one label, unless a header has as many words.
+            is_table = any(map(str.isdigit, "".join(tail))) or len(split(body[0], " ")) in widths
+            if is_table and min(has_values, widths.total()) > 0.5 * len(rows):
                 candidates.append(separator)
         elif widths.total() >= 0.5 * len(rows):
             candidates.append(separator)

@@ -67,7 +67,7 @@ def _select(
         label,
         entries,
         index=None if not unset else 0,
-        format_func=lambda entry: show(entry) if entry else unset,
+        format_func=lambda entry: show(entry) if entry else unset or "",
         help=help,
         placeholder="Choose one",
         **_bound(option, value or ("" if unset else None), lambda entry: entry or None),

@@ -73,7 +73,7 @@ def ask(source: Source) -> None:
         has_buttons = 0 < len(question.answers) <= _MOST_BUTTONS
         where = "" if has_buttons and question.option != "unit" else _WHERE_TO_ANSWER.get(question.option, "")
         st.warning(f"{plain(question.problem)} {where}", icon=":material/help:")
-        answers = {
+        answers: dict[str, dict[str, object]] = {
             _wording(question.option, answer): {question.option: answer}
             for answer in question.answers * has_buttons
         }

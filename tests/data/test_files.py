@@ -153,6 +153,12 @@ def test_an_odd_first_row_is_not_taken_for_the_header(text):
         read(text.encode())
 
 
+def test_words_are_not_split_or_joined_by_mistake():
+    assert read(b"month,n\nJan,5\nFeb,9\nMar,3\n", count="n").n == 17
+    assert degrees(read(b"dir\nNW\nE\n100\n200\n210\n")) == [315, 90, 100, 200, 210]
+    assert degrees(read(b"dir\nfrom the north\nfrom the north\n", labels={"from the north": 50})) == [50, 50]
+
+
 def test_dropped_rows_carry_the_files_own_numbers():
     content = b"Title\n\nsite,dir\na,100\nb,NA\nc,NA\n\nd,10,5\ne,200\n"
     parsed = load_table(content, ReadOptions())

@@ -38,6 +38,10 @@ def test_plain_samples_are_rarely_remarked_on(kappa):
     assert sum(bool(notices(sample)) for sample in samples) <= 3
 
 
+def test_degrees_about_north_are_not_a_wrong_unit():
+    assert not said(read(b"dir\n350\n5\n355\n20\n10\n345\n"))
+
+
 def test_two_peaks_are_named():
     rng = np.random.default_rng(3)
     degrees = np.degrees(np.append(rng.vonmises(np.pi / 2, 20, 300), rng.vonmises(np.pi, 20, 200))) % 360

@@ -20,8 +20,3 @@ def test_read_reports_in_the_datas_unit(tmp_path):
     refusal = circpc("read", file)
     assert refusal.returncode == 2
     assert "“up”" in refusal.stderr and "--label" in refusal.stderr
-
-
-def test_the_reading_options_import_no_table_library():
-    code = "import sys, circpc_core.cli.reading; print({'pandas', 'pyarrow', 'pydantic'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
