@@ -1,5 +1,7 @@
 """The app's router. A callable entry point makes deep links work on a fresh server."""
 
+from pathlib import Path
+
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
@@ -32,6 +34,8 @@ def _page(name: str, title: str, icon: str) -> StreamlitPage:
 
 def route() -> None:
     st.set_page_config(page_title="circpc", page_icon="🧭", layout="wide")
+    st.logo(str(Path(__file__).with_name("pages") / "logo.svg"), size="large")
+    st.html("<style>.stMainBlockContainer { padding-top: 4.5rem; max-width: 1400px; }</style>")
     sections = {"": [_page(*step) for step in STEPS], "Go further": [_page(*page) for page in FURTHER]}
     page = st.navigation(sections, position="top")
     try:

@@ -4,7 +4,6 @@ import streamlit as st
 
 from circpc_core.analysis import words
 from circpc_core.analysis.compare import Comparison
-from circpc_core.analysis.dependence import effective_rate
 from circpc_core.analysis.models import MODELS, compare_models
 from circpc_core.analysis.plane import sensitivity_plane
 from circpc_core.analysis.uniformity import OPPOSED_MODES, direction_test
@@ -71,8 +70,7 @@ with left:
         )
 with right:
     around = (own if isinstance(own, PCPrior) else pc_prior(own.family.name)).expecting(DirectionPrior())
-    rate = state.remembered("effective_rate", (), lambda: effective_rate(sample))
-    plane = state.remembered("factor_plane", around, lambda: sensitivity_plane(sample, around, eta=rate))
+    plane = state.remembered("factor_plane", around, lambda: sensitivity_plane(sample, around, eta=test.eta))
     st.markdown(plain(plane.explain("log_bayes_factor")), help=HELP["plane"])
     widgets.chart(plane_figure(plane, "log_bayes_factor"))
 widgets.next_step("groups", "do groups differ?")

@@ -41,6 +41,10 @@ if comparison:
     fits = {name: one for name, one in zip(named, comparison.fits, strict=True) if isinstance(one, Fit)}
     with st.container(border=True):
         st.markdown(plain(f"{comparison.explain_posteriors()} {comparison.explain()}"))
+    if model.effective_rate_of(sample) < 1:
+        st.caption(
+            "This page takes the rows as independent, as the tutorial does. The Fit page widens the intervals."
+        )
     numbered = {("Yours" if i == 0 else str(i)): one for i, one in enumerate(fits.values())}
     names = [name if i == 0 else f"{i}: {name}" for i, name in enumerate(fits)]
     for column, draw in zip(

@@ -144,7 +144,7 @@ class Comparison:
                 + self.best.label
                 + " leads the rest."
             )
-        gap = words.number(max(-d.elpd_diff for d in others))
+        gap = f"{max(-d.elpd_diff for d in others):.2g}"
         if all(d.is_noise for d in others):
             return (
                 f"They predict equally well: the largest ELPD difference, {gap}, is within Monte Carlo noise."

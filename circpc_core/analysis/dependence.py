@@ -39,7 +39,7 @@ class Allowance(Generic[F_co]):
         n = self.widened.sample.n
         return (
             f"Neighbouring rows resemble each other, so these {n:,} angles are worth about "
-            f"{self.widened.eta * n:,.0f} independent ones. The intervals are widened to match."
+            f"{float(f'{self.widened.eta * n:.2g}'):,.0f} independent ones. The intervals are widened to match."
         )
 
     def to_dict(self) -> dict[str, Any]:

@@ -62,6 +62,11 @@ def noun(convention: Convention) -> str:
     return {"hours": "time", "months": "date", "day-of-year": "date"}.get(convention.unit, "direction")
 
 
+def without_unit(angle: str) -> str:
+    """For the ends of an interval, whose unit has just been said. Degrees, times and dates are unchanged."""
+    return angle.removesuffix(" rad").removesuffix(" gon")
+
+
 def direction_text(direction: DirectionSummary, convention: Convention) -> tuple[str, str]:
     """The mean, and the 90% arc."""
     if math.isnan(direction.mean):
@@ -70,7 +75,7 @@ def direction_text(direction: DirectionSummary, convention: Convention) -> tuple
         convention.format(angle, direction.width)
         for angle in (direction.mean, direction.lower, direction.upper)
     )
-    return mean, f"{lower} to {upper}"
+    return mean, f"{without_unit(lower)} to {without_unit(upper)}"
 
 
 def interval_text(interval: Interval) -> tuple[str, str, str]:
@@ -111,11 +116,13 @@ def meaning(posterior: Posterior) -> list[str]:
         low = number(given.q05, family.limit - given.q05)
         sentences.append(f"The concentration {family.symbol} is at least {low}, with 95% probability.")
     else:
-        _, median, interval = interval_text(given)
+        mean, median, interval = interval_text(given)
+        # A long tail drags the mean away from anything typical.
+        typical = mean if abs(given.mean - given.q50) < 0.1 * (given.q95 - given.q05) else median
         share = float(family.central_arc(0.9, posterior.z.ppf(0.5)))
         reach = f", so nine in ten observations fall within {convention.format_width(share / 2)} of it"
         sentences.append(
-            f"The concentration {family.symbol} is {'then ' * doubtful}about {median} ({interval})"
+            f"The concentration {family.symbol} is {'then ' * doubtful}about {typical} ({interval})"
             f"{reach if share < 0.75 * TAU else ', so the observations spread round most of the circle'}."
         )
     return sentences

@@ -22,6 +22,9 @@ def app_command(
     shown = "localhost" if host in ("0.0.0.0", "::") else host
     options = [f"--server.address={host}", f"--browser.serverAddress={shown}"]
     options += [f"--server.port={port}"] if port else []
+    if host in ("127.0.0.1", "localhost") and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
+        # Otherwise a web page could reach a private server by pointing its own name at this address.
+        options += ["--server.allowedHosts=127.0.0.1", "--server.allowedHosts=localhost"]
     # Many small matrix products from many visitors run slower on several threads each.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # -P keeps the working folder, which may hold anything, off the import path.

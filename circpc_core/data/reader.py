@@ -18,7 +18,7 @@ from circpc_core.data.ledger import Ledger
 from circpc_core.data.options import Question, ReadOptions, listed
 from circpc_core.data.resolution import infer_resolution
 from circpc_core.data.sample import Provenance, Sample
-from circpc_core.data.structure import apply_filters, count_column, read_counts, read_groups
+from circpc_core.data.structure import apply_filters, count_column, groups_in_use, read_counts, read_groups
 from circpc_core.data.table import MAX_BYTES, Rows, Table, check_size
 from circpc_core.data.times import zone_named
 from circpc_core.data.typed_table import parse_frame
@@ -160,7 +160,7 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         counts,
         _resolution(values, used, counts, convention, options.resolution),
         convention,
-        None if groups is None else groups[ledger.used].remove_unused_categories(),
+        None if groups is None else groups_in_use(groups, ledger),
         Provenance(column=column),
     )
     provenance = Provenance(
@@ -170,6 +170,8 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         warnings=(*table.warnings, *ledger.warnings, *_lost_rows(table), *patterns.notices(sample)),
         notes=(*table.notes, *ledger.notes),
         group_column=by,
+        file_name=table.source,
+        choices=options.to_dict(),
     )
     return Reading(replace(sample, provenance=provenance), parts, ledger.dropped)
 

@@ -30,6 +30,9 @@ class Provenance:
     credit: str = ""
     notes: tuple[str, ...] = ()
     group_column: str | None = None
+    # What `read` needs to make this sample again; None if it was not read from a table.
+    file_name: str | None = None
+    choices: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

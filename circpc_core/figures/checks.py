@@ -26,9 +26,11 @@ def _statistic_figure(checks: Checks, name: str) -> go.Figure:
     }
     mark = style.curve([scale * check.observed] * 2, [0, counts.max() * 1.05], "Observed", style.OBSERVED)
     mark["line"]["width"] = 3
+    low, high = min(edges[0], scale * check.observed), max(edges[-1], scale * check.observed)
+    reach = [low - 0.04 * (high - low), high + 0.04 * (high - low)]
     title = check.title + unit.removesuffix(" ()")
     return style.figure(
-        [bars, mark], 220, bargap=0.05, xaxis=style.axis(title), yaxis=style.axis("Replicates")
+        [bars, mark], 220, bargap=0.05, xaxis=style.axis(title, range=reach), yaxis=style.axis("Replicates")
     )
 
 

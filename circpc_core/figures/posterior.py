@@ -93,7 +93,7 @@ def direction_axis(convention: Convention, centre: float, reach: float, title: s
         )
         ticks += (shift + step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)).tolist()
     labels = [
-        convention.format(float(convention.to_radians(t)), step / convention.width(1)).removesuffix(" rad")
+        words.without_unit(convention.format(float(convention.to_radians(t)), step / convention.width(1)))
         for t in ticks
     ]
     unit = " (radians)" * (convention.unit == "radians")

@@ -3,6 +3,7 @@
 from circpc_core.analysis.fitted import Parametric
 from circpc_core.analysis.modes import MixtureFit
 from circpc_core.data.examples import EXAMPLES
+from circpc_core.data.options import ReadOptions
 from circpc_core.data.sample import Sample
 from circpc_core.priors.export import python_expression
 
@@ -15,14 +16,17 @@ def _call(function: str, *arguments: str, **keywords: object) -> str:
 
 def _loading(sample: Sample) -> str:
     source = sample.provenance
-    if source.choices is None:
-        return (
-            f"data = {_call('Sample.from_radians', 'angles', resolution=sample.resolution)}  # your own array"
-        )
+    if source.file_name is None:
+        return _call("Sample.from_radians", "angles", resolution=sample.resolution) + "  # your own array"
     for name, example in EXAMPLES.items():
-        if (source.source, source.credit) == (example.file_name, example.credit):
-            return f"data = {_call('load_example', repr(name), **dict.fromkeys(example.options.to_dict()) | dict(source.choices))}"
-    return f"data = {_call('read', repr(source.source), **source.choices)}"
+        own = example.options.to_dict()
+        if (source.file_name, source.credit) == (example.file_name, example.credit):
+            # A choice of the example's own that was taken back has to be undone by name.
+            choices = {key: getattr(ReadOptions(), key) for key in own} | dict(source.choices)
+            return _call(
+                "load_example", repr(name), **{k: v for k, v in choices.items() if own.get(k, ...) != v}
+            )
+    return _call("read", repr(source.file_name), **source.choices)
 
 
 def reproducing_script(fit: Parametric) -> str:
@@ -35,7 +39,7 @@ def reproducing_script(fit: Parametric) -> str:
     lines = [
         "import circpc_core as cpc",
         "",
-        _loading(fit.sample),
+        f"data = {_loading(fit.sample)}",
         f"prior = {python_expression(fit.prior)}",
         f"fit = {_call('fit_modes' if isinstance(fit, MixtureFit) else 'fit', 'data', 'prior', **settings)}",
         "print(fit.summary())",

@@ -58,13 +58,20 @@ def summary_table(fits: Mapping[str, Parametric]) -> pd.DataFrame:
     """A column for each named fit."""
     columns = {}
     for name, fit in fits.items():
+        columns[name] = parameter_cells(fit)
         scores = fit.scores.to_dict()
-        columns[name] = parameter_cells(fit) | {
-            "ELPD (LOO) ± SE": _with_se(scores["elpd_loo"], scores["elpd_loo_se"]),
-            "WAIC ± SE": _with_se(scores["waic"], scores["waic_se"]),
-            "Log evidence": fixed(fit.log_evidence) if fit.is_ordinary else "–",
-        }
-    return pd.DataFrame(columns).fillna("–").rename_axis("Mean (90% interval)").reset_index()
+        columns[name]["ELPD (LOO) ± SE"] = _with_se(scores["elpd_loo"], scores["elpd_loo_se"])
+        # WAIC and the evidence mean what they say only under ordinary Bayes.
+        if fit.is_ordinary:
+            columns[name]["WAIC ± SE"] = _with_se(scores["waic"], scores["waic_se"])
+            columns[name]["Log evidence"] = fixed(fit.log_evidence)
+    return (
+        pd.DataFrame(columns)
+        .loc[list(max(columns.values(), key=len))]
+        .fillna("–")
+        .rename_axis("Mean (90% interval)")
+        .reset_index()
+    )
 
 
 def diagnostics_table(fit: Parametric) -> pd.DataFrame:
@@ -104,10 +111,10 @@ def scores_table(
         "ΔWAIC ± SE": pairs("waic_diff", decimals),
         "Log evidence": [fixed(value, min(decimals, 2)) for value in table.log_evidence],
     }
-    if table.pareto_k_bad.notna().any():
+    if table.pareto_k_bad.notna().any() or not ranked:
         counts = zip(table.pareto_k_bad, table.pareto_k_very_bad, strict=True)
         columns["Pareto k: 0.7 to 1, over 1"] = [
-            "exact" if pd.isna(a) else f"{a:.0f}, {b:.0f}" for a, b in counts
+            "not needed" if pd.isna(a) else f"{a:.0f}, {b:.0f}" for a, b in counts
         ]
     shown = pd.DataFrame(columns | {"Verdict": table.verdict})
     return shown.loc[table.elpd_loo.sort_values(ascending=False).index] if ranked else shown

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from circpc_core.analysis.dependence import Allowance, allow_for_dependence
+from circpc_core.analysis.dependence import Allowance, allow_for_dependence, effective_rate
 from circpc_core.analysis.fit import Fit, fit
 from circpc_core.analysis.fitted import Parametric
 from circpc_core.analysis.models import MODELS, carry, family_of
@@ -46,6 +46,10 @@ def adopt_rate(eta: float, beta: float = 1.0) -> None:
 def adopted_rate() -> tuple[float, float]:
     prior, eta, beta = state.kept_with_sample().get("rate", (None, 1.0, 1.0))
     return (eta, beta) if prior == single_prior() and model_name() in FAMILIES else (1.0, 1.0)
+
+
+def effective_rate_of(sample: Sample) -> float:
+    return state.remembered("effective_rate", (), lambda: effective_rate(sample))
 
 
 def describe_inputs(sample: Sample) -> None:

@@ -1,0 +1,40 @@
+"""Timing, and rows for the table of results."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+
+# The work, what was measured, and the target.
+Row = tuple[str, str, str]
+
+
+def best_of(repeats: int, work: Callable[[], object]) -> float:
+    """The shortest of several runs, in seconds: other programs can only ever add to a time."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{1000 * seconds:.3g} ms"
+
+
+def faster(ours: float, baseline: float) -> str:
+    return f"{baseline / ours:,.{1 if baseline < 20 * ours else 0}f}× faster ({duration(ours)} against {duration(baseline)})"
+
+
+def times(ours: float, baseline: float) -> str:
+    return f"{ours / baseline:.2f}× ({duration(ours)} against {duration(baseline)})"
+
+
+def peak_memory(code: str) -> str:
+    """The peak resident memory of a fresh Python process that runs this code."""
+    report = "print(next(line for line in open('/proc/self/status') if 'VmHWM' in line).split()[1])"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{code}\n{report}"], capture_output=True, text=True, check=True
+    )
+    return f"{int(done.stdout.split()[-1]) / 1024:.0f} MB"
