@@ -34,7 +34,7 @@ _RELEASE = """async (slider, place) => {
     const parts = () => [
         panel.dataset.serial,
         document.querySelector(".prior-table")?.textContent,
-        [...document.querySelectorAll(".barlayer path")].map((bar) => bar.getAttribute("d")).join(""),
+        document.querySelector(".prior-histogram")?.innerHTML,
     ];
     const before = parts();
     slider.value = place;
@@ -52,7 +52,7 @@ _RELEASE = """async (slider, place) => {
 
 def _measure(page: Page) -> tuple[float, float]:
     sliders, rates, times = page.get_by_role("slider").all(), [], []
-    page.locator(".barlayer path").first.wait_for(state="attached")
+    page.locator(".prior-histogram").wait_for()
     for slider in sliders:
         rates.append(slider.evaluate(_DRAG))
         settle(page)

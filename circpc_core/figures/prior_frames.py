@@ -39,7 +39,7 @@ def slider_thresholds(scale: Scale, family: Family, convention: Convention) -> t
     )
     values = step * np.arange(math.floor(low / step + 0.1) + 1, math.ceil(high / step - 0.1))
     values = values if isinstance(scale, Spread) else floats([float(f"{value:.10g}") for value in values])
-    return values, scale.coordinate(family, values * size)
+    return floats(values), scale.coordinate(family, values * size)
 
 
 @dataclass(frozen=True)

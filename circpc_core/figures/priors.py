@@ -13,7 +13,6 @@ from circpc_core.figures.rose import dial
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.implications import scales_for
 from circpc_core.priors.numbers import percent
-from circpc_core.priors.predictive import ResultantPredictive
 from circpc_core.priors.prior import Prior
 
 
@@ -52,25 +51,6 @@ def overlay(priors: Sequence[tuple[str, Prior]], ruler: rulers.Ruler, height: in
         xaxis=style.axis(ruler.title),
         yaxis=style.axis("Prior density", range=[0, top]),
         showlegend=True,
-    )
-
-
-def predictive_figure(predictive: ResultantPredictive, n: int) -> go.Figure:
-    probabilities, edges = predictive.histogram()
-    bars = {
-        "type": "bar",
-        "x": (edges[1:] + edges[:-1]) / 2,
-        "y": probabilities,
-        "marker": {"color": style.tint(style.PRIOR, 0.7)},
-        "hovertemplate": "Near %{x:.2f}: %{y:.1%}<extra></extra>",
-    }
-    return style.figure(
-        [bars],
-        230,
-        xaxis=style.axis(f"Mean resultant length of {n:,} angles", range=[0, 1]),
-        yaxis=style.axis("Probability", tickformat=".0%"),
-        bargap=0.08,
-        margin={"l": 10, "r": 10, "t": 10, "b": 10},
     )
 
 

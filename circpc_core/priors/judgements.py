@@ -21,7 +21,7 @@ from circpc_core.priors.pc import (
 )
 from circpc_core.priors.scales import Statement, check_alpha, scale_named
 
-_LOG_RATES = np.linspace(*np.log(RATE_LIMITS), 1107)[1:-1]
+_LOG_RATES = np.log(np.geomspace(*RATE_LIMITS, 1107))[1:-1]
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ def rose_counts(family: Family, z: ArrayLike) -> Floats:
     places = np.clip(floats(z), -30, 14)
     width = TAU / ROSE_SECTORS
     half = np.exp(
-        family.log_bin_density(width * np.arange(ROSE_SECTORS // 2 + 1), places.reshape(-1, 1), width)
+        family.log_bin_density(np.linspace(0, math.pi, ROSE_SECTORS // 2 + 1), places.reshape(-1, 1), width)
     )
     running = np.cumsum(np.hstack([half, half[:, -2:0:-1]]), axis=1)
     below = np.searchsorted(_ROSE_UNIFORMS, running / running[:, -1:])

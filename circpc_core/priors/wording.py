@@ -135,7 +135,7 @@ def methods_paragraph(prior: Prior, convention: Convention = DEGREES) -> str:
     if prior.direction.kappa:
         sentences.append(
             f"Independently, μ had a von Mises prior with concentration {prior.direction.kappa:.4g}, that "
-            f"is, {direction_sentence(prior, convention)}"
+            f"is, a {direction_sentence(prior, convention)}"
         )
     else:
         sentences.append("Independently, μ had a uniform prior on the circle.")

@@ -22,10 +22,10 @@ def link_parameters() -> dict[str, str]:
 
 
 def _apply_saved_reading() -> None:
-    name, options = st.session_state.get(AWAITED) or (None, None)
-    if (source := data_source.draft()) is None or source.name != name:
+    awaited, source = st.session_state.get(AWAITED), data_source.draft()
+    if awaited is None or source is None or source.name != awaited[0]:
         return
-    del st.session_state[AWAITED]
+    _, options = st.session_state.pop(AWAITED)
     try:
         data_source.use_source(source.name, source.content, options)
     except InputError as error:

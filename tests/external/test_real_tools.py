@@ -69,7 +69,14 @@ def test_brms(name, r_prefix, tmp_path):
         f"set.seed(1)\nangles <- c{tuple(ANGLES.tolist())}\n{brms_code(prior)}"
         f'write.csv(as.data.frame(fit), "{output}", row.names = FALSE)\n'
     )
-    run([r_prefix / "bin/Rscript", script], PATH=f"{r_prefix / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    path = f"{r_prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    # conda-forge's RcppParallel looks for TBB where it was built, unless told.
+    run(
+        [r_prefix / "bin/Rscript", script],
+        PATH=path,
+        TBB_INC=f"{r_prefix}/include",
+        TBB_LIB=f"{r_prefix}/lib",
+    )
     draws = np.genfromtxt(output, delimiter=",", names=True)
     intercept, concentration = draws["b_Intercept"], draws[SPELLINGS[prior.family.name][0]]
     on_intercept = prior.direction.log_density(CENTRE + 2 * np.arctan(intercept)) + np.log(

@@ -1,6 +1,8 @@
 """Fitted judgements, simulated data, the live panel's frames, and words."""
 
 import base64
+import itertools
+import json
 import math
 from dataclasses import replace
 
@@ -137,3 +139,20 @@ def test_numbers_as_typed_and_written():
             parse_number(text, "U")
     assert [percent(p) for p in (0, 0.1, 0.375, 0.9996)] == ["0%", "10%", "37.5%", "99.96%"]
     assert [from_log(x) for x in (-math.inf, math.log(12345), 1000)] == ["0", "12,300", "2.0×10⁴³⁴"]
+
+
+@pytest.mark.parametrize(("family", "base"), PAIRS)
+def test_extreme_typed_statements_can_be_drawn_or_are_refused(family, base):
+    drawn = 0
+    for scale in scales_for(FAMILIES[family]):
+        for z, alpha in itertools.product([-14, 18], [1e-9, 0.5, 1 - 1e-9]):
+            try:
+                prior = cpc.pc_prior(family, base, scale.name, float(scale.value(FAMILIES[family], z)), alpha)
+            except cpc.InputError:
+                continue
+            for view, vary in zip(prior_frames.VIEWS, [None, "u", "alpha"], strict=True):
+                json.dumps(prior_frames.statement_frames(prior, view, vary), allow_nan=False)
+            assert "nan" not in str(quantile_table(prior, [0.05, 0.5, 0.95]))
+            assert predictive.resultant_predictive(prior, 30).weights.sum() == pytest.approx(1)
+            drawn += 1
+    assert drawn >= 6

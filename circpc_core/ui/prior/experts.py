@@ -16,7 +16,8 @@ from circpc_core.project import edits
 from circpc_core.project.elicitation import LONGEST_NAME, Elicitation, Expert, Judgement
 from circpc_core.ui import state
 from circpc_core.ui.prior.controls import SCALE_NAMES
-from circpc_core.ui.prior.feedback import overlay, table
+from circpc_core.ui.prior.feedback import overlay
+from circpc_core.ui.prior.markup import table
 from circpc_core.ui.prior.session import edit, elicitation, mirror, show_messages
 from circpc_core.ui.text import plain
 

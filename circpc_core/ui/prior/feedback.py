@@ -1,6 +1,5 @@
 """What the prior implies, and how it compares with others."""
 
-import html
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,7 +8,6 @@ import streamlit as st
 from circpc_core.errors import InputError
 from circpc_core.families import FAMILIES, VON_MISES
 from circpc_core.figures import priors as figures
-from circpc_core.figures.style import GRID
 from circpc_core.priors.implications import quantile_table
 from circpc_core.priors.numbers import percent
 from circpc_core.priors.others import OTHER_PRIORS, gamma_prior, other_prior
@@ -17,6 +15,7 @@ from circpc_core.priors.predictive import resultant_predictive
 from circpc_core.priors.prior import Prior
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.ui import state
+from circpc_core.ui.prior.markup import histogram, table
 from circpc_core.ui.prior.session import edit, elicitation, show_messages
 from circpc_core.ui.text import plain
 from circpc_core.ui.widgets import chart
@@ -24,21 +23,6 @@ from circpc_core.ui.widgets import chart
 _LEVELS = (0.05, 0.1, 0.5, 0.9, 0.95)
 _OTHER_BASE, _BRMS = "Other base", "brms default"
 _STARTS = {"gamma": (2.0, 0.5), "log-normal": (0.0, 1.0), "beta": (1.0, 1.0)}
-_TABLE_STYLE = f"""<style>
-.prior-table {{ overflow-x: auto; font-size: 0.875rem; font-variant-numeric: tabular-nums; }}
-.prior-table table {{ width: 100%; border-collapse: collapse; }}
-.prior-table :is(td, th) {{ padding: 0.5rem 0 0.5rem 0.6rem; border-bottom: 1px solid {GRID}; text-align: right; }}
-.prior-table :is(td, th):first-child {{ padding-left: 0; text-align: left; }}
-.prior-table th {{ font-weight: 600; }}
-</style>"""
-
-
-def table(rows: Sequence[Sequence[str]]) -> None:
-    """A header and rows of text. Plain HTML repaints several times faster than a data frame."""
-    cells = [[html.escape(cell) for cell in row] for row in rows]
-    head = "".join(f"<th>{cell}</th>" for cell in cells[0])
-    body = "".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in cells[1:])
-    st.html(f'{_TABLE_STYLE}<div class="prior-table"><table><tr>{head}</tr>{body}</table></div>')
 
 
 def implications() -> None:
@@ -56,7 +40,7 @@ def implications() -> None:
                 key="prior.n", persist_state="session", label_visibility="collapsed", width=140,
             )  # fmt: skip
         predictive = resultant_predictive(prior, n)
-        chart(figures.predictive_figure(predictive, n), "prior-predictive")
+        histogram(*predictive.histogram(), f"Mean resultant length of {n:,} angles")
         low, middle, high = predictive.quantiles([0.05, 0.5, 0.95])
         st.caption(
             f"The prior expects about {middle:.2f}, and from {low:.2f} to {high:.2f} in nine samples of ten."

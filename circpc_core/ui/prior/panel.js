@@ -64,7 +64,8 @@ class Panel {
 
   receive(data, trigger) {
     this.trigger = trigger;
-    if (data.serial < this.serial) return;
+    // After a restart of the server, a new session counts from 0 again.
+    if (data.session === this.data?.session && data.serial < this.serial) return;
     this.serial = data.serial;
     this.data = data;
     this.unanswered = {};

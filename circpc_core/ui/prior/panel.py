@@ -1,6 +1,7 @@
 """The live panel: two sliders and the pictures that follow them. Python computes; panel.js only draws."""
 
 import json
+import uuid
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
@@ -65,6 +66,7 @@ def live_panel() -> None:
     said, view = elicitation(), st.session_state.get(_VIEW, VIEWS[0])
     family = FAMILIES[said.family]
     data: dict[str, Any] = {
+        "session": st.session_state.setdefault("prior.session", uuid.uuid4().hex),
         "serial": st.session_state.get(_SERIAL, 0),
         "views": VIEWS if family is VON_MISES else [],
         "view": view,
