@@ -47,7 +47,7 @@ def apply_filters(table: Table, options: ReadOptions, ledger: Ledger) -> None:
 def read_groups(table: Table, name: str, ledger: Ledger) -> pd.Categorical:
     """Labels that differ only in case or spacing are one group, under their commonest spelling."""
     labels, codes = distinct(table.columns[name])
-    repeats = np.bincount(codes[ledger.used], minlength=len(labels))
+    repeats = np.bincount(ledger.kept(codes), minlength=len(labels))
     spellings: dict[str, str] = {}
     for index in np.argsort(-repeats, kind="stable"):
         spellings.setdefault(" ".join(labels[index].casefold().split()), " ".join(labels[index].split()))
@@ -63,6 +63,14 @@ def read_groups(table: Table, name: str, ledger: Ledger) -> pd.Categorical:
     recoded = pd.Index(categories, dtype="str").get_indexer(pd.Index(merged, dtype="str"))[codes]
     ledger.drop(f"no group in {name}", recoded < 0)
     return pd.Categorical.from_codes(recoded, pd.Index(categories, dtype="str"))
+
+
+def groups_in_use(groups: pd.Categorical, ledger: Ledger) -> pd.Categorical:
+    if not ledger.dropped:
+        return groups
+    kept = groups[ledger.used]
+    # Several times quicker than remove_unused_categories, which sorts.
+    return kept.set_categories(kept.categories[np.bincount(kept.codes, minlength=len(kept.categories)) > 0])
 
 
 def _natural_order(label: str) -> list[str]:

@@ -27,7 +27,7 @@ _BLOCK = 2**20
 
 
 def split(line: str, separator: str) -> list[str]:
-    line = line[:_LONGEST_LINE]
+    line = line[:_LONGEST_LINE].replace("\r", " ")
     if separator == " ":
         line = COMMENT.sub("#", line, count=1) if COMMENT.match(line) else line
         line = line.replace("\t", " ").strip()
@@ -107,7 +107,7 @@ def find_separator(lines: Sequence[str], decimal: str | None) -> str:
 
 
 def _single_spaced(body: bytes) -> bytes:
-    body = body.replace(b"\t", b" ")
+    body = body.replace(b"\t", b" ").replace(b"\r\n", b"\n")
     while b"  " in body:
         body = body.replace(b"  ", b" ")
     return body.replace(b"\n ", b"\n").replace(b" \n", b"\n").strip(b" ")
@@ -145,7 +145,7 @@ def _columns(body: bytes | memoryview, separator: str, width: int) -> tuple[list
     unusable: dict[str, list[int]] = {}
     mended = []
     for position, text in odd.items():
-        row = split(text.replace("\n", " "), separator)
+        row = split(re.sub(r"[\r\n]+", " ", text), separator)
         if is_comment(row):
             unusable.setdefault("comment", []).append(position)
         elif any(cell.strip() for cell in row[width:]):
@@ -183,10 +183,11 @@ def _unquote_padding(body: bytes, separator: str) -> bytes:
 
 def parse_text(content: bytes, options: ReadOptions) -> Table:
     """`content` is UTF-8."""
-    if b"\r" in content:
+    # Arrow takes any line end, but the top rows are split here, at line feeds.
+    if b"\r" in content and re.search(rb"\r[^\n]", content[:_BLOCK]):
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     content = content.rstrip(b"\x1a\0")
-    if len(content) > MAX_ROWS:
+    if len(content) > 2 * MAX_ROWS:
         check_shape(content.count(b"\n") - TOP_ROWS)
     if b"\n" not in content[:_BLOCK].strip() and not options.separator:
         content = _one_a_line(content.decode().strip()) or content
@@ -194,7 +195,7 @@ def parse_text(content: bytes, options: ReadOptions) -> Table:
     raw = [
         line for _ in range(TOP_ROWS + (options.header_row or 0) % MAX_ROWS) if (line := stream.readline())
     ]
-    lines = [line[:_LONGEST_LINE].decode(errors="ignore").rstrip("\n") for line in raw]
+    lines = [line[:_LONGEST_LINE].decode(errors="ignore").rstrip("\r\n") for line in raw]
     if not any(line.strip() for line in lines):
         raise InputError("The file is empty. Put one angle in each row.")
     hint = re.fullmatch(r'"?sep=([\t;|, ])"?', lines[0], re.IGNORECASE)
