@@ -63,8 +63,7 @@ def _print(result: "TwoSources", groups: tuple[str | None, str | None]) -> None:
     if result.widened:
         print("\nTaking the rows as independent:")
         print_rows(wording.table(result))
-    notes = own.calibration.notes if own.calibration else []
-    print("", result.explain(), wording.learning(own), *notes, sep="\n")
+    print("", result.explain(), wording.learning(own), *wording.notes(own), sep="\n")
 
 
 @with_groups(options=reading_options, choices=prior_options)

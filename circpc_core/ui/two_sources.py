@@ -147,11 +147,9 @@ def _table(result: TwoSources) -> None:
 def _learning(result: TwoSources) -> None:
     st.subheader("How far to trust the suspect source")
     st.write(plain(wording.learning(result)))
-    if result.calibration is None:
-        return
-    for name, marginal in result.calibration.posterior.marginals.items():
+    for name, marginal in (result.calibration.posterior.marginals if result.calibration else {}).items():
         chart(figures.rate_figure(marginal), f"two.rate.{name}")
-    for note in result.calibration.notes:
+    for note in wording.notes(result):
         st.caption(plain(note))
     if result.in_blocks or result.rate_name in result.fixed:
         return

@@ -145,13 +145,13 @@ class TwoSources:
             "training": self.split[0].n,
             "held_out": self.split[1].n,
             "informative": calibration.posterior.informative,
-            "notes": calibration.notes,
         }
         return {
             "rate": self.rate,
             "beta": self.beta,
             **(calibration.posterior.summary() if calibration else {}),
             "learning": learning,
+            "notes": wording.notes(self),
             **self.fit.to_dict(convention),
             "concentration": self.fit.concentrations_dict(),
             "cut": self.cut.to_dict(convention),

@@ -150,7 +150,7 @@ def resolve(
         highest, errors = values.max(-1), _RULE.error(values)
         top = highest.max(-1, keepdims=True)
         depth = top - highest
-        allowed = (tolerance + 1e-5 * depth + 1e-13 * np.abs(top)) * np.maximum(1, scale / mesh.radius)
+        allowed = (tolerance * (1 + depth / 10) + 1e-13 * np.abs(top)) * np.maximum(1, scale / mesh.radius)
         rough = errors > allowed
         # Far down, a rough polynomial could swing above the peak, so it is levelled.
         levelled = rough & (depth > 1.5 * NEGLIGIBLE) & (not tails)

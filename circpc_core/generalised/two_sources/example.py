@@ -17,7 +17,7 @@ DESCRIPTION = (
 )
 
 
-def simulated_vanes(seed: int = 1) -> tuple[Sample, Sample]:
+def simulated_vanes(seed: int = 40) -> tuple[Sample, Sample]:
     """The trusted and the suspect sample of `DESCRIPTION`."""
     rng = np.random.default_rng(seed)
 

@@ -21,7 +21,8 @@ from circpc_core.generalised.calibration import (
     robustness,
 )
 from circpc_core.generalised.two_sources.curves import LogCurves
-from circpc_core.generalised.two_sources.source import Source, stand_ins
+from circpc_core.generalised.two_sources.scores import stand_ins
+from circpc_core.generalised.two_sources.source import Source
 from circpc_core.generalised.two_sources.stages import Feedback, Stages
 
 FEWEST_TO_SPLIT = 8
@@ -34,7 +35,9 @@ def hyperparameters(method: str, suspect: Sample) -> tuple[Hyperparameter, ...]:
     rate = replace(influence("gamma" if method == "gamma" else "eta"), finest=min(1e-4, 0.01 / suspect.n))
     if method != "eta-beta":
         return (rate,)
-    return rate, robustness().bounded(0.25, why="beyond β = 4 the loss sees only the densest few angles")
+    b = robustness().bounded(0.25, why="beyond β = 4 the loss sees only the densest few angles")
+    # Neither end of b means anything in itself, so neither is ever the estimate.
+    return rate, replace(b, upper_edge=replace(b.upper_edge, usable=False))
 
 
 def halves(sample: Sample, in_blocks: bool, seed: int) -> tuple[Sample, Sample]:
@@ -64,11 +67,10 @@ class _Scorer:
     @cached_property
     def _predictive(self) -> tuple[LogCurves, Floats]:
         angles, counts = stand_ins(self.held_out)
-        likelihood = self.training.likelihood
-        return self.training.log_predictive(angles, likelihood.resolution), likelihood.eta * counts
+        return self.training.log_predictive(angles), self.training.likelihood.eta * counts
 
     def _feedback(self, rates: Floats, betas: Floats) -> Feedback:
-        return self.stages.feedback(self.method, rates, betas)
+        return self.stages.feedback(self.method, rates, betas, rough=self.method == "eta-beta")
 
     def pooled(self, rates: Floats, betas: Floats) -> Floats:
         """The evidence of all the trusted angles over that of the training ones."""

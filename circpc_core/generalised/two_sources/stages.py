@@ -66,12 +66,12 @@ class Stages:
             scale=self.suspect.spread / 40,
         )
 
-    def feedback(self, method: str, rates: Floats, betas: Floats) -> Feedback:
+    def feedback(self, method: str, rates: Floats, betas: Floats, rough: bool = False) -> Feedback:
         if method == "gamma":
             return lambda directions: rates[:, None, None] * self._evidence(directions)
         # At the cut nothing flows back, and the integral over the prior alone need not be done.
         flowing = rates > 0
-        curves = self.suspect.log_marginals(rates[flowing], betas) if flowing.any() else None
+        curves = self.suspect.log_marginals(rates[flowing], betas, rough=rough) if flowing.any() else None
 
         def at(directions: Floats) -> Floats:
             self.suspect.progress("Weighing the two sources", None)

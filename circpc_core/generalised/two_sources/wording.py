@@ -116,6 +116,19 @@ def meaning(result: "TwoSources") -> list[str]:
     return [sentence for sentence in sentences if sentence]
 
 
+def notes(result: "TwoSources") -> list[str]:
+    """About the edges and bounds behind the numbers."""
+    found, suspect = result.calibration.notes if result.calibration else [], result.stages.suspect
+    family = suspect.prior.family
+    if result.beta > 1 and result.rate > 0 and family.sharpening:
+        bound = float(family.concentration(suspect.scores.beta_ceiling))
+        found.append(
+            f"The β-loss takes the suspect source's {family.symbol} as at most "
+            f"{words.number(bound, family.limit - bound)}, since beyond that it would reward spikes on single angles."
+        )
+    return found
+
+
 def dependence(widened: "TwoSources") -> str:
     sources = {"trusted": widened.stages.trusted, "suspect": widened.stages.suspect}
     worth = " and ".join(
@@ -124,6 +137,22 @@ def dependence(widened: "TwoSources") -> str:
         if own.likelihood.eta < 1
     )
     return f"Neighbouring rows resemble each other, so {worth} independent ones. The intervals are widened to match."
+
+
+def _skewed_rate(result: "TwoSources") -> str | None:
+    """With many suspect angles, all but the least η act like Bayes, and so does the mean of its posterior."""
+    if result.calibration is None or result.rate_name in result.fixed:
+        return None
+    mode, own = result.calibration.mode[result.rate_name], result.fit.direction
+    other = result.at(mode)[0].direction
+    if not abs(float(wrap(other.mean - own.mean))) > own.width / 3:
+        return None
+    mean, arc = words.direction_text(other, result.convention)
+    remedy = " γ-SMI moves more evenly from the cut to Bayes." * (result.method != "gamma")
+    return (
+        f"The rate's posterior is lopsided: its mode, {setting(result, mode)}, gives {mean} ({arc}), well away "
+        f"from the result at its mean. Report both.{remedy}"
+    )
 
 
 def cautions(result: "TwoSources") -> list[str]:
@@ -144,6 +173,8 @@ def cautions(result: "TwoSources") -> list[str]:
             f"(probability {words.probability(chance)}). Bayes is then misled, and the offset's prior pulls every "
             "estimate of the offset towards 0."
         )
+    if caution := _skewed_rate(own):
+        found.append(caution)
     if stages.trusted.log_bayes_factor < math.log(3):
         found.append(
             f"The trusted angles alone show no clear preferred {words.noun(convention)}, so they can hardly "

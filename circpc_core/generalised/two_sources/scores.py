@@ -1,0 +1,128 @@
+"""Minus one sample's loss, on blocks of directions and concentrations. At β = 1 it is the log likelihood."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from circpc_core.angles import Floats, wrap
+from circpc_core.data.sample import Sample
+from circpc_core.engines.exact.surface import Z_LOWEST
+from circpc_core.engines.likelihood import Likelihood
+from circpc_core.errors import InputError
+from circpc_core.generalised.two_sources import beta_loss
+from circpc_core.generalised.two_sources.curves import LogCurves, nodes_between, resolve
+
+_CELLS = 32
+# Above this z a bin's edges are too abrupt to tabulate.
+_SMOOTH_BINS = 15.0
+
+Panel = tuple[float, float]
+
+
+def stand_ins(sample: Sample) -> tuple[Floats, Floats]:
+    """A few angles and positive counts over which any smooth function sums as it does over the sample.
+
+    The angles are cut into cells, and each cell gives way to the two points that share its first three moments.
+    """
+    offsets, counts = sample.distinct
+    if len(offsets) <= 4 * _CELLS:
+        return offsets + sample.centre, counts
+    quantiles = offsets[np.searchsorted(np.cumsum(counts), np.arange(1, _CELLS) / _CELLS * sample.n)]
+    low, median, high = quantiles[_CELLS // 4 - 1 :: _CELLS // 4]
+    core = max(high - low, 1e-3 * (offsets[-1] - offsets[0])) / 2
+    first, last = np.arcsinh((offsets[[0, -1]] - median) / core)
+    stretched = np.linspace(first, last, _CELLS + 1)[1:-1]
+    cuts = np.union1d(quantiles, median + core * np.sinh(stretched))
+    cells = np.unique(np.searchsorted(cuts, offsets), return_inverse=True)[1]
+    totals = np.bincount(cells, counts)
+    means = np.bincount(cells, counts * offsets) / totals
+    variances, thirds = (np.bincount(cells, counts * (offsets - means[cells]) ** k) / totals for k in (2, 3))
+    lean = thirds / (2 * variances + 1e-300)
+    reach = np.sqrt(lean**2 + variances) + 1e-300
+    angles = np.concatenate([means + lean - reach, means + lean + reach]) + sample.centre
+    return angles, np.concatenate([totals * (1 + lean / reach), totals * (1 - lean / reach)]) / 2
+
+
+class Scores:
+    def __init__(self, likelihood: Likelihood) -> None:
+        self.likelihood, self.sample = likelihood, likelihood.sample
+        self.spread = max(min(self.sample.circular_sd, 1.0), likelihood.resolution / 2, 1e-9)
+        self._blocks: dict[tuple[Panel, Panel, float], Floats] = {}
+        self._bins: dict[Panel, LogCurves] = {}
+
+    @cached_property
+    def _stand_ins(self) -> tuple[Floats, Floats]:
+        return stand_ins(self.sample)
+
+    @cached_property
+    def ceiling(self) -> float:
+        """The z above which the likelihood stays as it is. For one bin, its edges are sharp by then."""
+        family = self.likelihood.family
+        if self.likelihood.bins_spanned != 1 or not family.sharpening:
+            return family.z_limit
+        return min(-math.log(self.likelihood.resolution / 2000) / family.sharpening, family.z_limit)
+
+    @cached_property
+    def beta_ceiling(self) -> float:
+        """The z at which a loss with β > 1 is held, since beyond it the loss rewards spikes on single angles.
+
+        There the density is ten times narrower than the tightest quarter of the sample.
+        """
+        family, (offsets, counts) = self.likelihood.family, self.sample.distinct
+        if not family.sharpening:
+            return family.z_limit
+        below = np.cumsum(counts) - counts
+        ends = np.searchsorted(below + counts, below + max(3, self.sample.n / 4))
+        spans = offsets[ends[ends < len(offsets)]] - offsets[ends < len(offsets)]
+        tightest = max(spans.min(initial=self.spread), self.likelihood.resolution / 2) or self.spread
+        return min(math.ceil(-math.log(tightest / 10) / family.sharpening), family.z_limit)
+
+    def _totals(self, log_p: Floats, mu: Floats, z: Floats, betas: Floats) -> Floats:
+        totals = np.array([beta_loss.term(log_p, beta) @ self._stand_ins[1] for beta in betas.tolist()])
+        if (robust := betas != 1).any():
+            totals[robust] -= self.sample.n * beta_loss.penalties(self.likelihood, mu, z, betas[robust])
+        return self.likelihood.eta * totals
+
+    def require_bounded(self, betas: Floats) -> None:
+        """Refuse a β at which a spike on tied angles would put the posterior on the ceiling."""
+        likelihood, (offsets, counts) = self.likelihood, self.sample.distinct
+        if likelihood.resolution or not likelihood.family.sharpening or not len(betas := betas[betas > 1]):
+            return
+        mu = self.sample.centre + offsets[[counts.argmax()]]
+        z = np.array([Z_LOWEST, self.beta_ceiling - 0.1, self.beta_ceiling])
+        log_p = likelihood.log_density(self._stand_ins[0] - mu[:, None, None], z[:, None])
+        uniform, below, top = self._totals(log_p, mu, z, betas)[:, 0].T
+        if (spiked := top > np.maximum(uniform, below)).any():
+            raise InputError(
+                f"At β = {betas[spiked][0]:.3g} the posterior is improper: the β-loss favours a spike on "
+                f"{counts.max():,.0f} of the {self.sample.n:,} suspect angles. Give the resolution to which they "
+                "were recorded, such as 1 for whole degrees, or use η-SMI."
+            )
+
+    def log_densities(self, t: Floats, z_panel: Panel) -> Floats:
+        """One angle's term for t shaped (direction, angle), as (direction, z, angle)."""
+        likelihood, z = self.likelihood, nodes_between(*z_panel)[:, None]
+        if not likelihood.resolution or z_panel[1] > _SMOOTH_BINS or t.shape[1] < 16:
+            return likelihood.log_density(t[:, None], z)
+        # A bin's probability is an integral, and far slower to work out than to look up.
+        if z_panel not in self._bins:
+            edges = np.append(0, np.geomspace(likelihood.resolution / 2, math.pi, 5))
+            self._bins[z_panel] = resolve(
+                lambda *panel: likelihood.log_density(nodes_between(*panel), z), edges, 1e-8, tails=True
+            )
+        return self._bins[z_panel](np.abs(wrap(t)).ravel()).reshape(-1, *t.shape).swapaxes(0, 1)
+
+    def __call__(self, directions: Panel, z_panel: Panel, betas: Floats) -> Floats:
+        """Shaped (β, direction, z)."""
+        if missing := [beta for beta in betas.tolist() if (directions, z_panel, beta) not in self._blocks]:
+            mu, z = nodes_between(*directions), nodes_between(*z_panel)
+            if missing == [1] and self.likelihood.is_conjugate:
+                found = self.likelihood.log_kernel(z, mu[:, None] - self.sample.centre, np.zeros(()), 0)[0][
+                    None
+                ]
+            else:
+                log_p = self.log_densities(self._stand_ins[0] - mu[:, None], z_panel)
+                found = self._totals(log_p, mu, z, np.array(missing))
+            self._blocks |= {(directions, z_panel, b): one for b, one in zip(missing, found, strict=True)}
+        return np.array([self._blocks[directions, z_panel, beta] for beta in betas.tolist()])

@@ -1,0 +1,85 @@
+import numpy as np
+from playwright.sync_api import expect
+
+import circpc_core as cpc
+from benchmarks.browser import settle
+from circpc_core.generalised.two_sources import wording
+
+
+def csv(name, header, *columns):
+    rows = (",".join(map(str, row)) for row in zip(*columns, strict=True))
+    return {"name": name, "mimeType": "text/csv", "buffer": "\n".join([header, *rows]).encode()}
+
+
+def degrees(mean, kappa, n, seed):
+    return (np.degrees(np.random.default_rng(seed).vonmises(np.radians(mean), kappa, n)) % 360).round(2)
+
+
+def row(page, name):
+    return page.get_by_role("row").filter(has_text=name)
+
+
+def test_the_example_s_slider_redraws_while_it_is_dragged(visit):
+    page = visit("/two-sources")
+    expect(page.get_by_text("Simulated, not measured")).to_be_visible()
+    kappa = cpc.DirectionPrior.within(0, np.radians(10)).kappa
+    result = cpc.two_sources(*cpc.simulated_vanes(), kappa)
+    _, cut, _, bayes = wording.table(result)
+    position, readout = (
+        page.locator(".slider-group > text.slider-label"),
+        page.locator(".annotation-text").first,
+    )
+    expect(position).to_contain_text(f"{wording.setting(result)}, learned")
+    settle(page)
+
+    grip, rail = (page.locator(part).bounding_box() for part in (".slider-grip-rect", ".slider-rail-rect"))
+    y = grip["y"] + grip["height"] / 2
+    page.mouse.move(grip["x"] + grip["width"] / 2, y)
+    page.mouse.down()
+    for x, label, wanted in (
+        (rail["x"], "η = 0, the cut", cut),
+        (rail["x"] + rail["width"], "η = 1, Bayes", bayes),
+    ):
+        page.mouse.move(x, y, steps=5)
+        expect(position).to_contain_text(label)
+        expect(readout).to_contain_text(wanted[2])
+    page.mouse.up()
+
+    page.get_by_text("Try four other splits").click()
+    expect(page.get_by_text("Over five splits")).to_be_visible()
+    page.get_by_role("radio", name="γ-SMI").click()
+    expect(row(page, "γ-SMI: γ =")).to_be_visible()
+    page.get_by_role("radio", name="(η, β)-SMI").click()
+    expect(page.get_by_text("b = 1/β (below 1")).to_be_visible()
+
+
+def test_two_files_too_few_to_split_then_a_fixed_rate(visit):
+    page = visit("/two-sources")
+    page.get_by_role("radio", name="Two files").click()
+    files = (
+        csv("<b>few.csv", "direction", degrees(355, 9, 5, 1)),
+        csv("cheap.csv", "direction", degrees(15, 9, 50, 2)),
+    )
+    for index, file in enumerate(files):
+        settle(page)
+        page.locator("input[type=file]").nth(index).set_input_files(file)
+        expect(page.locator("strong").filter(has_text=file["name"])).to_be_visible()
+    expect(page.get_by_text("too few trusted angles to split")).to_be_visible()
+    page.get_by_text("Fix η yourself").click()
+    kappa = cpc.DirectionPrior.within(0, np.radians(30)).kappa
+    expected = wording.table(cpc.two_sources(*(cpc.read(f["buffer"]) for f in files), kappa, eta=0.5))[2]
+    expect(row(page, "η = 0.5").get_by_role("cell")).to_have_text(list(expected))
+
+
+def test_two_groups_of_the_current_data(visit):
+    page = visit("/data")
+    page.get_by_role("button", name="Homing pigeons").click()
+    settle(page)
+    page.get_by_text("Go further").first.click()
+    page.get_by_role("link", name="Two sources").click()
+    expect(row(page, "Cut: trusted only")).to_be_visible()
+    controls = cpc.fit_groups(cpc.load_example("pigeons"), engine="exact").fits["c"].to_dict()["direction"]
+    expect(row(page, "Cut: trusted only")).to_contain_text(
+        f"{controls['lower']:.0f}° to {controls['upper']:.0f}°"
+    )
+    expect(page.get_by_text("Simulated, not measured")).to_have_count(0)
