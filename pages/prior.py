@@ -1,7 +1,6 @@
 import streamlit as st
 
 from circpc_core.ui.prior import controls, direction, experts, feedback, keeping, panel
-from circpc_core.ui.prior.session import show_messages
 from circpc_core.ui.widgets import next_step
 
 SECTIONS = {
@@ -16,7 +15,6 @@ SECTIONS = {
 st.title("How concentrated are your angles?")
 controls.controls()
 panel.live_panel()
-show_messages(panel.PLACE)
 next_step("data", "load your data, or try an example")
 
 # Only the open tab runs, which keeps the page quick after a drag.

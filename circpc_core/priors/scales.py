@@ -182,7 +182,12 @@ class Statement:
     convention: Convention = field(default=DEGREES, compare=False)
 
     def __str__(self) -> str:
-        return f"P({self.scale.symbol} > {self.scale.format(self.u, self.convention)}) = {self.alpha:.4g}"
+        share = (
+            f"{100 * self.scale.share:.4g}% " if isinstance(self.scale, Arc) and self.scale != Arc() else ""
+        )
+        return (
+            f"P({share}{self.scale.symbol} > {self.scale.format(self.u, self.convention)}) = {self.alpha:.4g}"
+        )
 
     def threshold(self, family: Family) -> float:
         """The z at which the quantity equals u."""

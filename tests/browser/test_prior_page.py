@@ -90,6 +90,17 @@ def test_touch_on_a_phone_and_a_statement_that_cannot_be_met(visit):
     expect(page.get_by_test_id("rate")).to_have_text(rate_of(family="cardioid", alpha=0.54))
 
 
+def test_settings_out_of_sight_keep_their_values(visit):
+    page = visit("/?family=wrapped-cauchy&scale=arc&share=0.5&u=90&unit=hours")
+    type_into(page, "Type U", "3 h")
+    click(page, "button", "Family")
+    expect(page.get_by_role("radio", name="wrapped Cauchy")).to_be_checked()
+    expect(page.get_by_role("spinbutton", name="Share of observations")).to_have_value("50")
+    page.get_by_text("von Mises", exact=True).click()
+    expect(page.get_by_test_id("rate")).to_have_text(rate_of(scale="arc", share=0.5, u=45))
+    expect(page.get_by_test_id("sentence")).to_contain_text("half the observations span more than 3 h")
+
+
 def test_bad_link_says_why_and_leaves_the_default(visit):
     page = visit("/?base=point-mass&alpha=7")
     expect(page.get_by_text("The prior in this link cannot be used")).to_be_visible()

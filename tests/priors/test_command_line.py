@@ -92,6 +92,6 @@ def test_a_project_supplies_what_options_leave_out():
     sample, priors, _ = inputs("--project", PROJECT)
     assert (sample.n, priors) == (4, [cpc.load_project(PROJECT).prior()])
     sample, (changed,), _ = inputs("--project", PROJECT, "--alpha=0.3", "--where=site=b")
-    assert (sample.n, changed.label) == (1, "point mass base, P(arc > 8 h) = 0.3")
+    assert (sample.n, changed.label) == (1, "point mass base, P(80% arc > 8 h) = 0.3")
     with pytest.raises(cpc.InputError, match="no data"):
         inputs()

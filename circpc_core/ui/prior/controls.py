@@ -53,7 +53,7 @@ def _more(said: Elicitation) -> None:
         format_func=lambda name: FAMILIES[name].title,
         help="The von Mises is the circle's normal distribution. The wrapped Cauchy has heavier tails, and "
         "the cardioid suits weak preferences.",
-        **mirror(PLACE, "family", said.family, _in_family),
+        **mirror(PLACE, "family", said.family, _in_family, hidden=True),
     )
     st.number_input(
         "Share of observations that the arc holds (%)",
@@ -66,6 +66,7 @@ def _more(said: Elicitation) -> None:
             "share",
             round(100 * said.judgement.share, 8),
             lambda said, share: edits.on_scale(said, "arc", round(share / 100, 10)),
+            hidden=True,
         ),
     )
     if state.sample() is not None:
@@ -80,6 +81,7 @@ def _more(said: Elicitation) -> None:
             "unit",
             said.convention.unit,
             lambda said, unit: said.suited_to(unit_convention(unit, said.convention.axial)),
+            hidden=True,
         ),
     )
 

@@ -74,6 +74,8 @@ class Panel {
     this.find(".sliders").hidden = !data.sliders;
     this.find(".unit").textContent = data.unit ?? "";
     this.find(".about").textContent = `${data.roseSize} simulated angles at each of three concentrations`;
+    const messages = data.messages.map(([level, text]) => Object.assign(element("p", text), { className: level }));
+    this.find(".messages").replaceChildren(...messages);
     this.showViews();
     for (const [name, json] of Object.entries(data.sliders ?? {})) {
       const slider = this.sliders[name];

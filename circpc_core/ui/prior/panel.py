@@ -16,7 +16,7 @@ from circpc_core.priors.numbers import parse_number
 from circpc_core.priors.predictive import ROSE_SIZE
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.ui import state
-from circpc_core.ui.prior.session import edit, elicitation
+from circpc_core.ui.prior.session import edit, elicitation, take_messages
 
 PLACE = "statement"
 _KEY, _VIEW, _SERIAL = "prior-panel", "prior.view", "prior.serial"
@@ -70,6 +70,7 @@ def live_panel() -> None:
         "serial": st.session_state.get(_SERIAL, 0),
         "views": VIEWS if family is VON_MISES else [],
         "view": view,
+        "messages": take_messages(PLACE),
         "axial": said.convention.axial,
         "roseSize": ROSE_SIZE,
     }

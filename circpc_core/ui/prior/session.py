@@ -31,10 +31,14 @@ def tell(place: str, message: str, level: str = "info") -> None:
         st.session_state.setdefault(_MESSAGES, {}).setdefault(place, []).append((level, message))
 
 
+def take_messages(place: str) -> list[tuple[str, str]]:
+    return st.session_state.get(_MESSAGES, {}).pop(place, [])
+
+
 def show_messages(place: str) -> None:
     # One slot whether or not it is used, so that what follows is not rebuilt.
     slot = st.empty()
-    if messages := st.session_state.get(_MESSAGES, {}).pop(place, []):
+    if messages := take_messages(place):
         with slot.container():
             for level, message in messages:
                 getattr(st, level)(plain(message))
@@ -50,10 +54,13 @@ def edit(place: str, change: Callable[[Elicitation], Elicitation]) -> None:
 
 
 def mirror(
-    place: str, name: str, value: Any, change: Callable[[Elicitation, Any], Elicitation]
+    place: str, name: str, value: Any, change: Callable[[Elicitation, Any], Elicitation], hidden: bool = False
 ) -> dict[str, Any]:
-    """Keywords that make a widget show this value, and edit the elicitation when the visitor changes it."""
+    """Keywords that make a widget show this value, and edit the elicitation when the visitor changes it.
+
+    A `hidden` widget, as in a closed popover, misses a value that is sent only once, so it is sent every time.
+    """
     key = f"prior.{name}"
-    if key not in st.session_state or st.session_state[key] != value:
+    if hidden or key not in st.session_state or st.session_state[key] != value:
         st.session_state[key] = value
     return {"key": key, "on_change": lambda: edit(place, lambda said: change(said, st.session_state[key]))}
