@@ -8,7 +8,7 @@ from circpc_core.ui.two_sources_data import choose_sources
 st.title("Two sources")
 st.caption(
     "One sample that you trust, and one that may be off by an unknown amount. The **cut** takes the direction from "
-    "the trusted one alone, and **Bayes** believes both in full. Find the best place between them."
+    "the trusted one alone, and **Bayes** believes both in full. Find the best blend."
 )
 pair, simulated = choose_sources()
 if pair:
@@ -17,6 +17,5 @@ if pair:
     st.caption(
         f"**Prior on each source's concentration:** {plain(prior.family.title)}, {plain(prior.label)}."
     )
-    st.divider()
     if shown := analyse(pair, prior, settings):
         show(shown)

@@ -84,7 +84,7 @@ def _learned_or_fixed(symbol: str, low: float, high: float, usual: float) -> flo
 
 
 def choose_settings(convention: Convention, simulated: bool) -> Settings:
-    offset, how, more = st.columns([3, 4, 3], gap="large")
+    offset, how, more = st.columns([3, 4, 3], gap="medium")
     with offset:
         kappa = _offset_kappa(convention, simulated)
     with how:

@@ -76,7 +76,7 @@ def test_two_groups_of_the_current_data(visit):
     page.get_by_role("button", name="Homing pigeons").click()
     settle(page)
     page.get_by_text("Go further").first.click()
-    page.get_by_role("link", name="Two sources").click()
+    page.get_by_role("menuitem", name="Two sources").click()
     expect(row(page, "Cut: trusted only")).to_be_visible()
     controls = cpc.fit_groups(cpc.load_example("pigeons"), engine="exact").fits["c"].to_dict()["direction"]
     expect(row(page, "Cut: trusted only")).to_contain_text(

@@ -61,7 +61,7 @@ class Scores:
         family = self.likelihood.family
         if self.likelihood.bins_spanned != 1 or not family.sharpening:
             return family.z_limit
-        return min(-math.log(self.likelihood.resolution / 2000) / family.sharpening, family.z_limit)
+        return min(-math.log(self.likelihood.resolution / 20_000) / family.sharpening, family.z_limit)
 
     @cached_property
     def beta_ceiling(self) -> float:

@@ -91,9 +91,8 @@ def _advice(result: "TwoSources") -> str:
     if calibration is None or math.isnan(pull):
         return "" if math.isnan(pull) else stakes
     if not calibration.posterior.informative:
-        return (
-            f"{stakes} The held-out angles are too few to tell which is better, so report the cut beside it."
-        )
+        advice = "the cut is the cautious choice" if result.rate == 0 else "report the cut beside it"
+        return f"{stakes} The held-out angles are too few to tell which is better, so {advice}."
     if result.rate == 0:
         return f"{stakes} That predicts held-out trusted angles worse, so leave the suspect source out."
     if result.rate == 1:
@@ -179,5 +178,9 @@ def cautions(result: "TwoSources") -> list[str]:
         found.append(
             f"The trusted angles alone show no clear preferred {words.noun(convention)}, so they can hardly "
             "check the suspect ones. The results are given that there is one."
+        )
+    if stages.suspect.log_bayes_factor < 0:
+        found.append(
+            f"The suspect angles show no preferred {words.noun(convention)}, so the offset is mostly its prior."
         )
     return found
