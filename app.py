@@ -6,6 +6,7 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from circpc_core.errors import CircpcError
+from circpc_core.ui.lessons import INDEX, LESSONS
 from circpc_core.ui.prior_link import restore_from_link
 from circpc_core.ui.text import explain_failure, show_error
 
@@ -37,6 +38,10 @@ def route() -> None:
     st.logo(str(Path(__file__).with_name("pages") / "logo.svg"), size="large")
     st.html("<style>.stMainBlockContainer { padding-top: 4.5rem; max-width: 1400px; }</style>")
     sections = {"": [_page(*step) for step in STEPS], "Go further": [_page(*page) for page in FURTHER]}
+    sections["Lessons"] = [
+        st.Page(INDEX, title="All lessons", icon=":material/school:", url_path="lessons"),
+        *(st.Page(lesson.script, title=lesson.heading, url_path=lesson.url_path) for lesson in LESSONS),
+    ]
     page = st.navigation(sections, position="top")
     try:
         restore_from_link()

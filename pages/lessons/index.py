@@ -1,0 +1,30 @@
+"""The lessons, in teaching order."""
+
+import streamlit as st
+
+from circpc_core.ui.lessons import GENERALISED, PC_PRIORS
+from circpc_core.ui.text import plain
+
+st.title("Lessons", anchor=False)
+st.markdown(
+    "One idea each, with nothing to set up. The address bar keeps a lesson's settings: "
+    "copy it, and your class sees what you see."
+)
+parts = {
+    "PC priors for angles": (
+        PC_PRIORS,
+        "After Xiang Ye's tutorial, *Penalized Complexity Priors for Circular Distributions*.",
+    ),
+    "Generalised Bayes": (
+        GENERALISED,
+        "After the paper *Bayesian inference for the learning rate in Generalised Bayesian Inference*.",
+    ),
+}
+for title, (lessons, credit) in parts.items():
+    st.subheader(title, anchor=False)
+    st.caption(credit)
+    with st.container(horizontal=True):
+        for lesson in lessons:
+            with st.container(border=True, width=340, height="stretch", gap=None):
+                st.page_link(lesson.script, label=f"**{plain(lesson.heading)}**")
+                st.markdown(lesson.summary)
