@@ -30,6 +30,10 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Runs the exported code in the real brms and PyMC, which it installs first. About ten minutes.
+check-exports: install
+	$(BIN)/pytest tests/external
+
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 requirements:
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-annotate \

@@ -44,7 +44,8 @@ def _million(folder: Path) -> list[Row]:
         )
         for family, (*pair, kind) in worst.items()
     ]
-    code = f"import circpc_core as cpc; cpc.compare_models(cpc.read({str(folder / 'diffuse.csv')!r}), engine='exact').table"
+    sample_code = f"cpc.read({str(folder / 'diffuse.csv')!r})"
+    code = f"import circpc_core as cpc; cpc.compare_models({sample_code}, engine='exact').table"
     return [*rows, ("A million angles, read and three families: memory", peak_memory(code), "under 1 GB")]
 
 

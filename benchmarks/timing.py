@@ -24,7 +24,8 @@ def duration(seconds: float) -> str:
 
 
 def faster(ours: float, baseline: float) -> str:
-    return f"{baseline / ours:,.{1 if baseline < 20 * ours else 0}f}× faster ({duration(ours)} against {duration(baseline)})"
+    ratio = baseline / ours
+    return f"{ratio:,.{1 if ratio < 20 else 0}f}× faster ({duration(ours)} against {duration(baseline)})"
 
 
 def times(ours: float, baseline: float) -> str:

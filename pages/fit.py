@@ -25,6 +25,10 @@ lead, independent = result.leading, result.independent
 
 with st.container(border=True):
     st.markdown(plain(f"{lead.explain()} {result.notice}"))
+if sample.groups is not None:
+    st.page_link(
+        "pages/groups.py", label="This fit pools your groups. Fit them apart", icon=":material/workspaces:"
+    )
 cautions = st.container()
 left, right = st.columns([2, 3], gap="large")
 with left:

@@ -10,7 +10,7 @@ from circpc_core.cli.priors import prior_command
 from circpc_core.cli.reading import read_command
 from circpc_core.cli.serving import app_command
 from circpc_core.cli.two_sources import two_sources_command
-from circpc_core.errors import CircpcError, InputError
+from circpc_core.errors import CircpcError, InputError, StanError
 
 cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 cli.command("app")(app_command)
@@ -34,4 +34,6 @@ def main() -> None:
         cli(prog_name="circpc")
     except CircpcError as error:
         tell(f"Error: {error}")
+        if isinstance(error, StanError) and "exact engine" not in str(error):
+            tell("Meanwhile, --engine exact fits one mode without Stan.")
         sys.exit(2 if isinstance(error, InputError) else 1)

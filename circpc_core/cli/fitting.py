@@ -111,7 +111,9 @@ def fit_command(
             raise InputError(f"{path} should end in {' or '.join(endings)}.")
     if draws and draws.name == sample.provenance.source and draws.exists():
         raise InputError(f"--draws would overwrite the data in {draws}. Choose another name.")
-    output = Output([*sample_rows(sample), *prior_rows(prior)], list(sample.provenance.warnings))
+    output = Output(
+        [*sample_rows(sample), *prior_rows(prior, sample.convention)], list(sample.provenance.warnings)
+    )
 
     if sample.groups is not None:
         if modes or draws or checks or scaling or (eta, beta) != (1, 1):

@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import i0e
 
 from circpc_core.angles import LOG_TAU, TAU, Floats, floats, versine, wrap
 from circpc_core.families.family import Base, Family
@@ -51,25 +52,36 @@ def _relative_integral(start: Floats, length: Floats, level: Floats, kappa: Floa
     return length * sum(w * np.exp(kappa * (level - versine(start + x * length))) for x, w in rule)
 
 
+def _falling_integral(low: Floats, high: Floats, level: Floats, kappa: Floats) -> Floats:
+    """∫ exp(κ(level − versine)) over arcs within [0, π], cut short where nothing is left."""
+    cut = 2 * np.arcsin(np.sqrt(np.minimum((level + _FALL / kappa) / 2, 1)))
+    slope, is_cut = kappa * np.sin(low), cut < high
+    # Two kinds of arc need no quadrature: a whole half of the peak, and a tail that falls like an exponential.
+    half, abrupt = is_cut & (low == 0), is_cut & (slope * np.sin(low) > 1e5) & (low < cut)
+    abrupt |= (kappa * level > 1e9) & (versine(low) == level) & (low < high) & (slope > 0)
+    rest = ~(half | abrupt) & (low < np.minimum(high, cut))
+    total = np.zeros(low.shape)
+    total[half] = math.pi * i0e(kappa[half])
+    start, steep = low[abrupt], slope[abrupt]
+    height = np.exp(kappa[abrupt] * (level[abrupt] - versine(start)))
+    total[abrupt] = height * (1 - 1 / (steep * np.tan(start))) / steep
+    total[rest] = _relative_integral(
+        low[rest], (np.minimum(high, cut) - low)[rest], level[rest], kappa[rest], 20
+    )
+    return total
+
+
 def _log_steep_integral(t: Floats, kappa: Floats, width: Floats) -> Floats:
-    """log ∫ exp(−κ versine) over a bin, as two falling arcs cut short where nothing is left."""
-    near, far = np.abs(wrap(t)) - width / 2, np.abs(wrap(t)) + width / 2
+    """log ∫ exp(−κ versine) over a bin, as one or two falling arcs."""
+    near, far, kappa = np.broadcast_arrays(np.abs(wrap(t)) - width / 2, np.abs(wrap(t)) + width / 2, kappa)
     start = np.maximum(near, 0)
     level = versine(start)
-    cut = 2 * np.arcsin(np.sqrt(np.minimum((level + _FALL / kappa) / 2, 1)))
+    total = _falling_integral(start, np.minimum(far, math.pi), level, kappa)
     # A bin that straddles 0 or π folds over there. It cannot straddle both.
-    arcs = [
-        (start, np.minimum(far, math.pi)),
-        (np.where(near < 0, 0, TAU - far), np.where(near < 0, -near, math.pi)),
-    ]
-    total = sum(
-        _relative_integral(np.minimum(low, cut), np.maximum(np.minimum(high, cut) - low, 0), level, kappa, 20)
-        for low, high in arcs
-    )
-    # Where the cut is lost to rounding, the arc is an exponential tail with a known integral.
-    abrupt = kappa * level > 1e9
-    tail = 1 / (kappa * np.maximum(np.sin(start), 1e-300))
-    return np.log(np.where(abrupt, tail, total)) - kappa * level
+    folds = (near < 0) | (far > math.pi)
+    low, high = np.where(near < 0, 0, TAU - far)[folds], np.where(near < 0, -near, math.pi)[folds]
+    total[folds] += _falling_integral(low, high, level[folds], kappa[folds])
+    return np.log(total) - kappa * level
 
 
 def _log_bin_integral(t: Floats, kappa: Floats, width: Floats) -> Floats:
@@ -90,8 +102,7 @@ def _log_bin_integral(t: Floats, kappa: Floats, width: Floats) -> Floats:
         return (
             np.log(_relative_integral(t - width / 2, width, level, kappa, _ORDERS[hardest])) - kappa * level
         )
-    with np.errstate(over="ignore", divide="ignore", invalid="ignore"):
-        return _log_steep_integral(t, kappa, width)
+    return _log_steep_integral(np.atleast_1d(t), kappa, width).reshape(shape)
 
 
 class VonMises(Family):

@@ -1,5 +1,6 @@
 """Tables and draws as files."""
 
+import re
 from os import PathLike
 from pathlib import Path
 
@@ -9,16 +10,22 @@ from circpc_core.analysis.dependence import Allowance, allow_for_dependence
 from circpc_core.analysis.fitted import Parametric
 from circpc_core.errors import InputError
 
+# What a spreadsheet would run. A plain signed number is not among it.
+_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*$))")
 
-def _inert(cell: object) -> object:
-    """Spreadsheets run text that starts like a formula; an apostrophe keeps it text."""
-    return "'" + cell if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+def inert(table: pd.DataFrame, mark: str = "\u2060") -> pd.DataFrame:
+    """With a mark before any text that starts like a formula. The default is invisible, for tables on a page."""
+
+    def marked(cell: object) -> object:
+        return mark + cell if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+    return table.map(marked).rename(columns=marked)
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """With a byte-order mark, without which Excel misreads symbols such as ψ."""
-    safe = table.apply(lambda column: column if pd.api.types.is_numeric_dtype(column) else column.map(_inert))
-    text = safe.rename(columns=_inert).to_csv(index=False)
+    """With a byte-order mark where needed, without which Excel misreads symbols such as ψ."""
+    text = inert(table, "'").to_csv(index=False)
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 

@@ -13,8 +13,8 @@ from circpc_core.data.choosing import candidates
 from circpc_core.data.ledger import distinct, glimpse
 from circpc_core.data.options import CHOICES, NO_COUNT, Question
 from circpc_core.data.table import Table
+from circpc_core.report.files import inert
 from circpc_core.ui.data_source import Source, change
-from circpc_core.ui.data_view import inert
 from circpc_core.ui.text import plain
 
 AUTOMATIC = "Automatic"

@@ -6,10 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from circpc_core.data.options import CHOICES, NO_COUNT, Question, listed
+from circpc_core.report.files import inert
 from circpc_core.ui import data_source
 from circpc_core.ui.data_choices import in_words
 from circpc_core.ui.data_source import Source, change
-from circpc_core.ui.data_view import inert
 from circpc_core.ui.text import plain, show_error
 
 _MOST_BUTTONS = 8

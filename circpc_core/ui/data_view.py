@@ -1,8 +1,5 @@
 """The data as they were understood: the summary, the rose, and what became of each row."""
 
-import re
-
-import pandas as pd
 import streamlit as st
 
 from circpc_core.data.audit import USED, dropped_table, rows_table
@@ -12,22 +9,13 @@ from circpc_core.data.reader import Reading
 from circpc_core.data.sample import Sample
 from circpc_core.data.table import Table
 from circpc_core.figures.rose import rose
+from circpc_core.report.files import inert
 from circpc_core.ui import state
 from circpc_core.ui.data_source import Source, change
 from circpc_core.ui.text import plain
 from circpc_core.ui.widgets import chart
 
 _SHOWN_ROWS = 500
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*\s*$))")
-
-
-def inert(frame: pd.DataFrame) -> pd.DataFrame:
-    """A table's download button saves its cells as they are. An invisible mark keeps formulas as text."""
-
-    def marked(cell: object) -> object:
-        return f"\u2060{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-    return frame.map(marked).rename(columns=marked)
 
 
 def heading(source: Source) -> None:

@@ -12,7 +12,7 @@ from circpc_core.data.examples import EXAMPLES
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.figures.style import PLOT_CONFIG
-from circpc_core.report.files import csv_bytes
+from circpc_core.report.files import csv_bytes, inert
 from circpc_core.ui import jobs, state
 from circpc_core.ui.text import plain
 
@@ -45,7 +45,7 @@ def figure_format_choice() -> None:
 
 def text_table(table: pd.DataFrame) -> None:
     if len(table) > _LONGEST_PLAIN_TABLE:
-        st.dataframe(table, hide_index=True)
+        st.dataframe(inert(table), hide_index=True)
     else:
         st.table(table.map(plain).rename(columns=plain), hide_index=True, border="horizontal")
 

@@ -4,29 +4,12 @@ from pathlib import Path
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.browser import settle
+from tests.browser.steps import pick, shows, upload
 
 MESSY = (
     "Wetterstation Süd, März\n\nOrt;Richtung (°);speed;\n"
     "a;200,0;1,5;\nb;230;2;\na;0;0;\nb;999;1;\na;VRB;1;\nb;260;3;\n"
 ).encode("cp1252")
-
-
-def upload(page, name, content):
-    page.locator("input[type=file]").set_input_files(
-        {"name": name, "mimeType": "text/plain", "buffer": content}
-    )
-
-
-def pick(page, label, entry):
-    settle(page)
-    page.get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=entry, exact=True).click()
-
-
-def shows(page, text):
-    expect(page.get_by_text(text).first).to_be_visible()
-    settle(page)
 
 
 def mean(page):

@@ -17,6 +17,7 @@ from circpc_core.special.condense import Run
 from circpc_core.special.sums import log_sum_exp
 
 _MOST_PANELS = 160
+_EVEN_LEVELS = (np.arange(4000) + 0.5) / 4000
 _WIDEST_RADIUS = 0.8
 # Arrays of about this many numbers stay in the processor's cache.
 _BLOCK = 60_000
@@ -119,6 +120,14 @@ class GridSurface(Surface):
             for rows in (slice(first, first + step) for first in range(0, len(z), step))
         ]
         return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def log_predictive(self, offsets: Floats, log_shares: Floats) -> Floats:
+        # Nodes taken evenly by weight stand for a grid that may hold a hundred times as many.
+        running = np.cumsum(np.exp(self._log_shares + log_shares[:, None]))
+        nodes, repeats = np.unique(np.searchsorted(running, _EVEN_LEVELS * running[-1]), return_counts=True)
+        rows, columns = np.divmod(nodes[:, None], len(self.mu_mesh.nodes))
+        log_p = self.likelihood.log_density(offsets - self.mu_mesh.nodes[columns], self.mesh.nodes[rows])
+        return log_sum_exp(log_p + np.log(repeats / len(_EVEN_LEVELS))[:, None], 0)
 
     def direction(self, weights: Floats) -> Curve:
         return Curve(self.mu_mesh, weights @ np.exp(self._log_given))

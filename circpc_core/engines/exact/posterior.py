@@ -90,9 +90,7 @@ class ExactPosterior(Posterior):
 
     def log_predictive_given_direction(self, offsets: Floats) -> Floats:
         shares = self.quadrature.log_shares[self._index]
-        return smoothly(
-            lambda x: self.quadrature.surface.pointwise(x).mix(shares).log_predictive, offsets, 1e-7
-        )
+        return smoothly(lambda x: self.quadrature.surface.log_predictive(x, shares), offsets, 1e-4)
 
 
 def exact_posteriors(sample: Sample, priors: Sequence[Prior], eta: float = 1.0) -> list[ExactPosterior]:

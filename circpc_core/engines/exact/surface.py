@@ -39,3 +39,7 @@ class Surface(ABC):
     @abstractmethod
     def pointwise(self, offsets: Floats) -> Pointwise:
         """Averages over μ, shaped (node, angle)."""
+
+    def log_predictive(self, offsets: Floats, log_shares: Floats) -> Floats:
+        """The density of a new angle, given posterior weights on the nodes. It is good enough to draw."""
+        return self.pointwise(offsets).mix(log_shares).log_predictive

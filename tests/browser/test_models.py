@@ -1,0 +1,61 @@
+from playwright.sync_api import expect
+
+from tests.browser.steps import downloaded, go_to, pick, row, shows, upload
+
+TRICK = "<img src=x onerror=alert(1)> **b** $x$"
+
+
+def test_the_pigeons_differ_in_concentration(visit):
+    page = visit("/groups")
+    page.get_by_role("button", name="Try an example").click()
+    shows(page, "separate concentrations predicts best")
+    expect(row(page, "no clear direction")).to_contain_text("27")
+    expect(row(page, "c − v1")).to_contain_text("No clear difference")
+
+
+def test_the_turtles_go_from_a_failed_check_to_two_modes_and_a_report(visit, browser, tmp_path):
+    page = visit("/models")
+    page.get_by_role("button", name="Try an example").click()
+    shows(page, "Two opposed peaks cancel")
+    expect(row(page, "best")).to_contain_text("Wrapped Cauchy")
+    go_to(page, "Checks")
+    page.get_by_role("button", name="Fit the mixture of two opposed modes").click()
+    shows(page, "fails none")
+    go_to(page, "Fit")
+    expect(row(page, "Mode 1: μ")).to_contain_text("6")
+    shows(page, "The second holds about 20%")
+
+    go_to(page, "Report")
+    saved = tmp_path / "report.html"
+    saved.write_bytes(downloaded(page, "Download the report").read_bytes())
+    report = browser.new_context(offline=True).new_page()
+    report.goto(saved.as_uri())
+    expect(row(report, "best")).to_contain_text("two opposed modes")
+    expect(report.locator(".js-plotly-plot")).to_have_count(report.locator("figure").count())
+    assert b"<svg" in downloaded(report, "SVG").read_bytes()[:200]
+    assert downloaded(report, "PNG").read_bytes().startswith(b"\x89PNG")
+    report.context.close()
+
+
+def test_group_labels_stay_text_and_figures_download(visit):
+    page = visit("/data")
+    rows = [
+        f"{label},{hour}:{minute}"
+        for label, hour in ((TRICK, 5), ("=1+1", 7))
+        for minute in (11, 23, 37, 42, 58)
+    ]
+    upload(page, "traps.csv", "\n".join(["species,time", *rows]).encode())
+    shows(page, "10 used")
+    pick(page, "Group", "species")
+    go_to(page, "Fit")
+    go_to(page, "Fit them apart")
+    shows(page, "Overlap")
+    expect(row(page, "onerror")).to_contain_text(TRICK)
+    expect(page.locator("img[src=x]")).to_have_count(0)
+    assert "\n'=1+1," in downloaded(page, "Groups (CSV)").read_text()
+
+    go_to(page, "Fit")
+    page.get_by_role("radio", name="SVG").click()
+    shows(page, "Stan's diagnostics")
+    page.locator(".js-plotly-plot").first.hover()
+    assert b"<svg" in downloaded(page, "Download plot").read_bytes()[:200]
