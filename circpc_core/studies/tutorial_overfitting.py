@@ -31,7 +31,7 @@ _Z = np.linspace(-13, 7, 801)
 def rival_priors() -> dict[str, Prior]:
     usual = gamma_prior()
     matched = gamma_prior(usual.first, float(gammainccinv(usual.first, ALPHA)) / kappa_at(U))
-    return {"PC": pc_prior(u=U, alpha=ALPHA), "Matched gamma": matched, "Vague gamma": usual}
+    return {"PC": pc_prior(u=U, alpha=ALPHA), "Matched": matched, "Vague": usual}
 
 
 def _angles(kappa: float, replicates: int) -> Floats:

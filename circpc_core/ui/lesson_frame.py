@@ -19,11 +19,12 @@ from circpc_core.ui.lessons import INDEX, LESSONS
 from circpc_core.ui.prior.session import elicitation, use_elicitation
 from circpc_core.ui.text import plain
 
-_SIMULATED = "Lesson data: "
+_SIMULATED = "Simulated, "
+_ONWARD = ":material/open_in_new:"
 # Large type for the back of a room, and the controls and pictures together on one projected screen.
 _STYLE = """<style>
-[data-testid="stMainBlockContainer"].stMainBlockContainer { padding-top: 2.5rem; max-width: none; }
-[data-testid="stMain"] h1 { padding-bottom: 0; }
+[data-testid="stMainBlockContainer"].stMainBlockContainer { padding-top: 3rem; max-width: none; }
+[data-testid="stMain"] h1 { padding-bottom: 0.4rem; }
 .st-key-idea p, .st-key-conclusion p, .st-key-try_this p { font-size: clamp(1rem, 1.35vw, 1.6rem); }
 [data-testid="stMain"] [data-testid="stWidgetLabel"] p, [data-testid="stSliderThumbValue"] p,
 [data-testid="stMain"] [data-testid="stButtonGroup"] p, [data-testid="stMain"] table p {
@@ -107,21 +108,23 @@ def _own_work(carry: Carry) -> list[str]:
 
 
 def _carry_button(carry: Carry) -> None:
-    icon = ":material/open_in_new:"
     if at_stake := _own_work(carry):
-        with st.popover(carry.label, icon=icon, type="primary"):
+        with st.popover(carry.label, icon=_ONWARD, type="primary"):
             st.markdown(f"This replaces your own {' and '.join(at_stake)} on the working pages.")
             chosen = st.button("Replace", key=f"replace {carry.label}", type="primary")
     else:
-        chosen = st.button(carry.label, icon=icon, type="primary")
+        chosen = st.button(carry.label, icon=_ONWARD, type="primary")
     if chosen:
         carry.go()
 
 
-def end(number: int, *carries: Carry) -> None:
+def end(number: int, *carries: Carry, working_page: tuple[str, str] | None = None) -> None:
+    """A lesson with nothing to carry may name the working page that puts it to use, with a label."""
     with st.container(horizontal=True, key="carry"):
         for carry in carries:
             _carry_button(carry)
+        if working_page and st.button(working_page[1], icon=_ONWARD, type="primary"):
+            st.switch_page(f"pages/{working_page[0]}.py")
     with st.container(horizontal=True):
         if number > 1:
             before = LESSONS[number - 2]

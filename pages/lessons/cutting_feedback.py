@@ -7,24 +7,22 @@ from circpc_core.figures.lessons import generalised as figures
 from circpc_core.studies.hpv_model import INFECTED
 from circpc_core.studies.paths import ANCHOR_NOISE, HIDDEN_NOISE, RATES, feedback_path
 from circpc_core.ui import lesson_frame as lesson
-from circpc_core.ui.lesson_controls import Choice, Slider, controls
+from circpc_core.ui.lesson_controls import Choice, Slider, controls, setting
 
+STUDY = Choice("study", "Study", {"state-space": "State space", "hpv": "HPV and cancer"})
 STORIES = {
-    "state-space": "A time series is read with noise. Readings of known states are trusted; the rest are suspect, "
-    f"because their noise SD is really {HIDDEN_NOISE:g} and not the {ANCHOR_NOISE:g} that we want to find.",
-    "hpv": f"Surveys of HPV infection in {len(INFECTED)} populations are trusted. A Poisson regression of cervical "
-    "cancer on prevalence is suspect. Counts from Maucort-Boulch and others (2008), as given by Plummer (2015).",
+    "state-space": f"Here a time series has trusted readings with noise SD {ANCHOR_NOISE:g}, and suspect ones that "
+    f"the model gives the same SD, though theirs is {HIDDEN_NOISE:g}.",
+    "hpv": f"Here HPV surveys of {len(INFECTED)} populations are trusted, and a regression of cancer rates on "
+    "their prevalence is suspect.",
 }
 
 lesson.begin(
     10,
-    "When two parts of a model share a parameter, a wrong part corrupts the sound one. The **cut** (η = 0) stops "
-    "that feedback, **Bayes** (η = 1) allows it all, and semi-modular inference lets held-out data choose between.",
+    "A wrong part of a model can corrupt a sound one. The **cut** (η = 0) stops that feedback, **Bayes** (η = 1) "
+    f"allows it all, and semi-modular inference lies between. {STORIES[setting(STUDY)[0]]}",
 )
-name, rate = controls(
-    Choice("study", "Study", {"state-space": "State space", "hpv": "HPV and cancer"}),
-    Slider("eta", "Influence η of the suspect part", RATES, 0.35),
-)
+name, rate = controls(STUDY, Slider("eta", "Influence η of the suspect part", RATES, 0.1))
 with lesson.progress_bar() as progress:
     path = feedback_path(name, progress)
 is_hpv = name == "hpv"
@@ -46,12 +44,13 @@ def at(eta: float) -> str:
     return "{} ± {}".format(*(fixed(path.table.loc[eta, column], decimals) for column in ("mean", "sd")))
 
 
-between = f", {at(rate)} at η = {rate:g}" if 0 < rate < 1 else ""
+between = f", through {at(rate)} here," if 0 < rate < 1 else ""
 lesson.conclude(
-    f"The {quantity} is {at(0)} under the cut{between} and {at(1)} under Bayes.",
+    f"Feedback takes the {quantity} from {at(0)} under the cut{between} to {at(1)} under Bayes.",
     "How small an η takes the slope halfway from the cut to Bayes?"
     if is_hpv
     else "Slide from the cut to Bayes. The posterior narrows all the way: where does it start to leave the truth?",
 )
-st.markdown(STORIES[name])
-lesson.end(10)
+if is_hpv:
+    st.caption("The counts are from Maucort-Boulch and others (2008), as given by Plummer (2015).")
+lesson.end(10, working_page=("two_sources", "Do this with two sources of angles"))

@@ -5,6 +5,7 @@ import streamlit as st
 from circpc_core.ui.lessons import GENERALISED, PC_PRIORS
 from circpc_core.ui.text import plain
 
+st.html("<style>.stMain [data-testid=stPageLink] p { font-size: 1.1rem; }</style>")
 st.title("Lessons", anchor=False)
 st.markdown(
     "One idea each, with nothing to set up. The address bar keeps a lesson's settings: "
@@ -23,8 +24,7 @@ parts = {
 for title, (lessons, credit) in parts.items():
     st.subheader(title, anchor=False)
     st.caption(credit)
-    with st.container(horizontal=True):
-        for lesson in lessons:
-            with st.container(border=True, width=340, height="stretch", gap=None):
-                st.page_link(lesson.script, label=f"**{plain(lesson.heading)}**")
-                st.markdown(lesson.summary)
+    for lesson in lessons:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xxsmall"):
+            st.page_link(lesson.script, label=f":primary[**{plain(lesson.heading)}**]", width=260)
+            st.markdown(lesson.summary, width="content")

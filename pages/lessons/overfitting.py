@@ -13,7 +13,7 @@ from circpc_core.ui.lesson_controls import Slider, controls
 lesson.begin(
     6,
     "A few random angles always seem to point somewhere. A prior with no density at κ = 0 believes them: it "
-    "**overfits**. These two gamma priors are like that, even the one matched to the PC prior's statement.",
+    "**overfits**. Here are two such gamma priors: a **vague** one, and one **matched** to the PC prior's statement.",
 )
 kappa, n = controls(
     Slider("kappa", "True concentration κ", study.TRUE_KAPPAS, 0.1),
@@ -36,7 +36,7 @@ lesson.conclude(
     f"the matched gamma's in {matched.coverage:.0%} and the vague gamma's in {vague.coverage:.0%}.",
     "Raise n: does the vague prior recover? Then raise κ, to see what the PC prior pays for its caution.",
 )
-first, second = (priors[name].to_dict()["parameters"] for name in ("Matched gamma", "Vague gamma"))
+first, second = (priors[name].to_dict()["parameters"] for name in ("Matched", "Vague"))
 described = [
     f"PC, with P(ψ > {study.U:g}) = {study.ALPHA:g}",
     f"Gamma({first[0]:g}, {first[1]:.3g}), matched to that",

@@ -13,8 +13,8 @@ from circpc_core.ui.lesson_controls import Choice, Slider, controls
 
 lesson.begin(
     5,
-    "Three simulated samples, from weak to strong concentration, under the point-mass base. They can share one "
-    "**common** prior, or each have an **alternative** that leans towards its truth. The curves are given κ > 0.",
+    "The tutorial's three samples, under the point-mass base and given κ > 0. They share a **common** prior, or each "
+    "has an **alternative** that leans towards its truth. The dotted curve is the posterior under the other choice.",
 )
 n, calibration = controls(
     Slider("n", "Angles in each sample, n", (3, 5, 10, 20, 30, 50, 100, 300, MOST_ANGLES), 30),
@@ -37,7 +37,7 @@ def row(study: Study) -> dict[str, str]:
         f"Direction (90% arc); truly {DEGREES.format(TRUE_DIRECTION)}": "{} ({} to {})".format(
             *map(DEGREES.format, (mu.mean, mu.lower, mu.upper))
         ),
-        "P(κ = 0), if kept": words.probability(posterior.boundary_probability),
+        "P(κ = 0), if allowed": words.probability(posterior.boundary_probability),
     }
 
 

@@ -17,7 +17,7 @@ lesson.begin(
     "Ask J held-out points: one at a time (**product**, for prediction) or all together (**pooled**, for estimation).",
 )
 size, method = controls(
-    Slider("held_out", "Held-out points J", HELD_OUT_SIZES, 3000),
+    Slider("held_out", "Held-out points J", HELD_OUT_SIZES, 10_000),
     Choice("method", "The rate to learn", {"eta": "Likelihood η", "gamma": "Evidence γ", "beta": "β-loss b"}),
 )
 posteriors = rate_posteriors(method)
@@ -29,12 +29,12 @@ lesson.pictures(
 )
 product, pooled = (posteriors[target, size].sd for target in ("product", "pooled"))
 lesson.conclude(
-    f"At J = {size:,} the product posterior has SD {product:.2g} and the pooled one {pooled:.2g}: "
+    f"The SD is {product:#.2g} for product and {pooled:#.2g} for pooled: "
     + (
-        "only the product closes in, because pooled points share one value of the mean, and so test it once."
+        "pooled points share one mean, so however many there are, they test it once."
         if product < pooled / 1.25
         else "too few points yet to tell them apart."
     ),
     "Slide J to its largest. Which posterior stops learning? Does the choice of rate change that?",
 )
-lesson.end(9)
+lesson.end(9, working_page=("learning_rate", "Learn a rate for angles"))

@@ -16,7 +16,7 @@ lesson.begin(
 )
 rate, boundary = controls(
     Slider(
-        "rate", "Rate λ: how hard each prior pulls to its base", (0.1, 0.2, 0.5, 0.75, 1, 1.5, 2, 3, 5, 8), 1
+        "rate", "Rate λ: how hard each prior pulls to its base", (0.1, 0.2, 0.5, 0.75, 1, 1.5, 2, 3, 5, 8), 2
     ),
     Choice("zero", "The mass at κ = 0", {"keep": "Keep it", "condition": "Drop it: condition on κ > 0"}),
 )

@@ -16,6 +16,14 @@ from circpc_core.ui.lesson_controls import Choice, Slider, controls, setting
 
 PART = Choice("part", "Part", {"priors": "Six priors", "scores": "LOO and WAIC", "checks": "Checks"})
 wind = study.wind()
+IDEAS = {
+    "priors": f"The tutorial fits a von Mises to {wind.n} Alpine wind directions under six PC priors: two base "
+    "models, each with three beliefs about the spread. Agreement among them shows that the prior is harmless, no more.",
+    "scores": "**LOO** and **WAIC** both estimate the **ELPD**, the expected log density of new winds. A sampler's "
+    "estimate carries Monte Carlo noise, which can be far larger than the differences that it seems to show.",
+    "checks": "Priors that agree can still share a wrong likelihood. To find out, simulate **replicates** of the "
+    "data from the fit, and see whether the real winds would stand out among them.",
+}
 
 
 def priors() -> Elicitation:
@@ -41,9 +49,7 @@ def scores() -> Elicitation:
         sampled = study.sampled_elpds(run, progress)
     totals = {name: one.scores.to_dict() for name, one in study.six_fits(wind.n).items()}
     exact = {name: total["elpd_loo"] for name, total in totals.items()}
-    caption = (
-        f"How well each predicts a wind left out (LOO): exactly, and from {study.DRAWS:,} posterior draws"
-    )
+    caption = f"Each prior's score: exactly, and from {study.DRAWS:,} posterior draws"
     lesson.pictures({caption: noise_figure(exact, sampled)})
     seen, real = (max(elpds.values()) - min(elpds.values()) for elpds in (sampled, exact))
     lesson.conclude(
@@ -82,7 +88,7 @@ def checks() -> Elicitation:
     lesson.conclude(
         f"The {titles[family]}{gaining} {tails.outcome} on the tails "
         f"{'and' if tails.outcome == skew.outcome else 'but'} {skew.outcome} on the skew.",
-        "Blue shows data sets simulated from the fit. Switch family: which fault can no symmetric family mend?",
+        "Switch family. Which fault can no symmetric family mend?",
     )
     widgets.text_table(
         pd.DataFrame(
@@ -101,10 +107,7 @@ def tutorial_prior() -> Elicitation:
     return Elicitation(judgement=Judgement("spread", study.SPREADS["π/2"]))
 
 
-lesson.begin(
-    7,
-    f"The tutorial fits {wind.n} Alpine wind directions under six priors, and asks which is best. "
-    "It is the wrong question: all six share a von Mises likelihood, and that is what the data dispute.",
-)
-prior = {"priors": priors, "scores": scores, "checks": checks}[setting(PART)[0]]()
+part = setting(PART)[0]
+lesson.begin(7, IDEAS[part])
+prior = {"priors": priors, "scores": scores, "checks": checks}[part]()
 lesson.end(7, lesson.Carry(f"Fit all {wind.n} winds", prior, "wind"))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
 
 from circpc_core.figures import style
@@ -35,21 +36,24 @@ def dots(x: Any, y: Any, name: str, colour: str, size: int = 13, **marker: Any) 
     return line(x, y, name, colour, mode="markers", marker={"color": colour, "size": size} | marker)
 
 
-def upright(x: float, top: float, name: str) -> Trace:
-    return line([x, x], [0, top], name, style.OBSERVED, "dash")
+def truth_mark(x: float, curves: Sequence[Trace]) -> Trace:
+    """An upright line just taller than the curves, labelled in place to keep the legend short."""
+    top = 1.04 * max(float(np.max(trace["y"])) for trace in curves)
+    label = {"text": ["", " Truth"], "textposition": "middle right", "textfont": {"color": style.OBSERVED}}
+    return line([x, x], [0, top], "", style.OBSERVED, "dash", mode="lines+text", cliponaxis=False, **label)
 
 
 def enlarged(figure: go.Figure) -> go.Figure:
     """Any figure at the lessons' size. Streamlit's theme sizes each kind of text, so each is set here."""
     figure.update_layout(height=HEIGHT, font=_TYPE, legend_font=_TYPE, legend_itemwidth=30)
     for update in (figure.update_xaxes, figure.update_yaxes):
-        update(tickfont=_TYPE, title_font=_TYPE, title_standoff=8)
+        update(tickfont=_TYPE, title_font=_TYPE, title_standoff=14)
     return figure
 
 
 def axis(title: str, **more: Any) -> dict[str, Any]:
     # A fixed range lets a finger scroll the page from on top of a picture.
-    sized = {"title": {"text": title, "font": _TYPE, "standoff": 8}, "tickfont": _TYPE, "fixedrange": True}
+    sized = {"title": {"text": title, "font": _TYPE, "standoff": 14}, "tickfont": _TYPE, "fixedrange": True}
     return style.axis(title, hoverformat=".3~g") | sized | more
 
 
@@ -61,14 +65,18 @@ def plot(traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], **layout
     legend = {
         "orientation": "h",
         "x": 0,
-        "y": 1.02,
+        "y": 1.03,
         "yanchor": "bottom",
         "font": _TYPE,
         "traceorder": "normal",
     }
-    return style.figure(
-        traces, HEIGHT, xaxis=x, yaxis=y, font=_TYPE, legend=legend, showlegend=True, **layout
-    )
+    shared = {
+        "font": _TYPE,
+        "legend": legend,
+        "showlegend": True,
+        "margin": {"l": 10, "r": 28, "t": 30, "b": 10},
+    }
+    return style.figure(traces, HEIGHT, xaxis=x, yaxis=y, **shared | layout)
 
 
 def degrees_axis(title: str) -> dict[str, Any]:

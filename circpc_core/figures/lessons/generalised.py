@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from circpc_core.analysis.fit import Fit
 from circpc_core.figures import style
-from circpc_core.figures.lessons.common import area, axis, dots, line, log_axis, plot, upright
+from circpc_core.figures.lessons.common import area, axis, dots, line, log_axis, plot, truth_mark
 from circpc_core.figures.lessons.simulations import kappa_density
 from circpc_core.figures.style import Trace
 from circpc_core.generalised.calibration import Marginal
@@ -18,8 +18,7 @@ _TARGETS = {"product": (style.BLUE, "solid"), "pooled": (style.ORANGE, "dash")}
 
 
 def _remedy_figure(curves: list[Trace], truth: float, x: dict[str, object]) -> go.Figure:
-    top = max(float(trace["y"].max()) for trace in curves)
-    return plot([*curves, upright(truth, top, "Truth")], x, axis("Density", rangemode="tozero"))
+    return plot([*curves, truth_mark(truth, curves)], x, axis("Density", rangemode="tozero"))
 
 
 def _remedy_line(place: int, x: object, y: object, name: str) -> Trace:
@@ -85,7 +84,7 @@ def noise_figure(rate: float, truth: float) -> go.Figure:
         return line(table.phi, table.density, name, colour, "solid" if chosen else "dot", fill=chosen)
 
     traces = _three_rates(rate, draw, paths.noise_density)
-    traces.append(upright(truth, max(trace["y"].max() for trace in traces), "Truth"))
+    traces.append(truth_mark(truth, traces))
     return plot(
         traces, axis("Noise SD φ", range=[0.5 * truth, 1.6 * truth]), axis("Density", rangemode="tozero")
     )
@@ -122,6 +121,6 @@ def learned_figure(learned: Marginal, rate: float) -> go.Figure:
     height = np.interp(rate, learned.grid, learned.density)
     traces = [
         line(learned.grid, learned.density, "Posterior of η", style.PURPLE, fill=True),
-        dots([rate], [height], f"η = {rate:g}", style.BLUE),
+        dots([rate], [height], f"η = {rate:g}", style.BLUE) | {"cliponaxis": False},
     ]
     return plot(traces, _RATE_AXIS, axis("Density", rangemode="tozero"))

@@ -37,7 +37,7 @@ def jacobian_figure(built: Construction) -> go.Figure:
     beyond = np.geomspace(built.kappa, _LARGEST_KAPPA, 200)
     traces = [
         line(_KAPPAS, built.prior.pdf(_KAPPAS), "PC prior", style.PRIOR),
-        line(_KAPPAS, built.without_jacobian(_KAPPAS), "Without the Jacobian", style.GREY, "dash"),
+        line(_KAPPAS, built.without_jacobian(_KAPPAS), "No Jacobian", style.GREY, "dash"),
         area(beyond, built.prior.pdf(beyond), "ψ > U", style.BLUE),
     ]
     return plot(traces, _KAPPA_AXIS, axis("Density of κ"))

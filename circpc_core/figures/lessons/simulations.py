@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from circpc_core.angles import Floats
 from circpc_core.engines.posterior import Posterior
 from circpc_core.figures import style
-from circpc_core.figures.lessons.common import axis, dots, line, log_axis, plot, upright
+from circpc_core.figures.lessons.common import axis, dots, line, log_axis, plot, truth_mark
 from circpc_core.studies.tutorial_overfitting import COVERAGE, Repeats
 from circpc_core.studies.tutorial_simulations import Study
 
@@ -22,7 +22,7 @@ def kappa_density(posterior: Posterior, kappas: Floats) -> Floats:
 
 
 def study_figure(study: Study, calibration: str) -> go.Figure:
-    """Given κ > 0. The axis does not move with n, so the posterior is seen to narrow."""
+    """Given κ > 0, with the other calibration's posterior dotted. The axis does not move with n."""
     reach = 2.2 * study.kappa + 1.4
     kappas = np.linspace(reach / 1000, reach, 300)
     chosen = study.fits[calibration]
@@ -33,13 +33,12 @@ def study_figure(study: Study, calibration: str) -> go.Figure:
         ),
         line(kappas, density, "Posterior", style.POSTERIOR, fill=True),
         *(
-            line(kappas, kappa_density(other.posterior, kappas), "Other calibration", style.GREY, "dot")
+            line(kappas, kappa_density(other.posterior, kappas), "", style.GREY, "dot")
             for other in study.fits.values()
-            if other is not chosen
+            if other.prior != chosen.prior
         ),
     ]
-    top = max(float(trace["y"].max()) for trace in traces)
-    traces.append(upright(study.kappa, top, "Truth"))
+    traces.append(truth_mark(study.kappa, traces))
     return plot(traces, axis("Concentration κ", range=[0, reach]), axis("Density", rangemode="tozero"))
 
 
@@ -50,8 +49,7 @@ def estimates_figure(repeats: Mapping[str, Repeats]) -> go.Figure:
     for (name, one), (colour, dash) in zip(repeats.items(), _RIVALS, strict=True):
         shares = np.histogram(one.median, edges)[0] / len(one.median)
         traces.append(line(np.repeat(edges, 2)[1:-1], np.repeat(shares, 2), name, colour, dash, fill=True))
-    top = max(float(trace["y"].max()) for trace in traces)
-    traces.append(upright(next(iter(repeats.values())).truth, top, "Truth"))
+    traces.append(truth_mark(next(iter(repeats.values())).truth, traces))
     return plot(traces, axis("Posterior median of κ", range=[0, reach]), axis("Samples", tickformat=".0%"))
 
 
