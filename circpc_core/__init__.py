@@ -15,6 +15,7 @@ from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import CircpcError, InputError, StanError
+from circpc_core.generalised.calibration.stan import calibrate_stan
 from circpc_core.generalised.two_sources import simulated_vanes, two_sources
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.export import brms_code, pymc_code, stan_code
@@ -36,6 +37,7 @@ __all__ = [
     "allow_for_dependence",
     "beta_prior",
     "brms_code",
+    "calibrate_stan",
     "check",
     "compare",
     "compare_models",

@@ -44,12 +44,11 @@ with table:
 sampled = independent if independent.engine == "stan" else None
 if isinstance(independent, Fit):
     st.subheader("Prior against posterior", help=HELP["prior_posterior"], anchor=False)
-    curves = {name: one for name, one in fits.items() if isinstance(one, Fit)}
     for column, draw in zip(
         st.columns(2, gap="large"), (concentration_figure, direction_figure), strict=True
     ):
         with column:
-            widgets.chart(state.remembered(draw.__name__, lead, partial(draw, curves, lead.prior)))
+            widgets.chart(state.remembered(draw.__name__, lead, partial(draw, result.curves(), lead.prior)))
     with progress:
         sampled = model.stan_twin(independent)
     if sampled:

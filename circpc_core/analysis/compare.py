@@ -115,9 +115,16 @@ class Comparison:
         )
 
     @property
+    def _titles_differ(self) -> bool:
+        return len({fit.title for fit in self.fits}) == len(self.fits)
+
+    def _name(self, fit: Scored) -> str:
+        return f"The {fit.title}" + ("" if self._titles_differ else f" ({fit.prior_label})")
+
+    @property
     def sampling_warnings(self) -> list[str]:
         sampled = [fit for fit in self.fits if isinstance(fit, Parametric) and fit.engine == "stan"]
-        return [f"{fit.label}. {warning}" for fit in sampled for warning in fit.sampling_warnings]
+        return [f"{self._name(fit)}: {warning}" for fit in sampled for warning in fit.sampling_warnings]
 
     def explain_posteriors(self) -> str:
         """Whether the choice among priors of one family matters for the concentration."""
@@ -159,13 +166,16 @@ class Comparison:
                 f"They predict equally well: the largest ELPD difference, {gap}, is too small to matter "
                 f"(under {MATERIAL_ELPD:g}).{noise}"
             )
-        titles = {fit.title for fit in self.fits}
-        name = (
-            f"The {self.best.title}" if len(titles) == len(self.fits) else words.capitalised(self.best.label)
-        )
-        close = sum(not d.is_clear for d in others)
-        if close:
-            return f"{name} predicts best, but {close} of the other {len(others)} cannot be told from it."
+        name = self._name(self.best)
+        pairs = zip(self.fits, self.differences, strict=True)
+        if close := [fit for fit, d in pairs if fit is not self.best and not d.is_clear]:
+            rivals = " and ".join(f"the {fit.title}" for fit in close)
+            rivals = (
+                rivals
+                if self._titles_differ and len(close) <= 2
+                else f"{len(close)} of the other {len(others)}"
+            )
+            return f"{name} predicts best, though {rivals} cannot be told from it."
         nearest = max(others, key=lambda d: d.elpd_diff)
         return (
             f"{name} predicts clearly best: the next is {words.fixed(-nearest.elpd_diff, 1)} behind in ELPD "

@@ -40,11 +40,7 @@ class Contrast:
             what for what, differs in ((noun, turned), ("concentration", tighter)) if differs
         )
         verdict = f"They differ in {clear}." if clear else "No clear difference."
-        return (
-            verdict
-            if self.both_directed
-            else f"{verdict} Only groups with a clear {noun} are compared in {noun}."
-        )
+        return verdict if self.both_directed else f"{verdict} Not both have a clear {noun}."
 
     def to_dict(self, convention: Convention) -> dict[str, Any]:
         turn = {name: float(convention.width(value)) for name, value in asdict(self.direction).items()}

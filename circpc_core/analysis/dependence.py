@@ -32,6 +32,13 @@ class Allowance(Generic[F_co]):
             fits[f"Exact{caveat}"] = Fit(fit.exact, fit.exact, fit.seed)
         return fits | ({f"Stan{caveat}": fit} if fit.engine == "stan" else {})
 
+    def curves(self) -> dict[str, Fit]:
+        """The single-mode posteriors to draw, by their names in a legend."""
+        both = {"Posterior": self.leading} | ({"If independent": self.independent} if self.widened else {})
+        return {
+            name: Fit(fit.exact, fit.exact, fit.seed) for name, fit in both.items() if isinstance(fit, Fit)
+        }
+
     @property
     def notice(self) -> str:
         if self.widened is None:

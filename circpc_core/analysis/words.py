@@ -39,8 +39,8 @@ def probability(p: float) -> str:
 
 
 def capitalised(text: str) -> str:
-    """With a capital, unless it starts with a symbol such as κ."""
-    return text[0].upper() + text[1:] if text[:1].isascii() and text else text
+    """With a capital, unless it starts with a symbol such as κ, or with von Mises's name."""
+    return text[:1].upper() + text[1:] if text[:1].isascii() and not text.startswith("von ") else text
 
 
 def odds(log_odds: float) -> str:
@@ -79,11 +79,16 @@ def direction_text(direction: DirectionSummary, convention: Convention) -> tuple
 
 
 def interval_text(interval: Interval) -> tuple[str, str, str]:
-    """The mean, the median and the 90% interval."""
-    mean, median, low, high = (
-        number(value, (interval.q95 - interval.q05) / 2)
-        for value in (interval.mean, interval.q50, interval.q05, interval.q95)
-    )
+    """The mean, the median and the 90% interval, to the decimals that the interval's width deserves."""
+    values, width = (interval.mean, interval.q50, interval.q05, interval.q95), interval.q95 - interval.q05
+    # A long tail would set the width, and round the bulk away.
+    if 1e-9 < width < min(1e5, 50 * max(interval.q50 - interval.q05, abs(interval.q50), 0.05)):
+        decimals = 1 - math.floor(math.log10(width / 3))
+        mean, median, low, high = (
+            fixed(round(v, decimals) if math.isfinite(v) else v, max(decimals, 0)) for v in values
+        )
+    else:
+        mean, median, low, high = (number(value, width / 2) for value in values)
     return mean, median, f"{low} to {high}"
 
 

@@ -63,8 +63,7 @@ def _results(result: Allowance[Parametric]) -> Section:
     lead, fits = result.leading, result.named()
     figures = [rose(lead.sample, {"Fitted density": lead.predictive})]
     if isinstance(lead, Fit):
-        curves = {name: one for name, one in fits.items() if isinstance(one, Fit) and one.engine == "exact"}
-        figures += [draw(curves, lead.prior) for draw in (concentration_figure, direction_figure)]
+        figures += [draw(result.curves(), lead.prior) for draw in (concentration_figure, direction_figure)]
     paragraphs = [lead.explain(), result.notice]
     return Section("Results", paragraphs, [tables.summary_table(fits)], figures, result.independent.warnings)
 

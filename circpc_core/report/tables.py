@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 
+import numpy as np
 import pandas as pd
 
 from circpc_core.analysis import words
@@ -122,7 +124,7 @@ def scores_table(
 
 def ranking_table(comparison: Comparison) -> pd.DataFrame:
     names = [words.capitalised(fit.title.removeprefix("model with ")) for fit in comparison.fits]
-    return scores_table(comparison, [name.replace("Von M", "von M") for name in names], "Model", ranked=True)
+    return scores_table(comparison, names, "Model", ranked=True)
 
 
 def checks_table(checks: Checks) -> pd.DataFrame:
@@ -173,7 +175,8 @@ def contrasts_table(contrasts: Sequence[Contrast], convention: Convention, symbo
     rows = []
     for contrast in contrasts:
         turn = contrast.direction
-        mean, lower, upper = (convention.format_width(angle) for angle in (turn.mean, turn.lower, turn.upper))
+        step = 10.0 ** -convention.decimals(turn.width) / convention.width(1) if contrast.both_directed else 1
+        mean, lower, upper = (convention.format_width(np.round(a / step) * step + 0.0) for a in astuple(turn))
         row = {
             "Pair": f"{contrast.first} − {contrast.second}",
             f"Difference in {words.noun(convention)}": f"{mean} ({lower} to {upper})"

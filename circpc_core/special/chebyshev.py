@@ -66,14 +66,21 @@ class Mesh:
     def by_panel(self, values: Floats) -> Floats:
         return values.reshape(*values.shape[:-1], len(self.lower), PANEL_SIZE)
 
+    def misplaced(self, densities: Floats) -> Floats:
+        """How much of each density's mass each panel may misplace."""
+        return _RULE.error(self.by_panel(densities)) * self.radius
+
     def error(self, densities: Floats) -> Floats:
-        """How much of each density's mass each panel may misplace, as a share."""
-        return _RULE.error(self.by_panel(densities)) * self.radius / (densities @ self.weights)[..., None]
+        """The same, as a share of the whole."""
+        return self.misplaced(densities) / (densities @ self.weights)[..., None]
+
+    @property
+    def divisible(self) -> NDArray[np.bool_]:
+        return self.radius > 1e-13 * np.abs(self.upper) + 1e-18
 
     def unresolved(self, densities: Floats, tolerance: float) -> NDArray[np.bool_]:
         """The panels that are too coarse for any of the densities, and can still be halved."""
-        coarse = (self.error(densities) > tolerance).reshape(-1, len(self.lower)).any(0)
-        return coarse & (self.radius > 1e-13 * np.abs(self.upper) + 1e-18)
+        return (self.error(densities).reshape(-1, len(self.lower)).max(0) > tolerance) & self.divisible
 
     def extended(self, densities: Floats, limits: tuple[float, float]) -> "Mesh | None":
         """With a panel more wherever a density has not died away at an open end; None if they all have."""

@@ -186,7 +186,7 @@ def test_one_bin_gives_a_lower_bound_and_no_mean():
     assert "at least" in fit.explain()
 
 
-@pytest.mark.parametrize("counts", [(4, 68), (300, 700)])
+@pytest.mark.parametrize("counts", [(4, 68), (4, 338), (300, 700)])
 def test_two_neighbouring_bins_keep_the_ridge_along_their_edge(counts):
     prior, width = cpc.pc_prior(), np.pi / 6
     z, steps = np.arange(1, 45, 0.1)[:, None], np.arange(-6, 6, 0.02)
@@ -197,6 +197,9 @@ def test_two_neighbouring_bins_keep_the_ridge_along_their_edge(counts):
     expected = special.logsumexp(joint) + np.log(0.1 * 0.02 / (2 * np.pi))
     fit = cpc.fit(rounded(np.repeat([0, width], counts), width), prior, "exact")
     assert fit.log_evidence == approx(expected, abs=1e-6)
+    weights, found = special.softmax(joint), fit.posterior.mu
+    from_edge = found.nodes + fit.sample.centre - width / 2
+    assert found.weights @ np.cos(40 * from_edge) == approx((weights * np.cos(40 * mu)).sum(), abs=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from circpc_core.special.chebyshev import PANEL_SIZE, Curve, Mesh
 from circpc_core.special.condense import Run
 from circpc_core.special.sums import log_sum_exp
 
-_MOST_PANELS = 160
+_MOST_BLOCKS = 1500
 _EVEN_LEVELS = (np.arange(4000) + 0.5) / 4000
 _WIDEST_RADIUS = 0.8
 # Arrays of about this many numbers stay in the processor's cache.
@@ -39,32 +39,40 @@ class GridSurface(Surface):
         # The runs of angles that were fine enough for every block so far.
         self.runs = likelihood.runs
         self._blocks: dict[tuple[float, ...], Floats] = {}
+        z_limits = (Z_LOWEST, likelihood.family.z_limit)
         while True:
             joint = self._joint()
             self.log_marginal = log_sum_exp(joint + np.log(self.mu_mesh.weights))
             self.log_posteriors = weights(self.mesh.nodes) + self.log_marginal
             self._log_given = joint - self.log_marginal[:, None]
             posteriors = relative(self.log_posteriors)
-            directions = (posteriors * self.mesh.weights) @ np.exp(self._log_given)
+            posteriors /= (posteriors @ self.mesh.weights)[:, None]
+            given = np.exp(self._log_given)
+            directions = (posteriors * self.mesh.weights) @ given
+            slices = posteriors.max(0)[:, None] * given
             # Until μ is resolved, the marginal in z is too rough to judge.
-            if better := self._improved(self.mu_mesh, directions, 1, (-math.pi, math.pi), _MOST_PANELS):
-                self.mu_mesh = better
-            elif better := self._improved(
-                self.mesh, posteriors, 3, (Z_LOWEST, likelihood.family.z_limit), 24
+            if better := self._improved(
+                self.mu_mesh, directions, slices * self.mesh.weights[:, None], (-math.pi, math.pi)
             ):
+                self.mu_mesh = better
+            elif better := self._improved(self.mesh, posteriors, (slices * self.mu_mesh.weights).T, z_limits):
                 self.mesh = better
             else:
                 break
         self._blocks.clear()
 
     def _improved(
-        self, mesh: Mesh, densities: Floats, slack: float, limits: tuple[float, float], most: int
+        self, mesh: Mesh, marginals: Floats, slices: Floats, limits: tuple[float, float]
     ) -> Mesh | None:
         """Finer, or else longer where the search lost a thin ridge such as the edge between two bins."""
-        if len(mesh.lower) >= most:
+        if len(self.mesh.lower) * len(self.mu_mesh.lower) > _MOST_BLOCKS:
             return None
-        coarse = mesh.unresolved(densities, slack * self.likelihood.tolerance)
-        return mesh.halve(coarse) if coarse.any() else mesh.extended(densities, limits)
+        coarse = mesh.unresolved(marginals, 2 * self.likelihood.tolerance)
+        # A ridge that runs across both axes has smooth marginals and sharp slices. Slices need only
+        # be integrated, which is about twice as many digits as they can be interpolated to.
+        coarse |= mesh.misplaced(slices).sum(0) > 3e-4
+        coarse &= mesh.divisible
+        return mesh.halve(coarse) if coarse.any() else mesh.extended(marginals, limits)
 
     def _log_kernel(self, z: Floats, mu: Floats, runs: list[Run], error: float) -> tuple[Floats, list[Run]]:
         """The log of likelihood × prior on μ, shaped (z, μ)."""

@@ -104,6 +104,8 @@ class Quadrature:
                 loo[:, index] = replaced - self._log_evidence_gain(index, -1)
             for index in suspects[self._off_mesh(given_z.log_predictive) & (likelihood.eta == 1)]:
                 waic[:, index] = self._log_evidence_gain(index, +1) - variance[:, index]
+        if sample.n == 1 and likelihood.eta == 1:
+            loo[:, 0] = [evidence.log_evidence for evidence in self.evidences]
         if self.flat_above and likelihood.family.sharpening and not likelihood.resolution:
             # The density at the angle itself grows without bound along a tail that keeps its weight.
             waic[:] = np.nan

@@ -49,7 +49,7 @@ def chain_diagnostics(parameters: Mapping[str, Floats], divergent: Floats) -> di
 
 def chain_warnings(diagnostics: Mapping[str, Any], remedy: str) -> list[str]:
     found = []
-    if not diagnostics["rhat"] <= RHAT_LIMIT:
+    if not round(diagnostics["rhat"], 3) <= RHAT_LIMIT:
         found.append(f"the chains disagree (R-hat {diagnostics['rhat']:.3f}, above {RHAT_LIMIT})")
     if (ess := min(diagnostics["ess_bulk"], diagnostics["ess_tail"])) < ESS_FLOOR:
         found.append(f"the draws are worth only {ess:.0f} independent ones (under {ESS_FLOOR})")
