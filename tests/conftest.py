@@ -4,8 +4,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 import circpc_core as cpc
+
+threadpool_limits(1)
 
 
 @pytest.fixture(scope="session")

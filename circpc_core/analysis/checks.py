@@ -10,7 +10,7 @@ from scipy.special import kolmogorov
 
 from circpc_core.analysis.fitted import Fitted
 from circpc_core.analysis.sectors import Sectors
-from circpc_core.angles import TAU, Floats, wrap
+from circpc_core.angles import TAU, Floats, floats, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import working_resolution
@@ -69,7 +69,7 @@ class Check:
 
     @property
     def is_high(self) -> bool:
-        return self.replicated is None or self.observed > np.median(self.replicated)
+        return self.replicated is None or self.observed > float(np.median(self.replicated))
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,9 +189,9 @@ def check(fitted: Fitted) -> Checks:
     found = [_statistic_check(name, float(ours[name]), theirs[name]) for name in _STATISTICS]
     sectors = Sectors.suiting(sample)
     cells = sectors.index(replicates + centre) + sectors.number * np.arange(len(draws))[:, None]
-    counts = np.bincount(cells.ravel(), minlength=len(draws) * sectors.number).reshape(len(draws), -1) * 1.0
+    counts = np.bincount(cells.ravel(), minlength=len(draws) * sectors.number).reshape(len(draws), -1)
     pit = _loo_pit(fitted, draws, observed, replicates, rng)
-    found += [_rose_check(sectors.counts(sample), counts), _pit_check(pit)]
+    found += [_rose_check(sectors.counts(sample), floats(counts)), _pit_check(pit)]
     return Checks(
         fitted, sample, {c.name: c for c in found}, sectors, np.quantile(counts, [0.05, 0.95], axis=0), pit
     )

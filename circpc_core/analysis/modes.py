@@ -115,7 +115,8 @@ class MixtureFit(Parametric):
             columns[f"concentration_{number}"] = np.exp(columns[f"concentration_{number}"])
             if (name := f"direction_{number}") in columns:
                 columns[name] = convention.from_radians(peak.direction.mean) + convention.width(columns[name])
-        return columns | {"diverging": self._divergent > 0}
+        columns["diverging"] = self._divergent > 0
+        return columns
 
     def summary(self) -> pd.DataFrame:
         rows = {}

@@ -66,7 +66,8 @@ class Plane:
 def thresholds(family: Family, scale: Scale, size: int) -> Floats:
     """Evenly spaced values of U, over the scale's image of 2% to 98% of the range of ψ."""
     ends = Resultant().coordinate(family, family.largest_resultant * np.array([0.02, 0.98]))
-    return np.linspace(*np.sort(scale.value(family, ends)), size)
+    low, high = sorted(scale.value(family, ends).tolist())
+    return np.linspace(low, high, size)
 
 
 def sensitivity_plane(data: Sample | ArrayLike, prior: PCPrior, size: int = 100, eta: float = 1.0) -> Plane:

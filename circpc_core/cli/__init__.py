@@ -3,6 +3,7 @@
 import sys
 
 import typer
+from threadpoolctl import threadpool_limits
 
 from circpc_core.cli.fitting import compare_command, fit_command, setup_command
 from circpc_core.cli.output import tell
@@ -30,6 +31,8 @@ def _default(context: typer.Context) -> None:
 
 
 def main() -> None:
+    # Our matrix products are small, and threads that wait for a busy core make them many times slower.
+    threadpool_limits(1)
     try:
         cli(prog_name="circpc")
     except CircpcError as error:

@@ -27,6 +27,8 @@ def app_command(
         options += ["--server.allowedHosts=127.0.0.1", "--server.allowedHosts=localhost"]
     # Many small matrix products from many visitors run slower on several threads each.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # As in `main`, for the process that replaces this one.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # -P keeps the working folder, which may hold anything, off the import path.
     os.execv(
         sys.executable, [sys.executable, "-P", "-m", "streamlit", "run", str(BUNDLE / "app.py"), *options]

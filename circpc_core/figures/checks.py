@@ -53,5 +53,7 @@ def _pit_figure(checks: Checks) -> go.Figure:
 
 def check_figure(checks: Checks, name: str) -> go.Figure:
     if name == "rose":
-        return rose_with_band(checks.sample, checks.sectors, *checks.band, name="Model's 90% range")
+        return rose_with_band(
+            checks.sample, checks.sectors, checks.band[0], checks.band[1], "Model's 90% range"
+        )
     return _pit_figure(checks) if name == "loo_pit" else _statistic_figure(checks, name)

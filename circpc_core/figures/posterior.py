@@ -15,6 +15,10 @@ from circpc_core.figures import style
 from circpc_core.priors.prior import Prior
 
 _POINTS = 240
+_NATURAL_STEPS: dict[str, tuple[float, ...]] = {
+    "degrees": (15, 30, 45, 90),
+    "hours": (1 / 60, 1 / 12, 1 / 4, 1 / 2, 1, 2, 3, 6),
+}
 _CHAIN_COLOURS = (style.BLUE, style.ORANGE, style.GREEN, style.PURPLE)
 _DENSITY_AXIS = style.axis("Density", rangemode="tozero")
 
@@ -78,14 +82,12 @@ def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, he
 def direction_axis(convention: Convention, centre: float, reach: float, title: str) -> dict[str, Any]:
     """An axis in the data's unit for the turns within `reach` of `centre`, which may cross the unit's zero."""
     middle, half = float(convention.from_radians(centre)), float(convention.width(reach))
-    natural = {"degrees": [15, 30, 45, 90], "hours": [1 / 60, 1 / 12, 1 / 4, 1 / 2, 3, 6]}.get(
-        convention.unit, []
-    )
-    decade = 10.0 ** math.floor(math.log10(half / 2.5))
-    steps = natural if natural and natural[0] <= half / 2.5 else [decade, 2 * decade, 5 * decade, 10 * decade]
-    step = min(s for s in [*steps, *(1, 2) * (convention.unit == "hours"), steps[-1] * 10] if s >= half / 3)
+    decade = 10.0 ** math.floor(math.log10(half / 3))
+    natural = _NATURAL_STEPS.get(convention.unit, ())
+    steps = natural if natural and natural[0] <= half / 2 else (decade, 2 * decade, 5 * decade, 10 * decade)
+    step = next((step for step in steps if step >= half / 3), steps[-1])
     # Round values of the unit, placed on whichever turn of the circle is in view.
-    ticks = []
+    ticks: list[float] = []
     for shift in (-convention.span, 0, convention.span):
         low, high = (
             max(middle - half - shift, convention.start),
@@ -93,7 +95,9 @@ def direction_axis(convention: Convention, centre: float, reach: float, title: s
         )
         ticks += (shift + step * np.arange(math.ceil(low / step), math.floor(high / step) + 1)).tolist()
     labels = [
-        words.without_unit(convention.format(float(convention.to_radians(t)), step / convention.width(1)))
+        words.without_unit(
+            convention.format(float(convention.to_radians(t)), float(step / convention.width(1)))
+        )
         for t in ticks
     ]
     unit = " (radians)" * (convention.unit == "radians")
@@ -135,7 +139,7 @@ def parameter_title(name: str, fit: Parametric) -> str:
 def trace_figures(fit: Parametric) -> list[go.Figure]:
     """One for each parameter that Stan sampled, with a line for each chain."""
     chains = fit.chains()
-    diverged = chains.pop("diverging")
+    diverged = chains.pop("diverging") > 0
     if "concentration_given_direction" in chains:
         del chains["concentration"]
     figures = []

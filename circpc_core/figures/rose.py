@@ -32,7 +32,7 @@ def _ticks(convention: Convention) -> tuple[Floats, list[str]]:
     if convention.unit in ("months", "day-of-year"):
         middles = (np.arange(12) + 0.5) * 30 + 180 / convention.period
         return middles % 360, list(calendar.month_abbr[1:])
-    places = np.arange(8) * 45.0
+    places = np.linspace(0, 315, 8)
     if convention.unit == "radians":
         return places, ["0", "π/4", "π/2", "3π/4", "π", "5π/4", "3π/2", "7π/4"]
     if convention.unit == "hours":

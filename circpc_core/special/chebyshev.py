@@ -137,7 +137,7 @@ class Curve:
         return np.interp(floats(q), *self._table)
 
     def ppf(self, q: ArrayLike) -> Floats:
-        levels, places = self._table
+        q, (levels, places) = floats(q), self._table
         above = np.minimum(np.maximum(np.searchsorted(levels, q), 1), len(levels) - 1)
         x = self.rough_ppf(q)
         for _ in range(2):
