@@ -45,11 +45,11 @@ def _slide(slider: Locator, share: float) -> None:
 
 
 def moves(page: Page, places: tuple[float, ...]) -> Iterator[Callable[[], None]]:
-    """Each slider to these places, then each choice to all its options."""
+    """Each slider to these places, then each choice to its other options."""
     for slider in page.get_by_test_id("stSlider").all():
         yield from (partial(_slide, slider, place) for place in places)
     for group in reversed(page.get_by_test_id("stButtonGroup").all()):
-        yield from (option.click for option in reversed(group.locator("button").all()))
+        yield from (option.click for option in group.get_by_role("radio").all() if not option.is_checked())
 
 
 def _measure(page: Page, path: str) -> Iterator[tuple[float, bool]]:

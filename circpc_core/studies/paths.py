@@ -61,7 +61,7 @@ def noise_density(rate: float) -> pd.DataFrame:
 
 @cache
 def _hpv_fit() -> hpv.HpvFit:
-    return hpv.hpv_fit(draws=300)
+    return hpv.hpv_fit(draws=120)
 
 
 @lru_cache(len(RATES))

@@ -101,7 +101,7 @@ def controls(*shown: Control) -> list[Any]:
     """Draw the controls side by side, and return their values."""
     st.session_state[_SHOWN] = [control.name for control in shown]
     values, complaints = [], []
-    for column, control in zip(st.columns(len(shown), gap="large"), shown, strict=True):
+    for column, control in zip(st.columns(len(shown), gap="medium"), shown, strict=True):
         value, fault = setting(control)
         if fault:
             asked = f"{control.name}={st.query_params[control.name][:40]}"

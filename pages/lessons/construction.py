@@ -10,7 +10,7 @@ from circpc_core.ui import lesson_frame as lesson
 from circpc_core.ui.lesson_controls import Choice, Slider, controls
 
 ALPHA = 0.2
-STEPS = {"base": "Base model", "distance": "Distance", "exponential": "Exponential", "jacobian": "Jacobian"}
+STEPS = {"base": "Base", "distance": "Distance", "exponential": "Exponential", "jacobian": "Jacobian"}
 
 lesson.begin(
     3,

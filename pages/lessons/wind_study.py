@@ -18,7 +18,7 @@ PART = Choice("part", "Part", {"priors": "Six priors", "scores": "LOO and WAIC",
 wind = study.wind()
 IDEAS = {
     "priors": f"The tutorial fits a von Mises to {wind.n} Alpine wind directions under six PC priors: two base "
-    "models, each with three beliefs about the spread. Agreement among them shows that the prior is harmless, no more.",
+    "models, each with three beliefs about the spread, 2π/(1 + κ). If their posteriors agree, the choice is harmless.",
     "scores": "**LOO** and **WAIC** both estimate the **ELPD**, the expected log density of new winds. A sampler's "
     "estimate carries Monte Carlo noise, which can be far larger than the differences that it seems to show.",
     "checks": "Priors that agree can still share a wrong likelihood. To find out, simulate **replicates** of the "
@@ -31,7 +31,7 @@ def priors() -> Elicitation:
     fits = study.six_fits(n)
     lesson.pictures(
         {
-            "Two bases, each with three medians for the spread 2π/(1 + κ)": six_densities(
+            "Priors: median spread π (solid), π/2 (dashed), π/4 (dotted)": six_densities(
                 fits, posterior=False
             ),
             f"Their posteriors after {n} winds": six_densities(fits, posterior=True),

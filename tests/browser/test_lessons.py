@@ -7,6 +7,8 @@ from circpc_core.ui.lessons import LESSONS
 
 PHONE = {"viewport": {"width": 390, "height": 2600}, "color_scheme": "dark"}
 LINKS = [(lesson, part) for lesson in LESSONS for part in ("", *OTHER_PARTS.get(lesson.number, ()))]
+AT_ENDS = """sliders => sliders.flatMap(
+    (slider, i) => ["min", "max"].filter(end => slider.value === slider[end]).map(end => `${i} ${end}`))"""
 
 
 def conclusion(page):
@@ -31,12 +33,15 @@ def test_a_lesson_opens_cold_and_takes_its_controls_to_both_ends(visit, lesson, 
     page = visit(f"/{lesson.url_path}{part}")
     expect(page.get_by_role("heading", level=1)).to_have_text(lesson.heading)
     assert_whole(page)
-    said = {conclusion(page).inner_text()}
+    said, ends = {conclusion(page).inner_text()}, set()
+    wanted = {f"{i} {end}" for i in range(page.get_by_test_id("stSlider").count()) for end in ("min", "max")}
     for move in moves(page, (0, 1)):
         move()
         settle(page)
         assert_whole(page)
         said.add(conclusion(page).inner_text())
+        ends.update(page.locator("input[type=range]").evaluate_all(AT_ENDS))
+    assert wanted <= ends
     assert len(said) > 1
 
 
@@ -49,8 +54,8 @@ def test_the_index_leads_to_every_lesson_and_each_to_the_next(visit):
     for lesson in LESSONS[1:]:
         main.get_by_role("link", name=f"Next: {lesson.title}").click()
         expect(page.get_by_role("heading", level=1)).to_have_text(lesson.heading)
-        settle(page)
-        assert_whole(page)
+        page.locator('[data-test-script-state="notRunning"]').wait_for()
+        expect(conclusion(page)).to_be_visible()
         assert main.evaluate("main => main.scrollWidth <= main.clientWidth")
 
 

@@ -28,6 +28,7 @@ def _polar(theta: Any, r: Any, name: str, **more: Any) -> Trace:
 
 def _arrow(angle: float, length: float, name: str, colour: str, dash: str = "solid") -> Trace:
     head = {"symbol": "arrow", "angleref": "previous", "size": [0, 18 if length > 0.05 else 0], "opacity": 1}
+    head["line"] = {"width": 0}
     shaft = {"color": colour, "width": 4, "dash": dash}
     return _polar([angle] * 2, [0, length], name, mode="lines+markers", line=shaft, marker=head)
 

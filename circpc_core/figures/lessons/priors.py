@@ -61,7 +61,7 @@ def shares_figure(prior: PCPrior, u: float, top: float) -> go.Figure:
     ticks = {"tickvals": [0, 0.25, 0.5, 0.75, 1], "range": [-1.4 * width, 1.02]}
     return plot(
         traces,
-        axis("Mean resultant length ψ: 0 is uniform, 1 a point", **ticks),
+        axis("ψ, from uniform (0) to a point (1)", **ticks),
         axis("Prior probability", range=[0, top], tickformat=".0%"),
         barmode="overlay",
     )

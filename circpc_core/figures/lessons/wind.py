@@ -12,16 +12,17 @@ from circpc_core.figures.lessons.simulations import kappa_density
 
 
 def six_densities(fits: Mapping[str, Fit], posterior: bool) -> go.Figure:
-    """Colour tells the base, and the dash tells U."""
+    """Colour tells the base, and the dash tells U. The legend names only the bases, to fit a phone."""
     reach = max(6.0, *(1.3 * one.posterior.concentration.q95 for one in fits.values()))
     kappas = np.linspace(reach / 1000, reach, 300)
     traces = [
         line(
             kappas,
             kappa_density(one.posterior, kappas) if posterior else one.prior.pdf(kappas),
-            name,
+            name.split(",")[0],
             (style.BLUE, style.ORANGE)[place // 3],
             style.DASHES[place % 3],
+            showlegend=place % 3 == 0,
         )
         for place, (name, one) in enumerate(fits.items())
     ]
