@@ -1,5 +1,7 @@
 """Checks: would the fitted model have made data like these?"""
 
+from functools import partial
+
 import streamlit as st
 
 from circpc_core.analysis import words
@@ -19,7 +21,7 @@ model.model_choice()
 result = model.current_fit(sample)
 if result is None:
     st.stop()
-checks = state.remembered("checks", result.independent, lambda: check(result.independent))
+checks = state.remembered("checks", result.independent, partial(check, result.independent))
 
 with st.container(border=True):
     st.markdown(plain(checks.explain()), help=HELP["tail_probability"])
@@ -48,5 +50,5 @@ for row in (found[:2], found[2:4], found[4:]):
             )
             widgets.chart(check_figure(checks, one.name))
 
-widgets.download_csv("Checks", "checks", lambda: checks.table)
+widgets.download_csv("Checks", "checks", checks.table)
 widgets.next_step("report", "save a report")

@@ -67,7 +67,7 @@ if sampled:
         st.metric("Tail ESS, least", f"{found['ess_tail']:,.0f}", width="content")
         st.metric("Divergences", f"{found['divergences']} of {found['draws']:,}", width="content")
     columns = st.columns(2, gap="large")
-    for index, figure in enumerate(state.remembered("traces", sampled, lambda: trace_figures(sampled))):
+    for index, figure in enumerate(state.remembered("traces", sampled, partial(trace_figures, sampled))):
         with columns[index % 2]:
             widgets.chart(figure)
 

@@ -68,7 +68,7 @@ for column, forest in zip(st.columns(2, gap="large"), (direction_forest, concent
 
 st.subheader("Each group", help=f"{HELP['summary']}\n\n{HELP['bayes_factor']}", anchor=False)
 widgets.text_table(tables.groups_table(grouped))
-widgets.download_csv("Groups", "groups", lambda: grouped.table)
+widgets.download_csv("Groups", "groups", grouped.table)
 if len(labels) < 2:
     st.stop()
 
@@ -86,5 +86,5 @@ st.subheader("Shared or separate?", help=HELP["scores"], anchor=False)
 if sharing := jobs.background("sharing", grouped, shared):
     verdict.container(border=True).markdown(plain(" ".join([sharing.explain(), *sharing.notes])))
     widgets.text_table(tables.ranking_table(sharing))
-    widgets.download_csv("Scores", "shared-or-separate", lambda: sharing.table)
+    widgets.download_csv("Scores", "shared-or-separate", sharing.table)
 widgets.next_step("report", "save a report")

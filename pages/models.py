@@ -1,5 +1,7 @@
 """Models: is there a direction at all, and which family describes it best?"""
 
+from functools import partial
+
 import streamlit as st
 
 from circpc_core.analysis import words
@@ -47,13 +49,13 @@ if comparison:
             st.switch_page("pages/fit.py")
     left, right = st.columns(2, gap="large", vertical_alignment="center")
     with left:
-        widgets.chart(state.remembered("models_rose", comparison, lambda: rose_of_models(comparison)))
+        widgets.chart(state.remembered("models_rose", comparison, partial(rose_of_models, comparison)))
     with right:
         widgets.chart(ranking_figure(comparison))
     st.subheader("Ranking", help=HELP["scores"], anchor=False)
     widgets.text_table(tables.ranking_table(comparison))
     widgets.show_warnings(comparison.sampling_warnings)
-    widgets.download_csv("Ranking", "models", lambda: comparison.table)
+    widgets.download_csv("Ranking", "models", comparison.table)
 
 st.header(f"Is there a preferred {what}?", help=HELP["bayes_factor"], anchor=False)
 own = model.single_prior()

@@ -1,5 +1,7 @@
 """Report: everything in one file."""
 
+from functools import partial
+
 import streamlit as st
 
 from circpc_core.analysis.dependence import Allowance
@@ -24,7 +26,7 @@ st.markdown(
     "script below."
 )
 with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
-    widgets.download("Download the report", "circpc-report.html", lambda: report_html(result), primary=True)
+    widgets.download("Download the report", "circpc-report.html", partial(report_html, result), primary=True)
     widgets.figure_format_choice()
 st.subheader("Reproduce it in Python", anchor=False)
 st.code(reproducing_script(result.independent), "python")

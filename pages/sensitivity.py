@@ -58,8 +58,8 @@ if comparison:
     widgets.text_table(tables.scores_table(comparison, list(numbered), "Prior"))
     widgets.show_warnings(comparison.sampling_warnings)
     with st.container(horizontal=True):
-        widgets.download_csv("Posteriors", "posteriors", lambda: comparison.posteriors)
-        widgets.download_csv("Scores", "scores", lambda: comparison.table)
+        widgets.download_csv("Posteriors", "posteriors", comparison.posteriors)
+        widgets.download_csv("Scores", "scores", comparison.table)
 
 st.subheader("Every statement at once", help=HELP["plane"], anchor=False)
 around = own if isinstance(own, PCPrior) else pc_prior(own.family.name).expecting(own.direction)

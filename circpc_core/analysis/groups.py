@@ -41,9 +41,8 @@ class _Arrangement(Scored):
 
     @cached_property
     def scores(self) -> Scores:
-        return Scores(
-            *(np.concatenate([getattr(p, f) for p in self._parts]) for f in ("counts", "loo", "waic"))
-        )
+        counts, loo, waic = np.hstack([[part.counts, part.loo, part.waic] for part in self._parts])
+        return Scores(counts, loo, waic)
 
     @property
     def log_evidence(self) -> float:

@@ -25,8 +25,6 @@ def app_command(
     if host in ("127.0.0.1", "localhost") and "STREAMLIT_SERVER_ALLOWED_HOSTS" not in os.environ:
         # Otherwise a web page could reach a private server by pointing its own name at this address.
         options += ["--server.allowedHosts=127.0.0.1", "--server.allowedHosts=localhost"]
-    # Many small matrix products from many visitors run slower on several threads each.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # As in `main`, for the process that replaces this one.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # -P keeps the working folder, which may hold anything, off the import path.

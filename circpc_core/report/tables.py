@@ -58,7 +58,7 @@ def parameter_cells(fit: Parametric) -> dict[str, str]:
 
 def summary_table(fits: Mapping[str, Parametric]) -> pd.DataFrame:
     """A column for each named fit."""
-    columns = {}
+    columns: dict[str, dict[str, str]] = {}
     for name, fit in fits.items():
         columns[name] = parameter_cells(fit)
         scores = fit.scores.to_dict()
@@ -69,7 +69,7 @@ def summary_table(fits: Mapping[str, Parametric]) -> pd.DataFrame:
             columns[name]["Log evidence"] = fixed(fit.log_evidence)
     return (
         pd.DataFrame(columns)
-        .loc[list(max(columns.values(), key=len))]
+        .loc[list(dict.fromkeys(row for cells in reversed(columns.values()) for row in cells))]
         .fillna("–")
         .rename_axis("Mean (90% interval)")
         .reset_index()

@@ -85,10 +85,8 @@ def start(name: str, inputs: Hashable, work: Callable[[Progress], T]) -> Job[T]:
     return jobs[name]
 
 
-def finished(name: str, inputs: Hashable) -> Any:
-    """The result of an earlier job with these inputs, if there is one. Nothing is started."""
-    job = _jobs().get(name)
-    return job.result() if job and job.inputs == inputs else None
+def _forget(name: str) -> None:
+    _jobs().pop(name, None)
 
 
 @st.fragment(run_every=0.4)
@@ -115,5 +113,5 @@ def background(name: str, inputs: Hashable, work: Callable[[Progress], T]) -> T 
         st.warning(plain(error), icon=":material/warning:")
     else:
         return job.future.result()
-    st.button("Run again", key=f"again-{name}", on_click=lambda: _jobs().pop(name, None))
+    st.button("Run again", key=f"again-{name}", on_click=_forget, args=(name,))
     return None

@@ -56,8 +56,8 @@ def download(label: str, file_name: str, content: Callable[[], bytes | str], pri
     st.download_button(label, content, file_name, on_click="ignore", icon=":material/download:", type=kind)
 
 
-def download_csv(label: str, name: str, table: Callable[[], pd.DataFrame]) -> None:
-    download(f"{label} (CSV)", f"{name}.csv", lambda: csv_bytes(table()))
+def download_csv(label: str, name: str, table: pd.DataFrame | Callable[[], pd.DataFrame]) -> None:
+    download(f"{label} (CSV)", f"{name}.csv", lambda: csv_bytes(table() if callable(table) else table))
 
 
 def show_warnings(warnings: list[str]) -> None:
