@@ -15,7 +15,7 @@ from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import CircpcError, InputError, StanError
-from circpc_core.generalised.calibration.stan import calibrate_stan
+from circpc_core.generalised.one_sample import discounts, learn_rate
 from circpc_core.generalised.two_sources import simulated_vanes, two_sources
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.export import brms_code, pymc_code, stan_code
@@ -37,16 +37,17 @@ __all__ = [
     "allow_for_dependence",
     "beta_prior",
     "brms_code",
-    "calibrate_stan",
     "check",
     "compare",
     "compare_models",
     "direction_test",
+    "discounts",
     "fit",
     "fit_groups",
     "fit_judgements",
     "fit_modes",
     "gamma_prior",
+    "learn_rate",
     "load_example",
     "load_project",
     "lognormal_prior",

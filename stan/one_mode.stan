@@ -6,6 +6,7 @@ functions {
 #include functions/von_mises_bins.stan
 #include functions/wrapped_cauchy.stan
 #include functions/cardioid.stan
+#include functions/beta_loss.stan
 #include functions/pc.stan
 #include functions/priors.stan
 }
@@ -24,6 +25,13 @@ data {
   matrix[5, 2] short_rule;
   matrix[14, 2] long_rule;
   real<lower=0> eta;
+
+  // The beta-loss takes the place of the log likelihood unless beta is 1. Exact angles have 0 bins.
+  real<lower=0> beta;
+  int<lower=0> bins;
+  int<lower=1> near_bins;
+  real bin_centre;
+  matrix[48, 2] power_rule;
 
   int<lower=1> C;
   array[C] int<lower=1, upper=5> kinds;
@@ -62,18 +70,14 @@ model {
     log_likelihood = -exp(z_seen) * (deficit + (n - deficit) * versine(mu))
                      - n * (log_i0e(z_seen) + log(2 * pi()));
   } else {
-    vector[K] t = angles - mu;
-    vector[K] each;
-    if (family == 1) {
-      each = von_mises_log_bin_density(t, z_seen, width, short_rule, long_rule);
-    } else if (family == 3) {
-      each = cardioid_log_bin_density(t, z_seen, width);
-    } else if (width > 0) {
-      each = wrapped_cauchy_log_bin_density(t, z_seen, width);
+    vector[K] each = family_log_density(angles - mu, z_seen, family, width, short_rule, long_rule);
+    if (beta == 1) {
+      log_likelihood = dot_product(weights, each);
     } else {
-      each = wrapped_cauchy_log_density(t, z_seen);
+      real total = power_integral(bin_centre - mu, z_seen, beta, family, bins, near_bins, short_rule, long_rule,
+                                  power_rule);
+      log_likelihood = dot_product(weights, expm1((beta - 1) * each)) / (beta - 1) - n * (total - 1) / beta;
     }
-    log_likelihood = dot_product(weights, each);
   }
   target += eta * log_likelihood + prior_log_density(z, family, kinds, terms) + log_jacobian;
   if (expected_kappa > 0) {

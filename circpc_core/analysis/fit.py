@@ -14,6 +14,7 @@ from circpc_core.analysis import words
 from circpc_core.analysis.fitted import Parametric
 from circpc_core.angles import Floats, wrap
 from circpc_core.data.sample import Sample
+from circpc_core.engines.beta_loss import checked_beta
 from circpc_core.engines.draws import Draws
 from circpc_core.engines.exact.posterior import ExactPosterior, exact_posteriors
 from circpc_core.engines.pointwise import Scores
@@ -37,7 +38,7 @@ class Fit(Parametric):
         self.posterior, self.exact, self.seed = posterior, exact, seed
         self.sample, self.prior, self.engine = posterior.likelihood.sample, posterior.prior, posterior.engine
         self.title, self.prior_label = self.prior.family.title, self.prior.label
-        self.eta = posterior.likelihood.eta
+        self.eta, self.beta = posterior.likelihood.eta, posterior.likelihood.beta
 
     def __repr__(self) -> str:
         return f"<Fit of {self.sample.n} angles, {self.label}, {self.engine} engine>"
@@ -61,7 +62,7 @@ class Fit(Parametric):
         return Fit(stan_posterior(self.exact, self.seed, sampling, progress), self.exact, self.seed)
 
     def tempered(self, eta: float, progress: Progress = silent) -> Self:
-        exact = exact_posteriors(self.sample, [self.prior], eta)[0]
+        exact = exact_posteriors(self.sample, [self.prior], eta, self.beta)[0]
         return type(self)(exact, exact, self.seed)
 
     @property
@@ -78,7 +79,7 @@ class Fit(Parametric):
 
     @property
     def warnings(self) -> list[str]:
-        found = words.cautions(self.posterior) + self.sampling_warnings
+        found = words.cautions(self.posterior) + self.posterior.likelihood.cautions + self.sampling_warnings
         if np.isneginf(self.scores.loo).any():
             found.append(
                 "LOO is undefined: leaving one angle out leaves too many identical ones. "
@@ -95,6 +96,7 @@ class Fit(Parametric):
         return super().to_dict() | {
             "prior": self.prior.to_dict(),
             "eta": self.eta,
+            "beta": self.beta,
             "bin_width": float(convention.width(posterior.likelihood.resolution)),
             "direction": posterior.direction.to_dict(convention),
             "concentration": asdict(posterior.concentration),
@@ -174,12 +176,13 @@ def fit_each(
     seed: int = DEFAULT_SEED,
     *,
     eta: float = 1.0,
+    beta: float = 1.0,
     sampling: Sampling = DEFAULT_SAMPLING,
     progress: Progress = silent,
 ) -> list[Fit]:
     choose(ENGINES, engine, "engine")
-    checked_rate(eta)
-    fits = [Fit(exact, exact, checked_seed(seed)) for exact in exact_posteriors(as_sample(data), priors, eta)]
+    posteriors = exact_posteriors(as_sample(data), priors, checked_rate(eta), checked_beta(beta))
+    fits = [Fit(exact, exact, checked_seed(seed)) for exact in posteriors]
     if engine == "exact":
         return fits
     return [one.with_stan(sampling, part_of(progress, i, len(fits), "Fit")) for i, one in enumerate(fits)]
@@ -197,6 +200,6 @@ def fit(
     progress: Progress = silent,
 ) -> Fit:
     """Fit the prior's family to a sample from `read`, or to an array of radians."""
-    return fit_each(data, [prior or pc_prior()], engine, seed, eta=eta, sampling=sampling, progress=progress)[
-        0
-    ]
+    return fit_each(
+        data, [prior or pc_prior()], engine, seed, eta=eta, beta=beta, sampling=sampling, progress=progress
+    )[0]

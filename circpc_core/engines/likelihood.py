@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from circpc_core.angles import LOG_TAU, Floats, versine
+from circpc_core.angles import Floats, floats, versine
 from circpc_core.data.sample import Sample
+from circpc_core.engines import beta_loss
+from circpc_core.engines.draws import Draws
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES, Family
 from circpc_core.priors.prior import Prior
@@ -17,6 +19,10 @@ from circpc_core.special.condense import Run, condensed_sum, first_runs
 _NEGLIGIBLE_ROUNDING = 0.01
 # The circular SD of evenly spread angles is infinite, which would make any rounding negligible.
 _WIDEST_SD = 8.0
+# A part of the β-loss posterior this many nats below the rest changes no result.
+_REMOTE = 20.0
+# Rounding swamps a β-loss whose sum is larger than this.
+_LARGEST_LOSS = 1e10
 
 
 def working_resolution(sample: Sample) -> float:
@@ -29,21 +35,27 @@ def working_resolution(sample: Sample) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """The product of the angles' densities, or mean densities over their bins, to the power eta."""
+    """The product of the angles' densities, or mean densities over their bins, to the power eta.
+
+    With beta other than 1 it is exp(−eta × the β-loss) instead.
+    """
 
     sample: Sample
     family: Family
     resolution: float
     eta: float = 1.0
+    beta: float = 1.0
 
     @classmethod
-    def of(cls, sample: Sample, family: Family, eta: float = 1.0) -> "Likelihood":
-        return cls(sample, family, working_resolution(sample), eta)
+    def of(cls, sample: Sample, family: Family, eta: float = 1.0, beta: float = 1.0) -> "Likelihood":
+        found = cls(sample, family, working_resolution(sample), eta, beta)
+        # However fine they are, bins cure a β-loss that has no posterior without them.
+        return replace(found, resolution=sample.resolution) if found.is_unbounded else found
 
     @property
     def is_conjugate(self) -> bool:
         """Whether n and the resultant say everything, and μ integrates out in closed form."""
-        return self.family is VON_MISES and self.resolution == 0
+        return self.family is VON_MISES and self.resolution == 0 and self.beta == 1
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -53,10 +65,46 @@ class Likelihood:
         """One angle's term, untempered."""
         return self.family.log_likelihood(t, z, self.resolution)
 
+    def penalty(self, z: Floats, mu: Floats) -> Floats:
+        """What the β-loss charges each angle for the density's sharpness."""
+        if self.beta == 1:
+            return np.zeros(())
+        from_bin = self.sample.distinct[0][0] - mu
+        return beta_loss.penalties(self.family, self.resolution, from_bin, z, floats([self.beta]))[0]
+
+    def log_factor(self, log_p: Floats, penalty: Floats) -> Floats:
+        """One angle's tempered term: what leaving it out takes from the log posterior."""
+        if self.beta == 1:
+            return log_p if self.eta == 1 else self.eta * log_p
+        return self.eta * (beta_loss.term(log_p, self.beta) - penalty)
+
+    def penalty_at(self, draws: Draws) -> Floats:
+        """As a column, to go with `draws.log_density`."""
+        return self.penalty(np.clip(draws.z, -40, self.family.z_limit), draws.mu)
+
+    @cached_property
+    def core(self) -> tuple[float, float]:
+        """The middle and the width of the shortest arc that holds over half of the angles."""
+        offsets, counts = self.sample.distinct
+        running = np.cumsum(counts)
+        last = np.searchsorted(running, running - counts + self.sample.n / 2, side="right")
+        widths = np.append(offsets, np.inf)[last] - offsets
+        first = int(widths.argmin())
+        width = widths[first] + self.resolution or math.sqrt(self.sample.deficit / self.sample.n)
+        return float(offsets[first] + widths[first] / 2), float(width) or 1.0
+
+    @property
+    def magnitude(self) -> float:
+        """Roughly the size of the sum of the terms, which for β > 1 grows as a power of the density."""
+        growth = max(self.beta - 1, 0) * self.family.sharpening and (self.beta - 1) * math.log(
+            0.55 / self.core[1]
+        )
+        return self.eta * self.sample.n * math.exp(min(max(growth, 0), 200))
+
     @property
     def tolerance(self) -> float:
         """The relative error that quadrature aims for. Rounding in a sum of n terms sets a floor under it."""
-        return max(1e-8, 1e-13 * self.eta * self.sample.n)
+        return max(1e-8 if self.beta == 1 else 1e-6, 1e-13 * self.magnitude)
 
     def log_kernel(
         self, z: Floats, mu: Floats, log_prior: Floats, error: float, runs: list[Run] | None = None
@@ -71,20 +119,29 @@ class Likelihood:
             at_mode = sample.n * self.log_density(np.zeros(()), z)
             return self.eta * (at_mode - self.family.concentration(z) * misfit) + log_prior, self.runs
 
+        if self.beta != 1:
+            log_prior = log_prior - self.eta * sample.n * self.penalty(z, mu)
+
         def allowed(totals: Floats) -> Floats:
             kernel = self.eta * totals + log_prior
             below = kernel.max(-1, keepdims=True) - kernel
             return np.clip(0.02 * below, error, error * np.exp(np.minimum(below, 40))) / self.eta
 
         totals, runs = condensed_sum(
-            lambda x: self.log_density(x - mu[..., None], z[..., None]), runs or self.runs, allowed
+            lambda x: beta_loss.term(self.log_density(x - mu[..., None], z[..., None]), self.beta),
+            runs or self.runs,
+            allowed,
         )
         return self.eta * totals + log_prior, runs
 
     @property
+    def log_uniform_factor(self) -> float:
+        return self.eta * beta_loss.uniform_gain(self.beta)
+
+    @property
     def log_uniform(self) -> float:
         """The log likelihood at zero concentration."""
-        return -self.eta * self.sample.n * LOG_TAU
+        return self.sample.n * self.log_uniform_factor
 
     @cached_property
     def bins_spanned(self) -> int | None:
@@ -97,19 +154,93 @@ class Likelihood:
 
     @cached_property
     def tail_decay(self) -> float:
-        return self.family.tail_decay(self.eta * self.sample.distinct[1], self.bins_spanned)
+        counts = self.sample.distinct[1]
+        if self.beta == 1 or not self.family.sharpening or self.bins_spanned in (1, 2):
+            return self.family.tail_decay(self.eta * counts, self.bins_spanned)
+        return self.family.sharpening if len(counts) == 1 else math.inf
+
+    @cached_property
+    def _log_spike(self) -> float:
+        """The log likelihood of the sharpest density there is, centred on the commonest angle."""
+        offsets, counts = self.sample.distinct
+        z, mu = floats([self.family.z_limit]), offsets[[counts.argmax()]]
+        return float(self.log_factor(self.log_density(offsets - mu, z), self.penalty(z, mu)) @ counts)
+
+    def _outweighs(self, log_mass: float) -> bool:
+        """Whether the bulk of the posterior leaves this much mass of no account."""
+        if log_mass < self.log_uniform - _REMOTE:
+            return True
+        middle, width = self.core
+        z = np.minimum(
+            np.arange(-3, 1.6, 0.5) - math.log(width) / self.family.sharpening, self.family.z_limit
+        )
+        bulk = self.log_kernel(z[:, None], floats([middle]), np.zeros(()), 1.0)[0].max()
+        return bool(log_mass < bulk + math.log(width / 10) - _REMOTE)
+
+    @cached_property
+    def levels_off(self) -> bool:
+        """Whether the likelihood keeps a level that matters as the concentration goes to its limit.
+
+        For β > 1 an angle's loss is capped, so a spike inside one bin is never quite ruled out.
+        """
+        if self.beta > 1 and self.resolution and self.tail_decay > 0:
+            return not self._outweighs(self._log_spike)
+        return self.tail_decay == 0
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether the β-loss rewards, without limit, a spike on the commonest exact angle."""
+        if self.beta <= 1 or self.resolution:
+            return False
+        return bool(
+            self.sample.distinct[1].max() >= self.sample.n * beta_loss.tie_limit(self.family, self.beta)
+        )
+
+    @cached_property
+    def runs_away(self) -> bool:
+        """Whether that spike already counts below the family's `z_limit`, so that a bound there is no cure."""
+        narrowing = self.family.sharpening * self.family.z_limit
+        return self.is_unbounded and self._log_spike - narrowing > self.log_uniform - _REMOTE
+
+    @property
+    def is_computable(self) -> bool:
+        return self.beta <= 1 or self.magnitude < _LARGEST_LOSS
+
+    @property
+    def cautions(self) -> list[str]:
+        if not self.is_unbounded:
+            return []
+        family = self.family
+        bound = float(family.concentration(family.z_limit))
+        edge = f"{bound:.0e}" if math.isinf(family.limit) else f"1 − {1 - bound:.0e}"
+        return [
+            f"With exact angles and β = {self.beta:.9g} the posterior is proper only if {family.symbol} is "
+            f"bounded, so it is kept below {edge}. No result depends on that bound. Giving the angles' "
+            "resolution removes the need for it."
+        ]
 
     def finite_moments(self, prior: Prior) -> int:
         """How many of the concentration's first two posterior moments exist."""
-        decay = self.tail_decay + prior.tail_decay
+        decay = (0 if self.levels_off else self.tail_decay) + prior.tail_decay
         return 2 if math.isfinite(self.family.limit) else (decay > 1) + (decay > 2)
 
     def is_proper(self, prior: Prior) -> bool:
-        return self.tail_decay >= 0 or self.tail_decay + prior.tail_decay > 0
+        return not self.runs_away and (self.tail_decay >= 0 or self.tail_decay + prior.tail_decay > 0)
 
     def require_proper(self, prior: Prior) -> None:
+        tied, n = int(self.sample.distinct[1].max()), self.sample.n
+        if self.runs_away:
+            raise InputError(
+                f"With β = {self.beta:.3g} there is no posterior: the loss rewards an ever sharper peak on "
+                f"{f'the {tied:,} identical angles' if tied > 1 else 'any one angle'} of the {n:,}. Give the "
+                "resolution to which they were recorded, such as 1 for whole degrees, or use β = 1."
+            )
+        if not self.is_computable:
+            raise InputError(
+                f"β = {self.beta:.3g} is too large for angles this concentrated: the loss grows as the density "
+                "to the power β − 1, and cannot be computed. Choose a β nearer to 1."
+            )
         if not self.is_proper(prior):
-            tied, n = int(self.sample.distinct[1].max()), self.sample.n
             raise InputError(
                 f"{f'All {n:,}' if tied == n else f'{tied:,} of the {n:,}'} angles are identical. Taken as "
                 f"exact, they drive the {self.family.title}'s concentration to its limit, and there is no "

@@ -118,15 +118,20 @@ class GridSurface(Surface):
         """Each μ node's share of the posterior given z."""
         return self._log_given + np.log(self.mu_mesh.weights)
 
+    @cached_property
+    def _penalty(self) -> Floats:
+        z, mu = self.mesh.nodes[:, None], self.mu_mesh.nodes
+        rows = [self.likelihood.penalty(panel, mu) for panel in np.split(z, len(self.mesh.lower))]
+        return np.concatenate([np.broadcast_to(row, (PANEL_SIZE, len(mu))) for row in rows])[..., None]
+
     def pointwise(self, offsets: Floats) -> Pointwise:
         t, z = offsets - self.mu_mesh.nodes[:, None], self.mesh.nodes[:, None, None]
         step = min(PANEL_SIZE, max(3, _BLOCK // t.size))
-        parts = [
-            Pointwise.average(
-                self.likelihood.log_density(t, z[rows]), self._log_shares[rows], self.likelihood.eta
-            )
-            for rows in (slice(first, first + step) for first in range(0, len(z), step))
-        ]
+        parts = []
+        for rows in (slice(first, first + step) for first in range(0, len(z), step)):
+            log_p = self.likelihood.log_density(t, z[rows])
+            log_f = self.likelihood.log_factor(log_p, self._penalty[rows])
+            parts.append(Pointwise.average(log_p, self._log_shares[rows], log_f))
         return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
 
     def log_predictive(self, offsets: Floats, log_shares: Floats) -> Floats:

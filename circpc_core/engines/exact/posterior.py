@@ -93,7 +93,9 @@ class ExactPosterior(Posterior):
         return smoothly(lambda x: self.quadrature.surface.log_predictive(x, shares), offsets, 1e-4)
 
 
-def exact_posteriors(sample: Sample, priors: Sequence[Prior], eta: float = 1.0) -> list[ExactPosterior]:
+def exact_posteriors(
+    sample: Sample, priors: Sequence[Prior], eta: float = 1.0, beta: float = 1.0
+) -> list[ExactPosterior]:
     """In the order given. Priors that can share a surface do."""
     sharing: dict[tuple[object, object], list[int]] = {}
     for place, prior in enumerate(priors):
@@ -101,6 +103,6 @@ def exact_posteriors(sample: Sample, priors: Sequence[Prior], eta: float = 1.0) 
     found: dict[int, ExactPosterior] = {}
     for places in sharing.values():
         group = [priors[place] for place in places]
-        quadrature = Quadrature(Likelihood.of(sample, group[0].family, eta), group)
+        quadrature = Quadrature(Likelihood.of(sample, group[0].family, eta, beta), group)
         found |= {place: ExactPosterior(quadrature, index) for index, place in enumerate(places)}
     return [found[place] for place in range(len(priors))]

@@ -33,13 +33,16 @@ class Quadrature:
         self.likelihood, self.priors = likelihood, priors
         kind = ConjugateSurface if likelihood.is_conjugate else GridSurface
         landmarks = [z for prior in priors for z in prior.landmarks]
+        if likelihood.beta > 1 and likelihood.levels_off:
+            # The level stretch can lie beyond a valley, where the search would stop.
+            landmarks += np.linspace(0, likelihood.family.z_limit, 11).tolist()
         self.surface: Surface = kind(likelihood, priors[0].direction, self._log_weights, landmarks)
         mesh = self.surface.mesh
 
         # Where the likelihood has gone flat at an end of the mesh, the prior's whole tail sits on that end.
         self.flat_below = bool(mesh.lower[0] <= Z_LOWEST)
         reaches_limit = bool(mesh.upper[-1] >= likelihood.family.z_limit)
-        self.flat_above = reaches_limit and likelihood.tail_decay == 0
+        self.flat_above = reaches_limit and likelihood.levels_off
         self.log_densities = self.surface.log_posteriors[: len(priors)].copy()
         self.log_tails = np.full((len(priors), 2), -np.inf)
         if self.flat_below or self.flat_above:
@@ -87,24 +90,30 @@ class Quadrature:
         """Averages over each whole posterior, shaped (prior, angle)."""
         log_odds = np.array([evidence.boundary_log_odds for evidence in self.evidences])
         return (
-            self.surface.pointwise(offsets).mix(self.log_shares).with_uniform(log_odds, self.likelihood.eta)
+            self.surface.pointwise(offsets)
+            .mix(self.log_shares)
+            .with_uniform(log_odds, self.likelihood.log_uniform_factor)
         )
 
     @cached_property
     def scores(self) -> list[Scores]:
         likelihood, sample = self.likelihood, self.likelihood.sample
+        is_bayes = likelihood.eta == likelihood.beta == 1
         table = tabulate(lambda x: self.pointwise(x).scores(), likelihood.runs, 1e-7)
         loo, waic, variance = np.moveaxis(table, 1, 0)
         # With little weight on a direction the variance is small, however much an angle sways that part.
         suspects = np.flatnonzero((variance.max(0) * likelihood.eta**2 > _INFLUENTIAL) | (sample.n < 6))
+        if likelihood.beta > 1:
+            # The loss caps each angle's sway, however unlikely the angle is.
+            suspects = suspects[: len(suspects) * (sample.n < 6)]
         if sample.n > 1 and len(suspects):
             given_z = self.surface.pointwise(sample.distinct[0][suspects])
             for index in suspects[self._off_mesh(given_z.log_removed)]:
                 replaced = self.pointwise(sample.distinct[0][[index]]).log_replaced[:, 0]
                 loo[:, index] = replaced - self._log_evidence_gain(index, -1)
-            for index in suspects[self._off_mesh(given_z.log_predictive) & (likelihood.eta == 1)]:
+            for index in suspects[self._off_mesh(given_z.log_predictive) & is_bayes]:
                 waic[:, index] = self._log_evidence_gain(index, +1) - variance[:, index]
-        if sample.n == 1 and likelihood.eta == 1:
+        if sample.n == 1 and is_bayes:
             loo[:, 0] = [evidence.log_evidence for evidence in self.evidences]
         if self.flat_above and likelihood.family.sharpening and not likelihood.resolution:
             # The density at the angle itself grows without bound along a tail that keeps its weight.

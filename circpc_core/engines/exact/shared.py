@@ -100,7 +100,7 @@ class _Member:
 
         def at(offsets: Floats) -> Floats:
             log_p = self.likelihood.log_density(offsets - mu[..., None], z[..., None])
-            return Pointwise.average(log_p, log_given, 1.0).mix(log_shares).scores()
+            return Pointwise.average(log_p, log_given, log_p).mix(log_shares).scores()
 
         loo, waic, _ = tabulate(at, self.likelihood.runs, 1e-6)
         return Scores(self.likelihood.sample.distinct[1], loo, waic)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from circpc_core.angles import Floats
+from circpc_core.engines.beta_loss import term
 from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.errors import InputError
@@ -45,7 +46,9 @@ def angle_inputs(likelihood: Likelihood, probes: Draws | None) -> dict[str, Any]
     angles = weights = np.empty(0)
     if probes is not None:
         _, runs = condensed_sum(
-            lambda x: probes.log_density(x, likelihood.resolution), likelihood.runs, lambda _: np.array(1e-3)
+            lambda x: term(probes.log_density(x, likelihood.resolution), likelihood.beta),
+            likelihood.runs,
+            lambda _: np.array(1e-3),
         )
         angles, weights = (
             np.concatenate(part) for part in zip(*((r.nodes, r.weights) for r in runs), strict=True)

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from circpc_core.angles import Floats, wrap
+from circpc_core.angles import TAU, Floats, wrap
+from circpc_core.engines.beta_loss import NEAR_BINS, UNIT_RULE
 from circpc_core.engines.draws import Draws
 from circpc_core.engines.marginals import DirectionSummary, SampledMarginal, direction_summary
 from circpc_core.engines.pointwise import Scores
@@ -91,6 +92,11 @@ def one_mode_inputs(exact: Posterior) -> dict[str, Any]:
             "n": sample.n,
             "deficit": sample.deficit,
             "eta": likelihood.eta,
+            "beta": likelihood.beta,
+            "bins": round(TAU / likelihood.resolution) if likelihood.resolution else 0,
+            "near_bins": NEAR_BINS,
+            "bin_centre": sample.distinct[0][0],
+            "power_rule": UNIT_RULE,
             "expected_mu": prior.direction.mean - sample.centre,
             "expected_kappa": prior.direction.kappa,
             "z_centre": middle,

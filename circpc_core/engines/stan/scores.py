@@ -21,12 +21,12 @@ _WORRYING = 0.4
 _MOST_FOLLOWED_UP = 300
 
 
-def _smoothed(log_p: Floats, eta: float) -> tuple[float, float]:
+def _smoothed(log_p: Floats, log_f: Floats) -> tuple[float, float]:
     """What Pareto smoothing adds to one angle's importance-sampled LOO, and its k."""
-    raw = -eta * log_p
+    raw = -log_f
     # ArviZ refuses weights whose tail is constant; those need no smoothing.
     with suppress(ValueError), np.errstate(all="ignore"):
-        log_weights, k = array_stats().psislw(eta * log_p)
+        log_weights, k = array_stats().psislw(log_f)
         gain = log_sum_exp(log_weights + log_p) - log_sum_exp(raw + log_p) + log_sum_exp(raw)
         return (
             (float(gain), float(k)) if np.isfinite(gain + k) else (0.0, math.inf if np.ptp(raw) > 1 else 0.0)
@@ -36,11 +36,11 @@ def _smoothed(log_p: Floats, eta: float) -> tuple[float, float]:
 
 def _pareto_smoothing(draws: Draws, likelihood: Likelihood) -> Floats:
     """`_smoothed` at every distinct angle, shaped (2, angle)."""
-    offsets = likelihood.sample.distinct[0]
+    offsets, penalty = likelihood.sample.distinct[0], likelihood.penalty_at(draws).T
 
     def at(places: np.ndarray) -> Floats:
         log_p = draws.log_density(offsets[places], likelihood.resolution).T.copy()
-        return np.array([_smoothed(row, likelihood.eta) for row in log_p]).T
+        return np.array(list(map(_smoothed, log_p, likelihood.log_factor(log_p, penalty)))).T
 
     if len(offsets) <= _ALL_ANGLES:
         return at(np.arange(len(offsets)))
@@ -56,12 +56,12 @@ def _pareto_smoothing(draws: Draws, likelihood: Likelihood) -> Floats:
 
 def _monte_carlo_se(draws: Draws, likelihood: Likelihood, chains: int) -> float:
     """By the delta method on the whole sum, since every angle's error comes from the same draws."""
+    penalty = likelihood.penalty_at(draws)
 
     def influence(offsets: Floats) -> Floats:
         log_p = draws.log_density(offsets, likelihood.resolution)
-        removed, replaced = (
-            np.exp(v - log_sum_exp(v, 0)) for v in (-likelihood.eta * log_p, (1 - likelihood.eta) * log_p)
-        )
+        log_f = likelihood.log_factor(log_p, penalty)
+        removed, replaced = (np.exp(v - log_sum_exp(v, 0)) for v in (-log_f, log_p - log_f))
         return len(draws) * (replaced - removed)
 
     total, _ = condensed_sum(influence, likelihood.runs, lambda sums: 0.3 + 0.1 * np.abs(sums))
@@ -71,9 +71,9 @@ def _monte_carlo_se(draws: Draws, likelihood: Likelihood, chains: int) -> float:
 def _average_over(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Pointwise:
     equal = np.full(len(draws), -math.log(len(draws)))
     blocks = np.array_split(offsets, math.ceil(len(offsets) / 32))
-    parts = [
-        Pointwise.average(draws.log_density(x, likelihood.resolution), equal, likelihood.eta) for x in blocks
-    ]
+    penalty = likelihood.penalty_at(draws)
+    densities = (draws.log_density(x, likelihood.resolution) for x in blocks)
+    parts = [Pointwise.average(log_p, equal, likelihood.log_factor(log_p, penalty)) for log_p in densities]
     return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
 
 
@@ -92,7 +92,7 @@ def sampled_scores(
     )
     gain, pareto_k = _pareto_smoothing(draws, likelihood)
     whole = rows._replace(log_removed=rows.log_removed - gain).with_uniform(
-        np.array(boundary_log_odds), likelihood.eta
+        np.array(boundary_log_odds), likelihood.log_uniform_factor
     )
     loo, waic, _ = whole.scores()
     error = _monte_carlo_se(draws, likelihood, chains) / (1 + math.exp(min(boundary_log_odds, 700)))

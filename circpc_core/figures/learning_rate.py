@@ -1,0 +1,151 @@
+"""The posterior of a learning rate, its spread over splits, and the angles that the β-loss discounts."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from circpc_core.analysis import words
+from circpc_core.analysis.fit import Fit
+from circpc_core.angles import wrap
+from circpc_core.figures import style
+from circpc_core.figures.posterior import direction_axis
+from circpc_core.generalised.calibration import Marginal
+from circpc_core.generalised.calibration.lattice import trapezium
+from circpc_core.generalised.one_sample.learning import DISCOUNTED, LearnedRate, angle_weights
+
+_TITLES = {"eta": "Learning rate η", "b": "b = 1/β (below 1 discounts outliers)"}
+_MOST_MARKERS = 1000
+
+
+def _markers(x: object, y: object, name: str, colour: str, symbol: str, size: object = 11) -> style.Trace:
+    marker = {"color": colour, "symbol": symbol, "size": size}
+    return {
+        "type": "scatter",
+        "mode": "markers",
+        "x": x,
+        "y": y,
+        "name": name,
+        "marker": marker,
+        "cliponaxis": False,
+    }
+
+
+def _span(own: Marginal, others: list[float]) -> tuple[float, float]:
+    """From 0 to a little past the posterior. Ordinary Bayes, at 1, is in view unless that would hide it."""
+    top = max([float(own.quantile(0.999)), *others])
+    return 0.0, min(own.hyperparameter.upper, max(1.15 * top, 1.1 if top > 0.1 else 0))
+
+
+def rate_figure(result: LearnedRate, repeats: pd.DataFrame | None = None, height: int = 340) -> go.Figure:
+    """A density for one rate, or contours for η and b, with the estimates from any other splits."""
+    marginals = result.calibration.posterior.marginals
+    others: dict[str, list[float]] = {
+        name: [] if repeats is None else repeats[name].tolist()[1:] for name in marginals
+    }
+    if len(marginals) == 2:
+        return _contours(result, others, height)
+    ((name, own),) = marginals.items()
+    effective = [result.effective_rate] if name == "eta" and result.effective_rate < 1 else []
+    span = _span(own, others[name] + effective)
+    top = float(own.density.max())
+    traces = [
+        style.curve(own.grid, own.density, "Posterior", style.POSTERIOR, fill=True),
+        style.curve(own.grid, np.exp(own.hyperparameter.log_prior(own.grid)), "Prior", style.PRIOR),
+        _markers(
+            [own.estimate],
+            [np.interp(own.estimate, own.grid, own.density)],
+            "Estimate",
+            style.OBSERVED,
+            "diamond",
+        ),
+    ]
+    if others[name]:
+        traces.append(
+            _markers(others[name], [0] * len(others[name]), "Other splits", style.GREY, "circle", 9)
+        )
+    if effective:
+        line = {"color": style.GREEN, "dash": "dash", "width": 2}
+        traces.append(style.curve(2 * effective, [0, top], "Effective sample size", style.GREEN, line=line))
+    return style.figure(
+        traces,
+        height,
+        xaxis=style.axis(_TITLES[name], range=span),
+        yaxis=style.axis("Density", rangemode="tozero"),
+    )
+
+
+def _contours(result: LearnedRate, others: dict[str, list[float]], height: int) -> go.Figure:
+    posterior = result.calibration.posterior
+    (etas, bs), density = posterior.grids, posterior.density
+    # Each point's level is the mass of the smallest region that holds it.
+    order = np.argsort(-density, axis=None)
+    enclosed = np.empty(density.size)
+    enclosed[order] = np.cumsum((density * np.outer(trapezium(etas), trapezium(bs))).ravel()[order])
+    shades = [[0, style.tint(style.BLUE, 0.75)], [1, style.tint(style.BLUE, 0)]]
+    traces: list[style.Trace] = [
+        {
+            "type": "contour",
+            "x": etas,
+            "y": bs,
+            "z": enclosed.reshape(density.shape).T.astype(np.float32),
+            "contours": {"start": 0.5, "end": 0.9, "size": 0.4, "showlabels": True, "labelformat": ".0%"},
+            "colorscale": shades,
+            "line": {"color": style.BLUE},
+            "showscale": False,
+            "hovertemplate": "η %{x:.3g}, b %{y:.3g}<extra></extra>",
+        },
+        _markers([1], [1], "Ordinary Bayes", style.ORANGE, "square"),
+        _markers([result.eta], [1 / result.beta], "Estimate", style.OBSERVED, "diamond"),
+    ]
+    if others["eta"]:
+        traces.append(_markers(others["eta"], others["b"], "Other splits", style.GREY, "circle", 8))
+    x, y = (style.axis(_TITLES[name], range=_span(posterior[name], others[name])) for name in ("eta", "b"))
+    return style.figure(traces, height, xaxis=x, yaxis=y)
+
+
+def discount_figure(fit: Fit, height: int = 300) -> go.Figure:
+    """What each angle counts for under the β-loss. Larger markers are repeated angles."""
+    sample, convention, mean = fit.sample, fit.sample.convention, fit.exact.direction.mean
+    centre = sample.centre if math.isnan(mean) else mean
+    offsets, counts = sample.distinct
+    if len(offsets) > _MOST_MARKERS:
+        # Even steps round the circle keep every isolated angle, which are the ones to see.
+        shown = np.unique(np.searchsorted(offsets, np.linspace(offsets[0], offsets[-1], _MOST_MARKERS)))
+        offsets, counts = offsets[shown], counts[shown]
+    turns = wrap(offsets + sample.centre - centre)
+    reach = min(math.pi, 1.1 * float(np.abs(turns).max()) + 1e-6)
+    along, middle = np.linspace(-reach, reach, 401), float(convention.from_radians(centre))
+    weights, sizes = (
+        angle_weights(fit, centre + turns),
+        6 + 10 * np.sqrt((counts - 1) / max(counts.max(), 10)),
+    )
+    traces = [
+        style.curve(
+            middle + convention.width(along),
+            angle_weights(fit, centre + along),
+            "Weight",
+            style.GREY,
+            showlegend=False,
+            hoverinfo="skip",
+        )
+    ]
+    for name, own, colour, symbol in (
+        ("Counted", weights >= DISCOUNTED, style.BLUE, "circle"),
+        ("Discounted", weights < DISCOUNTED, style.OBSERVED, "x"),
+    ):
+        labels = [
+            f"{convention.format(centre + turn)}: {count:,.0f}"
+            for turn, count in zip(turns[own], counts[own], strict=True)
+        ]
+        traces.append(
+            _markers(middle + convention.width(turns[own]), weights[own], name, colour, symbol, sizes[own])
+            | {"text": labels, "hovertemplate": "%{text} with weight %{y:.2f}<extra></extra>"}
+        )
+    return style.figure(
+        traces,
+        height,
+        xaxis=direction_axis(convention, centre, reach, f"Observed {words.noun(convention)}"),
+        yaxis=style.axis("Weight in the fit", rangemode="tozero"),
+    )

@@ -1,0 +1,138 @@
+"""Which angles are fitted, and which are held out to judge the fit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from circpc_core.analysis.groups import split as split_groups
+from circpc_core.angles import floats
+from circpc_core.data.patterns import is_serially_dependent, is_sorted_by_angle
+from circpc_core.data.sample import Sample
+from circpc_core.errors import InputError, choose
+
+FEWEST = 8
+SHARE = 1 / 3
+# Steps of this share of the rows never bring a block back to where it was.
+_GOLDEN = 0.618034
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """`kind` is random, blocks, file or group. `whole` is both parts together."""
+
+    kind: str
+    training: Sample
+    held_out: Sample
+    whole: Sample
+    description: str
+
+
+def _held_count(sample: Sample, share: float) -> int:
+    if not 0.05 <= share <= 0.8:
+        raise InputError(f"The share to hold out must be from 0.05 to 0.8, not {share:g}.")
+    if sample.n < FEWEST:
+        raise InputError(
+            f"There are too few angles to split: {sample.n}, where at least {FEWEST} are needed. "
+            "Use ordinary Bayes, or give a second file to hold out."
+        )
+    return min(max(round(share * sample.n), 2), sample.n - 3)
+
+
+def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
+    count, rng = _held_count(sample, share), np.random.default_rng([seed, repeat])
+    # Drawing from the tally gives the same split however the rows are ordered or counted.
+    angles, rows = np.unique(sample.angles, return_inverse=True)
+    counts = np.bincount(rows, sample.counts).astype(np.int64)
+    if sample.n >= 10**9:
+        raise InputError(
+            "A tally of a billion angles or more cannot be split. Give a second file to hold out."
+        )
+    held = rng.multivariate_hypergeometric(counts, count)
+    training, held_out = (
+        replace(sample, angles=angles[part > 0], counts=floats(part[part > 0]), groups=None)
+        for part in (counts - held, held)
+    )
+    description = f"{count:,} of the {sample.n:,} angles are held out at random (seed {seed})"
+    return Split("random", training, held_out, sample, description)
+
+
+def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:
+    count, n = _held_count(sample, share), sample.n
+    if sample.counts is not None or is_sorted_by_angle(sample.angles):
+        raise InputError(
+            f"The rows are {'sorted by angle' if sample.counts is None else 'a tally'}, not in time order, so "
+            "a block of them is no fair test. Split at random instead."
+        )
+    start = round((1 - repeat * _GOLDEN % 1) * (n - count))
+    held = (np.arange(n) >= start) & (np.arange(n) < start + count)
+    where = f"Angles {start + 1:,} to {start + count:,}" if repeat else f"The last {count:,}"
+    description = f"{where} of the {n:,} angles are held out as one block"
+    return Split("blocks", sample.take(~held), sample.take(held), sample, description)
+
+
+SPLITS = {"random": _at_random, "blocks": _in_blocks}
+
+
+def default_split(sample: Sample) -> str:
+    return "blocks" if is_serially_dependent(sample) else "random"
+
+
+def divide(sample: Sample, kind: str, share: float = SHARE, seed: int = 1, repeat: int = 0) -> Split:
+    """Each `repeat` is another split of the same kind."""
+    return choose(SPLITS, kind, "split")(sample, share, seed, repeat)
+
+
+def trusting_group(sample: Sample, label: str) -> Split:
+    if sample.groups is None:
+        raise InputError("The data have no groups. Say which column names them, or hold out a second file.")
+    held_out = choose(split_groups(sample), label, "group")
+    if held_out.n == sample.n:
+        raise InputError(
+            f"Every angle is in the group {label}, which leaves none to fit. Split at random instead."
+        )
+    training = sample.take(np.asarray(sample.groups.astype(str)) != label)
+    description = (
+        f"The {held_out.n:,} angles of the group {label} are held out, and the other {training.n:,} fitted"
+    )
+    return Split("group", training, held_out, sample, description)
+
+
+def trusting_file(sample: Sample, trusted: Sample) -> Split:
+    def kind(one: Sample) -> str:
+        convention = one.convention
+        if convention.dial in ("compass", "maths"):
+            return "axes" if convention.axial else "directions"
+        return "times of day" if convention.unit == "hours" else "dates"
+
+    if kind(sample) != kind(trusted):
+        raise InputError(
+            f"The data are {kind(sample)} but the held-out data are {kind(trusted)}. Read both in the same way."
+        )
+    if sample.n > 1 and np.array_equal(sample.angles, trusted.angles):
+        raise InputError(
+            "The held-out data are the same as the data. Give another file, or let them be split."
+        )
+    both = (sample, trusted)
+    tallies = [np.ones(len(one.angles)) if one.counts is None else one.counts for one in both]
+    whole = replace(
+        sample,
+        angles=np.append(sample.angles, trusted.angles),
+        counts=None if sample.counts is None and trusted.counts is None else np.concatenate(tallies),
+        resolution=max(both, key=lambda one: one.n).resolution,
+        groups=None,
+        # No one file can be read again to give this sample.
+        provenance=replace(
+            sample.provenance,
+            source=f"{sample.provenance.source} and {trusted.provenance.source}",
+            dropped={
+                why: sum(one.provenance.dropped.get(why, 0) for one in both)
+                for why in {**sample.provenance.dropped, **trusted.provenance.dropped}
+            },
+            file_name=None,
+        ),
+    )
+    description = (
+        f"The {trusted.n:,} angles of {trusted.provenance.source} are held out, and the {sample.n:,} of "
+        f"{sample.provenance.source} fitted"
+    )
+    return Split("file", sample, trusted, whole, description)

@@ -1,0 +1,223 @@
+"""Scores of generalised posteriors, a whole lattice of (η, β) at a time.
+
+The log densities are worked out once on a grid of (z, μ). Each β turns them into a loss, and each η
+turns that into weights, so that a lattice costs little more than one fit.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from circpc_core.angles import TAU, Floats, floats, wrap
+from circpc_core.engines import beta_loss
+from circpc_core.engines.exact.surface import Z_LOWEST
+from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.progress import Progress, silent
+from circpc_core.generalised.calibration.scores import log_predictive, product_score, waic_score
+from circpc_core.generalised.one_sample.nodes import Axis
+from circpc_core.priors.prior import Prior
+from circpc_core.special.sums import log_sum_exp
+
+_MOST_POINTS = 128
+# Posteriors that would need more nodes than this between them are given separate grids.
+_MOST_NODES = 14_000
+_MOST_ROUNDS = 9
+_BETAS_AT_ONCE = 6
+
+
+def condensed(offsets: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """At most 128 weighted points: two for each short stretch, with its first three moments.
+
+    Unlike a polynomial's nodes they have positive weights, so no density, however sharp, gives a false peak.
+    """
+    if len(offsets) <= _MOST_POINTS:
+        return offsets, counts
+    levels = np.arange(_MOST_POINTS // 4) / (_MOST_POINTS // 4)
+    by_count = np.searchsorted(np.cumsum(counts), levels * counts.sum())
+    starts = np.union1d(by_count, np.searchsorted(offsets, offsets[0] + levels * np.ptp(offsets)))
+    totals = np.add.reduceat(counts, starts)
+    means = np.add.reduceat(counts * offsets, starts) / totals
+    away = offsets - np.repeat(means, np.diff(starts, append=len(offsets)))
+    second, third = (np.add.reduceat(counts * away**power, starts) / totals for power in (2, 3))
+    lean = third / (2 * second + 1e-300)
+    reach = np.sqrt(lean**2 + second) + 1e-300
+    upper = np.clip((1 - lean / reach) / 2, 0, 1)
+    return np.append(means + lean - reach, means + lean + reach), np.append(
+        totals * (1 - upper), totals * upper
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Angles:
+    """A sample's likelihood, seen from a centre that it shares with others."""
+
+    likelihood: Likelihood
+    centre: float
+
+    @cached_property
+    def points(self) -> tuple[Floats, Floats]:
+        sample = self.likelihood.sample
+        offsets, counts = condensed(*sample.distinct)
+        return wrap(offsets + sample.centre - self.centre), counts
+
+    def gains(self, z: Floats, mu: Floats, betas: Floats) -> Floats:
+        """Minus the loss, shaped (β, z, μ)."""
+        likelihood, sample = self.likelihood, self.likelihood.sample
+        own_mu, (offsets, counts) = mu + self.centre - sample.centre, self.points
+        if likelihood.is_conjugate and (betas == 1).all():
+            return likelihood.log_kernel(z[:, None], own_mu, np.zeros(()), 0.0)[0][None]
+        t, gains = offsets - mu[:, None], np.empty((len(betas), len(z), len(mu)))
+        for rows in np.array_split(np.arange(len(z)), math.ceil(len(z) / 8)):
+            log_p = likelihood.log_density(t, z[rows, None, None])
+            gains[:, rows] = [beta_loss.term(log_p, beta) @ counts for beta in betas]
+        if (betas != 1).any():
+            from_bin = sample.distinct[0][0] - own_mu
+            gains -= sample.n * beta_loss.penalties(
+                likelihood.family, likelihood.resolution, from_bin, z[:, None], betas
+            )
+        return gains
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    z: Axis
+    mu: Axis
+
+    @property
+    def size(self) -> int:
+        return len(self.z.nodes) * len(self.mu.nodes)
+
+    def log_density(self, likelihood: Likelihood, offsets: Floats) -> Floats:
+        """Shaped (node, angle). A density too narrow for the gaps in μ is widened to fill them."""
+        sharpening, z = likelihood.family.sharpening, self.z.nodes[:, None]
+        if sharpening:
+            z = np.minimum(z, -np.log(self.mu.weights) / sharpening)
+        t = offsets - self.mu.nodes[:, None]
+        rows = np.array_split(z[..., None], math.ceil(len(z) / 8))
+        return np.concatenate([likelihood.log_density(t, part) for part in rows]).reshape(self.size, -1)
+
+
+# Log factors, shaped (factor, z, μ), whose products with each posterior the grid must also resolve.
+Tilts = Callable[[Grid], Floats]
+# From a grid, log weights shaped (posterior, node), and the tilts.
+Score = Callable[[Grid, Floats, Floats], Floats]
+
+
+class Posteriors:
+    """One sample's generalised posteriors. Each score is shaped (η, β)."""
+
+    def __init__(self, likelihood: Likelihood, prior: Prior, progress: Progress = silent) -> None:
+        self.angles, self.prior = Angles(likelihood, likelihood.sample.centre), prior
+        self._progress = progress
+        family, (middle, width) = likelihood.family, likelihood.core
+        sharpest = min(2 - math.log(min(width, 1)) / (family.sharpening or math.inf), family.z_limit)
+        z = [(place, 0.45) for place in np.arange(-2, sharpest + 1.5, 1.5)]
+        mu = [(middle, min(width / 3, 0.25)), *((place, 0.25) for place in np.arange(8) * TAU / 8)]
+        self._coarse = Grid(Axis(floats(z), (Z_LOWEST, family.z_limit)), Axis(floats(mu)))
+        self._latest = self._coarse
+
+    def _log_prior(self, grid: Grid) -> tuple[Floats, Floats]:
+        """The prior's log density on the grid, and what turns a density into a node's mass."""
+        prior, z = self.prior, grid.z.nodes
+        along_z = np.maximum(prior.log_density(z), -1e4)
+        masses = np.log(grid.z.weights)
+        below, above = prior.tails(z[[0, -1]])
+        # The likelihood is flat beyond each end, and at the lower one it is the uniform's.
+        beyond = floats([below[0] + prior.boundary_mass / prior.continuous_mass, above[1]])
+        masses[[0, -1]] = np.logaddexp(
+            masses[[0, -1]], np.log(beyond + 1e-300) - along_z[[0, -1]] - 1e4 * (beyond == 0)
+        )
+        along_mu = prior.direction.log_density(grid.mu.nodes + self.angles.centre)
+        return along_z[:, None] + along_mu, masses[:, None] + np.log(grid.mu.weights)
+
+    def _refined(self, grid: Grid, log_posteriors: Floats, tilts: Floats) -> Grid | None:
+        """A grid for these posteriors, alone and under each tilt, or None if this one will do."""
+        along_z, along_mu = [], []
+        for tilt in (0, *tilts):
+            rows = log_posteriors + tilt
+            along_z.append(log_sum_exp(rows + np.log(grid.mu.weights), 2))
+            along_mu.append(log_sum_exp(rows + np.log(grid.z.weights)[:, None], 1))
+        z, z_resolved = grid.z.peaks(np.concatenate(along_z))
+        mu, mu_resolved = grid.mu.peaks(np.concatenate(along_mu))
+        if z_resolved and mu_resolved:
+            return None
+        coarse = self._coarse
+        return Grid(
+            replace(coarse.z, foci=np.vstack([coarse.z.foci, z])), Axis(np.vstack([coarse.mu.foci, mu]))
+        )
+
+    def _scored(self, etas: Floats, betas: Floats, score: Score, tilts: Tilts | None = None) -> Floats:
+        def halves() -> Floats:
+            if len(betas) > 1:
+                return np.concatenate(
+                    [self._scored(etas, b, score, tilts) for b in np.array_split(betas, 2)], 1
+                )
+            return np.concatenate([self._scored(e, betas, score, tilts) for e in np.array_split(etas, 2)])
+
+        if len(betas) > _BETAS_AT_ONCE:
+            return halves()
+        grid = self._latest
+        for attempt in range(_MOST_ROUNDS):
+            self._progress("Scoring the held-out data", None)
+            log_prior, log_masses = self._log_prior(grid)
+            gains = self.angles.gains(grid.z.nodes, grid.mu.nodes, betas)
+            gains -= gains.max((1, 2), keepdims=True)
+            log_posteriors = (etas[:, None, None, None] * gains + log_prior).reshape(-1, *log_prior.shape)
+            factors = tilts(grid) if tilts else np.empty((0, *log_prior.shape))
+            better = self._refined(grid, log_posteriors, factors)
+            if better is None or attempt == _MOST_ROUNDS - 1:
+                break
+            if better.size > _MOST_NODES and len(log_posteriors) > 1:
+                return halves()
+            grid = better
+        self._latest = grid
+        values = score(grid, (log_posteriors + log_masses).reshape(-1, grid.size), factors)
+        return values.reshape(len(etas), len(betas), *values.shape[1:])
+
+    def product(self, held_out: Likelihood, etas: Floats, betas: Floats) -> Floats:
+        """Σⱼ log E[p(yⱼ)]."""
+        offsets, counts = Angles(held_out, self.angles.centre).points
+        farthest = offsets[np.abs(wrap(offsets - self.angles.likelihood.core[0])).argmax()]
+
+        def outlier(grid: Grid) -> Floats:
+            # Its predictive density can come from far out in the posterior's tail.
+            return grid.log_density(held_out, floats([farthest])).reshape(1, len(grid.z.nodes), -1)
+
+        def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
+            return product_score(log_weights, grid.log_density(held_out, offsets), counts)
+
+        return self._scored(etas, betas, score, outlier)
+
+    def pooled(self, held_out: Likelihood, etas: Floats, betas: Floats) -> Floats:
+        """log E[Πⱼ p(yⱼ)]."""
+        angles = Angles(held_out, self.angles.centre)
+
+        def score(_: Grid, log_weights: Floats, totals: Floats) -> Floats:
+            return log_sum_exp(log_weights + totals.ravel()) - log_sum_exp(log_weights)
+
+        return self._scored(
+            etas, betas, score, lambda grid: angles.gains(grid.z.nodes, grid.mu.nodes, np.ones(1))
+        )
+
+    def waic(self, etas: Floats, betas: Floats) -> Floats:
+        offsets, counts = self.angles.points
+
+        def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
+            return waic_score(log_weights, grid.log_density(self.angles.likelihood, offsets), counts)
+
+        return self._scored(etas, betas, score)
+
+    def log_cells(self, etas: Floats, betas: Floats) -> Floats:
+        """The log predictive probability of each of some cells that cover the circle, along a last axis."""
+        likelihood = self.angles.likelihood
+        middle, width = likelihood.core
+        u = np.linspace(-1, 1, 129)[1::2] * math.asinh(math.pi / width)
+
+        def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
+            log_p = grid.log_density(likelihood, middle + width * np.sinh(u))
+            return log_predictive(log_weights, log_p) + np.log(np.cosh(u))
+
+        return self._scored(etas, betas, score)

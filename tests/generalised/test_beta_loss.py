@@ -1,0 +1,116 @@
+"""The β-loss posterior, against SciPy's densities on a plain grid."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.special import logsumexp
+
+import circpc_core as cpc
+from circpc_core.engines.beta_loss import penalties, tie_limit
+from circpc_core.families import FAMILIES
+
+TAU = 2 * np.pi
+WIDTHS = {"exact": 0.0, "binned": TAU / 16}
+
+
+def density(family, t, c):
+    if family == "von-mises":
+        return stats.vonmises.pdf(t, c)
+    return stats.wrapcauchy.pdf(t % TAU, c) if family == "wrapped-cauchy" else (1 + 2 * c * np.cos(t)) / TAU
+
+
+def bin_density(family, t, c, width):
+    if not width:
+        return density(family, t, c)
+    nodes, weights = np.polynomial.legendre.leggauss(8)
+    return sum(w / 2 * density(family, t + x * width / 2, c) for x, w in zip(nodes, weights, strict=True))
+
+
+def angles(width, n=60):
+    rng = np.random.default_rng(3)
+    x = np.append(rng.vonmises(1, 2, n - 4), rng.vonmises(4, 10, 4))
+    return cpc.Sample.from_radians(np.round(x / width) * width if width else x, width)
+
+
+def brute_force(sample, prior, eta, beta):
+    """The concentration's mean, and LOO with the tempered term removed."""
+    family, width = prior.family.name, sample.resolution
+    z = np.linspace(-9, {"von-mises": 3, "wrapped-cauchy": 2.2, "cardioid": 16}[family], 110)
+    c, mu = prior.family.concentration(z)[:, None, None], (np.arange(72) * TAU / 72)[:, None]
+    x, counts = np.unique(sample.angles, return_counts=True)
+    everywhere = np.arange(16) * width if width else np.arange(128) * TAU / 128
+    p = bin_density(family, x - mu, c, width)
+    integral = TAU * (bin_density(family, everywhere - mu, c, width) ** beta).mean(-1, keepdims=True)
+    own = eta * (p ** (beta - 1) / (beta - 1) - integral / beta)
+    log_posterior = own @ counts + prior.log_density(z)[:, None]
+    weights = np.exp(log_posterior - logsumexp(log_posterior))
+    without = log_posterior[..., None] - own
+    return weights.sum(1) @ c.ravel(), (
+        logsumexp(without + np.log(p), (0, 1)) - logsumexp(without, (0, 1))
+    ) @ counts
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("kind", WIDTHS)
+@pytest.mark.parametrize(("eta", "beta"), [(0.9, 1.4), (0.6, 0.7)])
+def test_the_posterior_and_loo_match_brute_force(family, kind, eta, beta):
+    sample, prior = angles(WIDTHS[kind]), cpc.pc_prior(family=family)
+    found = cpc.fit(sample, prior, "exact", eta=eta, beta=beta).to_dict()
+    mean, loo = brute_force(sample, prior, eta, beta)
+    assert found["concentration"]["mean"] == pytest.approx(mean, rel=1e-3)
+    assert found["elpd_loo"] == pytest.approx(loo, abs=5e-3)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("kind", WIDTHS)
+@pytest.mark.parametrize("beta", [1 - 1e-7, 1 + 1e-7])
+def test_eta_one_with_beta_near_one_is_ordinary_bayes(family, kind, beta):
+    prior = cpc.pc_prior(family=family, base=list(FAMILIES[family].bases)[-1])
+    bayes, near = (cpc.fit(angles(WIDTHS[kind]), prior, "exact", beta=b).to_dict() for b in (1, beta))
+    for name in ("concentration", "direction", "elpd_loo", "waic", "log_evidence", "boundary_probability"):
+        assert near[name] == pytest.approx(bayes[name], rel=1e-4)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("z", [-3.0, 1.0, 4.0, 9.0])
+def test_the_penalty_is_the_sum_over_every_bin(family, z):
+    own, width, betas = FAMILIES[family], TAU / 360, np.array([0.5, 1.5, 4])
+    log_p = own.log_bin_density(0.004 + np.arange(360) * width, np.array(z), width)
+    expected = (width * np.exp(betas[:, None] * log_p).sum(1) - 1) / betas
+    assert penalties(own, width, np.array([0.004]), np.array([z]), betas)[:, 0] == pytest.approx(
+        expected, abs=1e-4
+    )
+
+
+@pytest.mark.parametrize(
+    ("family", "width"),
+    [("von-mises", 0), ("von-mises", TAU / 16), ("wrapped-cauchy", TAU / 360), ("cardioid", 0)],
+)
+def test_stan_agrees_with_quadrature(family, width):
+    sampled = cpc.fit(angles(width), cpc.pc_prior(family=family), "stan", eta=0.9, beta=1.4)
+    own, exact = sampled.posterior, sampled.exact
+    assert own.concentration.mean == pytest.approx(exact.concentration.mean, abs=0.1 * exact.concentration.sd)
+    assert own.direction.width == pytest.approx(exact.direction.width, rel=0.08)
+    assert own.scores.to_dict()["elpd_loo"] == pytest.approx(exact.scores.to_dict()["elpd_loo"], abs=0.3)
+
+
+@pytest.mark.parametrize("family", ["von-mises", "wrapped-cauchy"])
+def test_ties_are_refused_just_past_the_limit_and_cured_by_bins(family):
+    prior, spread = cpc.pc_prior(family=family), np.random.default_rng(1).vonmises(0, 2, 100)
+    limit = int(100 * tie_limit(FAMILIES[family], 1.5))
+    under, over = (np.append(np.zeros(tied), spread[tied:]) for tied in (limit, limit + 1))
+    assert not cpc.fit(under, prior, "exact", beta=1.5).warnings
+    with pytest.raises(cpc.InputError, match=r"no posterior.*resolution"):
+        cpc.fit(over, prior, "exact", beta=1.5)
+    binned = cpc.Sample.from_radians(np.round(over / (TAU / 36)) * (TAU / 36), TAU / 36)
+    assert np.isfinite(cpc.fit(binned, prior, "exact", beta=1.5).posterior.concentration.q95)
+
+
+def test_a_remote_spike_is_bounded_and_said_to_be():
+    assert "bounded" in cpc.fit(angles(0), engine="exact", beta=1.001).warnings[0]
+
+
+@pytest.mark.parametrize("beta", [0, -1, 0.2, 50, np.nan, np.inf])
+def test_beta_out_of_range_is_refused(beta):
+    with pytest.raises(cpc.InputError, match="β cannot be"):
+        cpc.fit(angles(0), engine="exact", beta=beta)
