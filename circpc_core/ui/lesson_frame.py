@@ -26,10 +26,12 @@ _STYLE = """<style>
 [data-testid="stMainBlockContainer"].stMainBlockContainer { padding-top: 3rem; max-width: none; }
 [data-testid="stMain"] h1 { padding-bottom: 0.4rem; }
 .st-key-idea p, .st-key-conclusion p, .st-key-try_this p { font-size: clamp(1rem, 1.35vw, 1.6rem); }
-[data-testid="stMain"] [data-testid="stWidgetLabel"] p, [data-testid="stSliderThumbValue"] p,
-[data-testid="stMain"] [data-testid="stButtonGroup"] p, [data-testid="stMain"] table p {
+[data-testid="stMain"] [data-testid="stWidgetLabel"] p,
+[data-testid="stMain"] [data-testid="stButtonGroup"] p,
+[data-testid="stMain"] [data-testid="stTable"] [data-testid="stMarkdownContainer"] p {
     font-size: clamp(0.875rem, 1.2vw, 1.3rem);
 }
+[data-testid="stSliderThumbValue"] p { font-size: 1rem; }
 [class*="st-key-caption"] p { font-size: clamp(1rem, 1.2vw, 1.4rem); }
 </style>"""
 

@@ -3,7 +3,12 @@
 from circpc_core.analysis.words import fixed
 from circpc_core.figures import style
 from circpc_core.figures.lessons.basics import densities
-from circpc_core.figures.lessons.priors import distance_figure, exponential_figure, jacobian_figure
+from circpc_core.figures.lessons.priors import (
+    LARGEST_KAPPA,
+    distance_figure,
+    exponential_figure,
+    jacobian_figure,
+)
 from circpc_core.project.elicitation import Elicitation, Judgement
 from circpc_core.studies.tutorial_priors import Construction
 from circpc_core.ui import lesson_frame as lesson
@@ -25,6 +30,7 @@ built = Construction.of(u, ALPHA)
 kappa, distance, rate = (
     fixed(x) for x in (built.kappa, float(built.distance(built.kappa)), built.prior.rate)
 )
+beyond, unseen = (f"{built.prior.sf(x):.2g}" for x in (built.kappa, LARGEST_KAPPA))
 members = (
     ("Base model: κ = 0", 0, style.GREY, "dash"),
     (f"ψ = U: κ = {kappa}", built.kappa, style.BLUE, "solid"),
@@ -53,7 +59,7 @@ lesson.conclude(
         ),
         "jacobian": (
             f"The slope keeps areas the same on both scales: "
-            f"P(κ > {kappa}) = {fixed(float(built.prior.sf(built.kappa)))}.",
+            f"P(κ > {kappa}) = {beyond}, counting the {unseen} that lies beyond the picture.",
             "Raise U. Why can the dashed curve, which leaves the slope out, not be the prior?",
         ),
     }[step]

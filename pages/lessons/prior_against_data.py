@@ -13,8 +13,8 @@ from circpc_core.ui.lesson_controls import Choice, Slider, controls
 
 lesson.begin(
     5,
-    "The tutorial's three samples, under the point-mass base and given κ > 0. They share a **common** prior, or each "
-    "has an **alternative** that leans towards its truth. The dotted curve is the posterior under the other choice.",
+    "The tutorial's three simulated studies, on the point-mass base and given κ > 0. They share a **common** prior, "
+    "or each has an **alternative** that leans towards its truth. The dotted posterior is under the other choice.",
 )
 n, calibration = controls(
     Slider("n", "Angles in each sample, n", (3, 5, 10, 20, 30, 50, 100, 300, MOST_ANGLES), 30),

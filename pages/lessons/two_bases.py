@@ -37,10 +37,11 @@ lesson.pictures(
     }
 )
 mass = probability(kept.boundary_mass)
+relation = "" if mass.startswith("<") else "= "
 lesson.conclude(
-    f"The same λ pulls the priors opposite ways, and the point-mass base gives κ = 0 a probability of {mass}."
+    f"The same λ pulls the priors opposite ways, and the point-mass base has P(κ = 0) {relation}{mass}."
     if boundary == "keep"
-    else f"Dropping a mass of {mass} takes the stated P(ψ > {U:g}) from {stated} to {real}.",
+    else f"Dropping the mass at κ = 0 takes the stated P(ψ > {U:g}) from {stated} to {real}.",
     "Raise λ and watch which way each prior leans. Then lower it, and drop the mass: does the statement survive?",
 )
 lesson.end(

@@ -13,8 +13,8 @@ FIRST = 1
 
 lesson.begin(
     1,
-    "A circle has no ends, so treat each angle as an arrow and average the arrows. The result points along "
-    "the **mean direction**, and its length, the **mean resultant length ψ**, says how well they agree.",
+    "A circle has no ends, so treat each angle as an arrow and average the arrows. This **resultant vector** points "
+    "along the mean direction, and its length, the **mean resultant length ψ**, says how well they agree.",
 )
 second, kappa = controls(
     Slider("angle", f"An angle to average with {FIRST}°", range(1, 360, 2), 359, "°"),
@@ -30,9 +30,15 @@ lesson.pictures(
         ),
     }
 )
-arrows = "cancel, and have no mean" if pair.mean is None else f"average {DEGREES.format(pair.mean)}"
+numbers = DEGREES.format(arithmetic_mean(pair))
+if pair.mean is None:
+    arrows = "but as arrows they cancel, and have no mean"
+elif DEGREES.format(pair.mean) == numbers:
+    arrows = "and the arrows agree, but only because north does not lie between them"
+else:
+    arrows = f"which points the wrong way: as arrows they average {DEGREES.format(pair.mean)}"
 lesson.conclude(
-    f"As numbers, {FIRST}° and {second}° average {DEGREES.format(arithmetic_mean(pair))}; as arrows they {arrows}.",
+    f"As numbers, {FIRST}° and {second}° average {numbers}, {arrows}.",
     "Find the angle that leaves no mean direction at all. Then take κ to 0: why does the blue arrow not vanish?",
 )
 lesson.end(1, lesson.Carry(f"Fit these {sample.n} angles", Elicitation(), (f"κ = {kappa:g}", sample.angles)))

@@ -24,7 +24,9 @@ lesson.begin(
 )
 strays, rate = controls(
     Slider("strays", f"Stray angles among the {outliers.N}", range(0, outliers.MOST_STRAYS + 1, 3), 9),
-    Slider("rate", "Trust in the model: both η and 1/β", [tenths / 10 for tenths in range(4, 11)], 0.6),
+    Slider(
+        "rate", "Trust in the model: both η and 1/β", [percent / 100 for percent in range(50, 101, 5)], 0.6
+    ),
 )
 sample, found = outliers.contaminated(strays), outliers.remedies(strays, rate)
 tempered, robust = f"η = {rate:g}", f"β = {1 / rate:.3g}"
@@ -40,8 +42,9 @@ lesson.pictures(
 )
 
 
-def miss(one: Fit) -> str:
-    return DEGREES.format(abs(float(wrap(one.posterior.direction.mean - outliers.TRUE_DIRECTION))))
+def answer(one: Fit) -> str:
+    error = abs(float(wrap(one.posterior.direction.mean - outliers.TRUE_DIRECTION)))
+    return f"{DEGREES.format(error)} out, with κ = {words.fixed(one.posterior.concentration.q50, 1)}"
 
 
 def row(name: str, one: Fit) -> dict[str, str]:
@@ -59,10 +62,10 @@ def row(name: str, one: Fit) -> dict[str, str]:
 
 widening = found.tempered.posterior.direction.width / found.bayes.posterior.direction.width
 lesson.conclude(
-    f"At full trust all three are ordinary Bayes, which misses the direction by {miss(found.bayes)}."
+    f"At full trust all three are ordinary Bayes, which is {answer(found.bayes)}."
     if rate == 1
-    else f"Bayes misses the direction by {miss(found.bayes)}; η makes its arc {widening:.1f} times as wide "
-    f"but does not move it; the β-loss misses by {miss(found.robust)}.",
+    else f"Bayes is {answer(found.bayes)}; η just widens its arc by {widening - 1:.0%}; "
+    f"the β-loss is {answer(found.robust)}.",
     "Add strays, and see which curve stays on the truth. Then remove them all: what does each remedy cost?",
 )
 widgets.text_table(pd.DataFrame(row(name, one) for name, one in fits.items()))

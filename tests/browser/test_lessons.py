@@ -61,12 +61,12 @@ def test_the_index_leads_to_every_lesson_and_each_to_the_next(visit):
 
 def test_the_address_holds_the_settings_and_back_restores_them(visit, app_url):
     page = visit("/lesson-4?rate=1.0&zero=KEEP")
-    expect(conclusion(page)).to_contain_text("a probability of 0.37")
+    expect(conclusion(page)).to_contain_text("P(κ = 0) = 0.37")
     page.get_by_text("Drop it").click()
     expect(conclusion(page)).to_contain_text("from 0.51 to 0.80")
     expect(conclusion(visit(page.url.removeprefix(app_url)))).to_contain_text("from 0.51 to 0.80")
     page.go_back()
-    expect(conclusion(page)).to_contain_text("a probability of 0.37")
+    expect(conclusion(page)).to_contain_text("P(κ = 0) = 0.37")
 
 
 def test_a_bad_link_says_what_is_shown_instead(visit):

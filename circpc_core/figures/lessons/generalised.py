@@ -17,8 +17,8 @@ from circpc_core.studies import outliers, paths
 _TARGETS = {"product": (style.BLUE, "solid"), "pooled": (style.ORANGE, "dash")}
 
 
-def _remedy_figure(curves: list[Trace], truth: float, x: dict[str, object]) -> go.Figure:
-    return plot([*curves, truth_mark(truth, curves)], x, axis("Density", rangemode="tozero"))
+def _remedy_figure(curves: list[Trace], truth: float, x: dict[str, object], y: str) -> go.Figure:
+    return plot([*curves, truth_mark(truth, curves)], x, axis(y, rangemode="tozero"))
 
 
 def _remedy_line(place: int, x: object, y: object, name: str) -> Trace:
@@ -34,7 +34,7 @@ def remedy_directions(fits: Mapping[str, Fit]) -> go.Figure:
         _remedy_line(place, degrees, np.radians(one.posterior.direction_density(np.radians(degrees))), name)
         for place, (name, one) in enumerate(fits.items())
     ]
-    return _remedy_figure(curves, truth, axis("Mean direction μ", ticksuffix="°"))
+    return _remedy_figure(curves, truth, axis("Mean direction μ", ticksuffix="°"), "Density")
 
 
 def remedy_concentrations(fits: Mapping[str, Fit]) -> go.Figure:
@@ -43,7 +43,9 @@ def remedy_concentrations(fits: Mapping[str, Fit]) -> go.Figure:
         _remedy_line(place, kappas, kappas * kappa_density(one.posterior, kappas), name)
         for place, (name, one) in enumerate(fits.items())
     ]
-    return _remedy_figure(curves, outliers.TRUE_KAPPA, log_axis("Concentration κ", (0.5, 1, 2, 5, 10, 20)))
+    return _remedy_figure(
+        curves, outliers.TRUE_KAPPA, log_axis("Concentration κ", (0.5, 1, 2, 5, 10, 20)), "Density of log κ"
+    )
 
 
 def rate_figure(posteriors: Mapping[tuple[str, int], Marginal], size: int, title: str) -> go.Figure:

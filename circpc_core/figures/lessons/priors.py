@@ -8,9 +8,9 @@ from circpc_core.figures.lessons.common import area, axis, dots, line, plot
 from circpc_core.priors.pc import PCPrior
 from circpc_core.studies.tutorial_priors import RESULTANT_EDGES, Construction, resultant_shares
 
-_LARGEST_KAPPA, _LARGEST_DISTANCE = 6.0, 2.0
-_KAPPAS = np.linspace(1e-3, _LARGEST_KAPPA**0.5, 200) ** 2
-_KAPPA_AXIS = axis("Concentration κ", range=[0, _LARGEST_KAPPA])
+LARGEST_KAPPA, _LARGEST_DISTANCE = 6.0, 2.0
+_KAPPAS = np.linspace(1e-3, LARGEST_KAPPA**0.5, 200) ** 2
+_KAPPA_AXIS = axis("Concentration κ", range=[0, LARGEST_KAPPA])
 
 
 def distance_figure(built: Construction) -> go.Figure:
@@ -34,7 +34,7 @@ def exponential_figure(built: Construction) -> go.Figure:
 
 
 def jacobian_figure(built: Construction) -> go.Figure:
-    beyond = np.geomspace(built.kappa, _LARGEST_KAPPA, 200)
+    beyond = np.geomspace(built.kappa, LARGEST_KAPPA, 200)
     traces = [
         line(_KAPPAS, built.prior.pdf(_KAPPAS), "PC prior", style.PRIOR),
         line(_KAPPAS, built.without_jacobian(_KAPPAS), "No Jacobian", style.GREY, "dash"),
