@@ -83,16 +83,25 @@ def _contours(result: LearnedRate, others: dict[str, list[float]], height: int) 
     order = np.argsort(-density, axis=None)
     enclosed = np.empty(density.size)
     enclosed[order] = np.cumsum((density * np.outer(trapezium(etas), trapezium(bs))).ravel()[order])
-    shades = [[0, style.tint(style.BLUE, 0.75)], [1, style.tint(style.BLUE, 0)]]
+    shades = [[0, style.tint(style.SKY, 0.7)], [1, style.tint(style.SKY, 0)]]
     traces: list[style.Trace] = [
         {
             "type": "contour",
             "x": etas,
             "y": bs,
             "z": enclosed.reshape(density.shape).T.astype(np.float32),
-            "contours": {"start": 0.5, "end": 0.9, "size": 0.4, "showlabels": True, "labelformat": ".0%"},
+            "contours": {
+                "start": 0.5,
+                "end": 0.9,
+                "size": 0.4,
+                "coloring": "heatmap",
+                "showlabels": True,
+                "labelformat": ".0%",
+            },
             "colorscale": shades,
-            "line": {"color": style.BLUE},
+            "zmin": 0,
+            "zmax": 1,
+            "line": {"color": style.BLUE, "width": 1.5},
             "showscale": False,
             "hovertemplate": "η %{x:.3g}, b %{y:.3g}<extra></extra>",
         },

@@ -99,7 +99,9 @@ def test_the_default_split_follows_the_rows():
     assert np.array_equal(ordered.split.held_out.angles, x[200:])
     assert ordered.recommended.eta <= ordered.effective_rate < 0.2
     assert (by_angle.split.kind, by_angle.calibration.target) == ("random", "product")
-    assert by_angle.calibration.mean == pytest.approx(cpc.learn_rate(x, split="random").calibration.mean)
+    assert by_angle.calibration.mean == pytest.approx(
+        cpc.learn_rate(x, split="random", target="product").calibration.mean
+    )
 
 
 def test_a_tally_and_its_rows_give_the_same_answer():

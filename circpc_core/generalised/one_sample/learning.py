@@ -28,7 +28,7 @@ LOSSES = {"likelihood": False, "beta": True}
 # An angle is called discounted when it counts for less than this share of one at the mean direction.
 DISCOUNTED = 0.25
 MOST_SPLITS = 100
-_JOINT_LATTICE = Lattice(12, 32, 1e-3)
+_JOINT_LATTICE = Lattice(12, 48, 1e-3)
 
 
 def angle_weights(fitted: Fit, angles: Floats) -> Floats:
@@ -97,17 +97,25 @@ class LearnedRate:
         )
         return sum(effective_rate(part) * part.n for part in parts) / self.split.whole.n
 
+    @property
+    def is_b_clear(self) -> bool:
+        """Whether b was learned, and its 90% interval leaves out the likelihood's 1."""
+        own = self.calibration.posterior.marginals.get("b")
+        return own is not None and not 0.05 <= own.cdf(1.0) <= 0.95
+
     @cached_property
     def widened(self) -> Fit | None:
-        """All the data at the rate from the effective sample size, with the learned β."""
+        """All the data at the rate from the effective sample size, with the learned β if that is clear."""
         if self.effective_rate == 1:
             return None
-        return fit(self.split.whole, self.prior, "exact", self.seed, eta=self.effective_rate, beta=self.beta)
+        beta = self.beta if self.is_b_clear else 1.0
+        return fit(self.split.whole, self.prior, "exact", self.seed, eta=self.effective_rate, beta=beta)
 
     @property
     def recommended(self) -> Fit:
         """Ordinary Bayes if nothing was learned; and for dependent rows, never a rate above what they are worth."""
-        chosen = self.fit if self.calibration.posterior.informative else self.bayes
+        departs = self.eta != 1 or self.is_b_clear
+        chosen = self.fit if departs and self.calibration.posterior.informative else self.bayes
         return self.widened if self.widened and self.effective_rate < chosen.eta else chosen
 
     @property

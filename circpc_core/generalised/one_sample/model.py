@@ -20,6 +20,9 @@ from circpc_core.priors.prior import Prior
 _TRIAL_BS = np.geomspace(1 / MOST_BETA, 0.995, 40)
 # A range for b that had to start above this would leave the β-loss nothing to do.
 _HIGHEST_BOUND = 0.8
+# A loss this many times the likelihood's size shrinks the posterior to a point.
+_STEEPEST = 1e3
+_TOO_STEEP = "a smaller b raises the density to too high a power"
 
 
 def _likelihood(sample: Sample, prior: Prior, eta: float, with_beta: bool) -> Likelihood:
@@ -33,15 +36,15 @@ def _likelihood(sample: Sample, prior: Prior, eta: float, with_beta: bool) -> Li
 
 def _b_range(likelihoods: list[Likelihood], prior: Prior, eta: float) -> Hyperparameter:
     """b's prior, cut off above the highest b at which any of the posteriors fails."""
-    lower, why = 1 / MOST_BETA, "a smaller b raises the density to a power that cannot be computed"
+    lower, why = 1 / MOST_BETA, _TOO_STEEP
     for b, next_b in zip(_TRIAL_BS, [*_TRIAL_BS[1:], 1.0], strict=True):
         for trial in (replace(one, eta=eta, beta=1 / b) for one in likelihoods):
             if trial.runs_away and next_b > _HIGHEST_BOUND:
                 trial.require_proper(prior)
             if trial.runs_away:
                 lower, why = next_b, "the posterior is improper below it"
-            elif not trial.is_computable:
-                lower = next_b
+            elif not trial.is_computable or trial.magnitude > _STEEPEST * eta * trial.sample.n:
+                lower, why = next_b, _TOO_STEEP
     return robustness().bounded(lower=float(lower), why=why)
 
 

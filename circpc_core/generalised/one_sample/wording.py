@@ -42,9 +42,12 @@ def _finding(result: "LearnedRate") -> str:
             if low > 1
             else "The held-out angles give no clear reason to discount outliers."
         )
+    if "eta" in posterior.marginals and result.is_b_clear:
+        # The β-loss has a scale of its own, so η is then no share of an ordinary angle.
+        return sentences[0]
     if "eta" in posterior.marginals:
         sentences.append(
-            "The held-out angles give no reason to lower the learning rate."
+            f"{'They' if sentences else 'The held-out angles'} give no reason to lower the learning rate."
             if result.eta >= 1
             else f"Each angle should count for about {result.eta:.2g} of what the model assumes."
         )
