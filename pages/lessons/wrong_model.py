@@ -44,7 +44,7 @@ lesson.pictures(
 
 def answer(one: Fit) -> str:
     error = abs(float(wrap(one.posterior.direction.mean - outliers.TRUE_DIRECTION)))
-    return f"{DEGREES.format(error)} out, with κ = {words.fixed(one.posterior.concentration.q50, 1)}"
+    return f"{DEGREES.format(error)} out, with κ = {words.fixed(one.posterior.concentration.mean, 1)}"
 
 
 def row(name: str, one: Fit) -> dict[str, str]:
@@ -54,8 +54,8 @@ def row(name: str, one: Fit) -> dict[str, str]:
         f"Direction (90% arc); truly {DEGREES.format(outliers.TRUE_DIRECTION)}": "{} ({} to {})".format(
             *map(DEGREES.format, (mu.mean, mu.lower, mu.upper))
         ),
-        f"Median of κ (90% interval); truly {outliers.TRUE_KAPPA:g}": "{} ({} to {})".format(
-            *(words.fixed(value, 1) for value in (kappa.q50, kappa.q05, kappa.q95))
+        f"Mean of κ (90% interval); truly {outliers.TRUE_KAPPA:g}": "{} ({} to {})".format(
+            *(words.fixed(value, 1) for value in (kappa.mean, kappa.q05, kappa.q95))
         ),
     }
 
