@@ -40,7 +40,7 @@ def truth_mark(x: float, curves: Sequence[Trace]) -> Trace:
     """An upright line just taller than the curves, labelled in place to keep the legend short."""
     top = 1.04 * max(float(np.max(trace["y"])) for trace in curves)
     label = {"text": ["", " Truth"], "textposition": "middle right", "textfont": {"color": style.OBSERVED}}
-    return line([x, x], [0, top], "", style.OBSERVED, "dash", mode="lines+text", cliponaxis=False, **label)
+    return line([x, x], [0, top], "", style.OBSERVED, "dash", mode="lines+text", cliponaxis=False) | label
 
 
 def enlarged(figure: go.Figure) -> go.Figure:
