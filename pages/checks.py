@@ -16,11 +16,7 @@ BADGES = {"passes": ("green", "check"), "borderline": ("orange", "help"), "fails
 
 st.title("Does the model fit?")
 sample = widgets.require_sample()
-model.describe_inputs(sample)
-model.model_choice()
-result = model.current_fit(sample)
-if result is None:
-    st.stop()
+result = model.chosen_fit(sample)
 checks = state.remembered("checks", result.independent, partial(check, result.independent))
 
 with st.container(border=True):

@@ -16,11 +16,7 @@ from circpc_core.ui.text import plain
 
 st.title("Fit")
 sample = widgets.require_sample()
-model.describe_inputs(sample)
-model.model_choice()
-result = model.current_fit(sample)
-if result is None:
-    st.stop()
+result = model.chosen_fit(sample)
 lead, independent = result.leading, result.independent
 
 with st.container(border=True):

@@ -12,11 +12,7 @@ from circpc_core.ui import model, widgets
 
 st.title("Report")
 sample = widgets.require_sample()
-model.describe_inputs(sample)
-model.model_choice()
-result = model.current_fit(sample)
-if result is None:
-    st.stop()
+result = model.chosen_fit(sample)
 if isinstance(result.independent, Fit) and (sampled := model.stan_twin(result.independent)):
     result = Allowance(sampled, result.widened)
 

@@ -13,7 +13,7 @@ from circpc_core.analysis.sectors import Sectors
 from circpc_core.angles import TAU, Floats, floats, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.engines.draws import Draws
-from circpc_core.engines.likelihood import working_resolution
+from circpc_core.engines.likelihood import Likelihood
 from circpc_core.errors import InputError
 from circpc_core.special.condense import smoothly
 
@@ -150,8 +150,9 @@ def _loo_pit(
     fitted: Fitted, draws: Draws, observed: Floats, replicates: Floats, rng: np.random.Generator
 ) -> Floats:
     """Each angle's rank among its replicates, weighted to leave it out. Ties are broken at random."""
-    resolution = working_resolution(fitted.sample)
-    log_weights = -fitted.eta * smoothly(lambda x: draws.log_density(x, resolution), observed, 1e-3)
+    likelihood = Likelihood.of(fitted.sample, draws.family, fitted.eta, fitted.beta)
+    log_p = smoothly(lambda x: draws.log_density(x, likelihood.resolution), observed, 1e-3)
+    log_weights = -likelihood.log_factor(log_p, likelihood.penalty_at(draws))
     weights = np.exp(log_weights - log_weights.max(0))
     # Truncating the largest weights bounds the noise that one draw can add.
     weights = np.minimum(weights, weights.mean(0) * math.sqrt(len(draws)))

@@ -110,7 +110,8 @@ def direction_verdict(posterior: Posterior) -> str:
 def meaning(posterior: Posterior) -> list[str]:
     family, convention = posterior.prior.family, posterior.likelihood.sample.convention
     what, doubtful = noun(convention), posterior.evidence.log_bayes_factor < math.log(20)
-    sentences = [direction_verdict(posterior)]
+    # The β-loss is not a likelihood, so it gives no odds.
+    sentences = [direction_verdict(posterior)] if posterior.likelihood.beta == 1 else []
     if math.isnan(posterior.direction.mean):
         return [*sentences, f"The angles balance exactly, so no {what} is more likely than its opposite."]
     mean, arc = direction_text(posterior.direction, convention)

@@ -6,6 +6,7 @@ import typer
 from threadpoolctl import threadpool_limits
 
 from circpc_core.cli.fitting import compare_command, fit_command, setup_command
+from circpc_core.cli.learning_rate import learning_rate_command
 from circpc_core.cli.output import tell
 from circpc_core.cli.priors import prior_command
 from circpc_core.cli.reading import read_command
@@ -20,6 +21,7 @@ cli.command("prior")(prior_command)
 cli.command("read")(read_command)
 cli.command("fit")(fit_command)
 cli.command("compare")(compare_command)
+cli.command("learning-rate")(learning_rate_command)
 cli.command("two-sources")(two_sources_command)
 
 

@@ -78,7 +78,7 @@ def model_choice(families_only: bool = False) -> None:
     )
 
 
-def current_fit(sample: Sample) -> Allowance[Parametric] | None:
+def _current_fit(sample: Sample) -> Allowance[Parametric] | None:
     """Exact for one mode. A mixture needs Stan, and is None, with its progress drawn, until that is done."""
     name, prior, (eta, beta) = model_name(), single_prior(), adopted_rate()
     if name not in FAMILIES:
@@ -100,6 +100,16 @@ def current_fit(sample: Sample) -> Allowance[Parametric] | None:
         (prior, eta, beta),
         lambda: allow_for_dependence(fit(sample, prior, "exact", eta=eta, beta=beta)),
     )
+
+
+def chosen_fit(sample: Sample) -> Allowance[Parametric]:
+    """Draw the inputs and the choice of model. The page stops here until there is a fit."""
+    describe_inputs(sample)
+    model_choice()
+    result = _current_fit(sample)
+    if result is None:
+        st.stop()
+    return result
 
 
 def stan_twin(exact: Fit) -> Fit | None:

@@ -7,10 +7,10 @@ import numpy as np
 
 from circpc_core.angles import Floats, wrap
 from circpc_core.data.sample import Sample
+from circpc_core.engines import beta_loss
 from circpc_core.engines.exact.surface import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.errors import InputError
-from circpc_core.generalised.two_sources import beta_loss
 from circpc_core.generalised.two_sources.curves import LogCurves, nodes_between, resolve
 
 _CELLS = 32
@@ -81,7 +81,14 @@ class Scores:
     def _totals(self, log_p: Floats, mu: Floats, z: Floats, betas: Floats) -> Floats:
         totals = np.array([beta_loss.term(log_p, beta) @ self._stand_ins[1] for beta in betas.tolist()])
         if (robust := betas != 1).any():
-            totals[robust] -= self.sample.n * beta_loss.penalties(self.likelihood, mu, z, betas[robust])
+            family, width, from_bin = (
+                self.likelihood.family,
+                self.likelihood.resolution,
+                self.sample.angles[0] - mu,
+            )
+            totals[robust] -= self.sample.n * beta_loss.penalties(
+                family, width, from_bin[:, None], z, betas[robust]
+            )
         return self.likelihood.eta * totals
 
     def require_bounded(self, betas: Floats) -> None:
