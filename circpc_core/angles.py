@@ -77,7 +77,10 @@ class Convention:
         return _SUFFIXES.get(self.unit, "")
 
     def to_radians(self, values: ArrayLike) -> Floats:
-        return np.mod(floats(values), self.span) * (TAU / self.span)
+        x = floats(values)
+        # The remainder is slow, and a large file seldom needs it.
+        inside = x.size > 1000 and x.min() >= 0 and x.max() <= self.span
+        return (np.where(x == self.span, 0.0, x) if inside else np.mod(x, self.span)) * (TAU / self.span)
 
     def from_radians(self, angles: ArrayLike) -> Floats:
         turned = np.mod(self.width(angles) - self.start, self.span)

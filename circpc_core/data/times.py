@@ -91,6 +91,10 @@ def _iso_moments(text: Column) -> Moments | None:
         return None
     raw = text.cast(pa.binary())
     try:
+        if pc.min_max(lengths).as_py() == {"min": 19, "max": 19}:
+            # With no zones and no blanks there is nothing to cut off, and cutting is most of the work.
+            seconds = text.cast(pa.timestamp("s")).cast(pa.int64()).to_numpy()
+            return from_seconds(seconds, np.full(len(seconds), np.nan))
         local = pc.if_else(pc.equal(lengths, 0), None, pc.binary_slice(raw, 0, 19)).cast(pa.string())
         seconds = local.cast(pa.timestamp("s")).cast(pa.int64()).to_numpy().astype(float)
         zones = pc.ascii_ltrim(pc.binary_slice(raw, 19, 99).cast(pa.string()), ".0123456789")

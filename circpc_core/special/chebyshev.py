@@ -28,7 +28,7 @@ class Rule:
 def rule(size: int) -> Rule:
     points = chebyshev.chebpts2(size)
     to_series = floats(np.linalg.inv(chebyshev.chebvander(points, size - 1)).T)
-    to_integral = chebyshev.chebint(to_series, lbnd=-1, axis=1)
+    to_integral = floats(chebyshev.chebint(to_series, lbnd=-1, axis=1))
     return Rule(points, to_series, to_integral, to_integral.sum(1))
 
 
