@@ -54,7 +54,8 @@ def enlarged(figure: go.Figure) -> go.Figure:
 def axis(title: str, **more: Any) -> dict[str, Any]:
     # A fixed range lets a finger scroll the page from on top of a picture.
     sized = {"title": {"text": title, "font": _TYPE, "standoff": 14}, "tickfont": _TYPE, "fixedrange": True}
-    return style.axis(title, hoverformat=".3~g") | sized | more
+    # Fitting the margins to the labels would make Plotly draw each picture twice.
+    return style.axis(title, hoverformat=".3~g", automargin=False) | sized | more
 
 
 def log_axis(title: str, ticks: Sequence[float], **more: Any) -> dict[str, Any]:
@@ -74,7 +75,7 @@ def plot(traces: Sequence[Trace], x: dict[str, Any], y: dict[str, Any], **layout
         "font": _TYPE,
         "legend": legend,
         "showlegend": True,
-        "margin": {"l": 10, "r": 28, "t": 30, "b": 10},
+        "margin": {"l": 72, "r": 28, "t": 42, "b": 58},
     }
     return style.figure(traces, HEIGHT, xaxis=x, yaxis=y, **shared | layout)
 

@@ -37,4 +37,8 @@ def noise_figure(exact: Mapping[str, float], sampled: Mapping[str, float]) -> go
         dots(list(sampled.values()), names, "From draws", style.OBSERVED, symbol="diamond"),
     ]
     x = axis("ELPD by LOO: higher predicts better", range=[centre - reach, centre + reach], hoverformat=".3f")
-    return plot(traces, x | {"nticks": 4}, axis("", autorange="reversed", showgrid=True, type="category"))
+    return plot(
+        traces,
+        x | {"nticks": 4},
+        axis("", autorange="reversed", showgrid=True, type="category", automargin=True),
+    )
