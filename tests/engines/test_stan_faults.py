@@ -1,7 +1,9 @@
 """Every way that Stan can fail ends in a plain message, with nothing left running or on disk."""
 
+import asyncio
 import shutil
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
@@ -85,6 +87,14 @@ def test_without_a_network_the_exact_engine_still_works(empty_cache):
     with pytest.raises(cpc.StanError, match=r"no route.*circpc setup"):
         cpc.fit(SAMPLE)
     assert cpc.fit(SAMPLE, engine="exact").posterior.concentration.q50 > 10
+
+
+def test_set_up_runs_inside_an_event_loop_as_in_a_notebook(empty_cache):
+    async def cell():
+        build.set_up()
+
+    with ThreadPoolExecutor(1) as thread, pytest.raises(cpc.StanError, match="no route"):
+        thread.submit(asyncio.run, cell()).result()
 
 
 def test_a_damaged_model_is_never_run(request):

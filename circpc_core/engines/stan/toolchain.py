@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -96,7 +97,9 @@ def ensure_toolchain(progress: Progress) -> Toolchain:
         downloads = cache_folder() / "downloads"
         shutil.rmtree(prefix, ignore_errors=True)
         try:
-            asyncio.run(_download(prefix, downloads, progress))
+            # On a thread of its own, because a notebook already has an event loop running on this one.
+            with ThreadPoolExecutor(1) as thread:
+                thread.submit(asyncio.run, _download(prefix, downloads, progress)).result()
         except CircpcError:
             raise
         except Exception as error:  # rattler's errors share no base class
