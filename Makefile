@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test install bench lint check-exports requirements
+.PHONY: run test install bench calibration lint check-exports requirements
 
 run: install
 	@$(BIN)/circpc setup || echo "Starting without Stan. The exact engine still works."
@@ -23,6 +23,11 @@ install: .venv/installed
 bench: install
 	$(BIN)/circpc setup
 	$(BIN)/python -m benchmarks $(ONLY)
+
+# Simulation-based calibration of both engines. About ten minutes.
+calibration: install
+	$(BIN)/circpc setup
+	$(BIN)/python -m benchmarks.calibration
 
 lint: install
 	$(BIN)/ruff check .

@@ -25,6 +25,12 @@ FURTHER = [
     ("two_sources", "Two sources", "merge"),
 ]
 
+STYLE = """<style>
+.stMainBlockContainer { padding-top: 4.5rem; max-width: 1400px; }
+/* On a phone a wide table scrolls, since cells one word wide cannot be read. */
+@media (max-width: 640px) { .stTable td { min-width: 8.5rem; } }
+</style>"""
+
 
 def _page(name: str, title: str, icon: str) -> StreamlitPage:
     path = name.replace("_", "-")
@@ -36,7 +42,7 @@ def _page(name: str, title: str, icon: str) -> StreamlitPage:
 def route() -> None:
     st.set_page_config(page_title="circpc", page_icon="🧭", layout="wide")
     st.logo(str(Path(__file__).with_name("pages") / "logo.svg"), size="large")
-    st.html("<style>.stMainBlockContainer { padding-top: 4.5rem; max-width: 1400px; }</style>")
+    st.html(STYLE)
     sections = {"": [_page(*step) for step in STEPS], "Go further": [_page(*page) for page in FURTHER]}
     sections["Lessons"] = [
         st.Page(INDEX, title="All lessons", icon=":material/school:", url_path="lessons"),

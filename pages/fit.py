@@ -57,7 +57,7 @@ with cautions:
 if sampled:
     st.subheader("Stan's diagnostics", help=HELP["diagnostics"], anchor=False)
     found = sampled.diagnostics
-    with st.container(horizontal=True, gap="large"):
+    with st.container(horizontal=True, gap="medium"):
         st.metric("R-hat, worst", f"{found['rhat']:.3f}", width="content")
         st.metric("Bulk ESS, least", f"{found['ess_bulk']:,.0f}", width="content")
         st.metric("Tail ESS, least", f"{found['ess_tail']:,.0f}", width="content")

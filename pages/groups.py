@@ -20,7 +20,7 @@ sample = widgets.require_sample("pigeons")
 if sample.groups is None:
     widgets.offer_example("pigeons", "These data have no groups. Choose a group column on the Data page.")
 model.describe_inputs(sample)
-with st.container(horizontal=True, gap="large"):
+with st.container(horizontal=True, gap="medium"):
     model.model_choice(families_only=True)
     engine = widgets.engine_choice("groups_engine")
 prior = model.single_prior()

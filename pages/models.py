@@ -25,7 +25,7 @@ sample = widgets.require_sample("turtles")
 model.describe_inputs(sample)
 prior, what = state.prior(), words.noun(sample.convention)
 
-with st.container(horizontal=True, gap="large", vertical_alignment="bottom"):
+with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
     engine = widgets.engine_choice("models_engine")
     with_modes = st.toggle(
         "Add the two-mode models (Stan, a few seconds)", key="with_modes", persist_state="session"

@@ -21,7 +21,7 @@ st.markdown(
     "results and diagnostics, the comparison of models and any groups, the checks, a methods paragraph, and the "
     "script below."
 )
-with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
+with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     widgets.download("Download the report", "circpc-report.html", partial(report_html, result), primary=True)
     widgets.figure_format_choice()
 st.subheader("Reproduce it in Python", anchor=False)

@@ -21,7 +21,7 @@ from circpc_core.ui.text import plain
 st.title("Does the prior matter?")
 sample = widgets.require_sample()
 model.describe_inputs(sample)
-with st.container(horizontal=True, gap="large"):
+with st.container(horizontal=True, gap="medium"):
     model.model_choice(families_only=True)
     engine = widgets.engine_choice("sensitivity_engine")
 own = model.single_prior()

@@ -46,12 +46,14 @@ def capitalised(text: str) -> str:
 def odds(log_odds: float) -> str:
     """A Bayes factor, which may be far past a double's range."""
     decades = log_odds / math.log(10)
+    if abs(decades) > 100:
+        return "over 10¹⁰⁰" if decades > 0 else "under 10⁻¹⁰⁰"
     return number(10**decades) if abs(decades) < 4 else "10" + str(round(decades)).translate(_SUPERSCRIPTS)
 
 
 def strength(log_odds: float) -> str:
     """The conventional grades, for a Bayes factor in either direction."""
-    grades = ((3, "slight"), (20, "positive"), (150, "strong"))
+    grades = ((3, "slight"), (20, "some"), (150, "strong"))
     return next((word for limit, word in grades if abs(log_odds) < math.log(limit)), "very strong")
 
 
@@ -98,8 +100,8 @@ def direction_verdict(posterior: Posterior) -> str:
     if abs(log_factor) < math.log(3):
         verdict = f"The data cannot tell a preferred {what} from none (Bayes factor {odds(log_factor)})"
     else:
-        side = f"a preferred {what}" if log_factor > 0 else f"no single preferred {what}"
-        verdict = f"The data give {strength(log_factor)} evidence of {side} ({odds(abs(log_factor))} to 1)"
+        side = f"of a preferred {what}" if log_factor > 0 else f"against a single preferred {what}"
+        verdict = f"The data give {strength(log_factor)} evidence {side} ({odds(abs(log_factor))} to 1)"
     if posterior.prior.boundary_mass and posterior.boundary_probability >= 0.001:
         verdict += (
             f"; with your prior, the probability of none is {probability(posterior.boundary_probability)}"

@@ -165,6 +165,8 @@ def compare_command(
     """Compare every valid mix of comma-separated --family, --base, --u and --alpha."""
     settings: dict[str, Any] = {"sampling": Sampling(timeout=timeout), "progress": progress_on_stderr()}
     output = Output(sample_rows(sample), list(sample.provenance.warnings))
+    if sample.groups is not None:
+        output.warnings.append("The groups are pooled here. `circpc fit --by` fits them apart.")
     if families or modes:
         mixtures = [name.strip().lower() for name in modes.split(",")] if modes else []
         comparison = compare_models(sample, only(priors), engine.lower(), seed, modes=mixtures, **settings)

@@ -1,12 +1,14 @@
 """`circpc app`."""
 
 import os
+import socket
 import sys
 from typing import Annotated
 
 import typer
 
 from circpc_core.bundle_path import BUNDLE
+from circpc_core.errors import InputError
 
 
 def app_command(
@@ -18,6 +20,13 @@ def app_command(
     ] = None,
 ) -> None:
     """Serve the app."""
+    try:
+        family, *_, address = socket.getaddrinfo(host, port or 0, type=socket.SOCK_STREAM)[0]
+        socket.create_server(address, family=family).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"Cannot listen on {host}, port {port or 'any'}: {error}. Choose another --host or --port."
+        ) from None
     # Without an address to print, Streamlit would look this machine's up on the internet.
     shown = "localhost" if host in ("0.0.0.0", "::") else host
     options = [f"--server.address={host}", f"--browser.serverAddress={shown}"]

@@ -68,7 +68,7 @@ def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, he
     if prior:
         traces.insert(0, _prior_curve(x, prior.continuous_mass * np.exp(prior.log_density(z)) * per_z))
     top = 1.08 * max(float(y.max()) for y in densities.values())
-    top = max(top, min(1.05 * float(traces[0]["y"].max()), 3 * top))
+    top = max(top, min(1.05 * float(traces[0]["y"].max()), 1.5 * top))
     return style.figure(
         traces,
         height,

@@ -66,7 +66,9 @@ def describe_inputs(sample: Sample) -> None:
 def model_choice(families_only: bool = False) -> None:
     names = list(FAMILIES if families_only else MODELS)
     key = f"model_choice_{families_only}"
-    st.session_state[key] = model_name() if model_name() in names else family_of(model_name()).name
+    current = model_name() if model_name() in names else family_of(model_name()).name
+    if st.session_state.get(key) != current:
+        st.session_state[key] = current
     st.selectbox(
         "Model",
         names,

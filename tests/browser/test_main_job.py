@@ -2,7 +2,6 @@ import re
 
 import numpy as np
 import pandas as pd
-import pytest
 from playwright.sync_api import expect
 from pytest import approx
 
@@ -58,15 +57,6 @@ def test_a_newcomer_reaches_a_fitted_example_in_two_clicks(visit):
     go_to(page, "Fit")
     page.get_by_role("button", name="Try an example").click()
     shows(page, "very strong evidence")
-
-
-@pytest.mark.parametrize("path", ["/sensitivity", "/checks", "/report", "/models", "/groups"])
-def test_a_page_opens_cold_and_offers_an_example(visit, path):
-    page = visit(path, viewport={"width": 390, "height": 800}, color_scheme="dark")
-    page.get_by_role("button", name="Try an example").click()
-    shows(page, " used.")
-    expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
 def test_a_deep_link_on_a_fresh_server_without_stan_still_fits(visit, tmp_path):

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 
 import circpc_core as cpc
 from benchmarks.browser import settle
+from tests.browser.steps import go_to, shows, upload
 
 FIXTURES = Path(__file__).parents[1] / "project/fixtures"
 
@@ -156,3 +157,21 @@ def test_statement_follows_the_datas_unit(visit):
     page.get_by_role("link", name="Prior").first.click()
     expect(page.get_by_test_id("sentence")).to_contain_text("more than 1.571 rad")
     expect(page.get_by_test_id("rate")).to_have_text(rate_of(scale="arc", u=90, alpha=0.1))
+
+
+def test_a_project_without_data_reads_a_later_upload_its_own_way(visit):
+    saved = json.loads((FIXTURES / "version-1.json").read_text())
+    saved |= {"data_name": "later.csv", "data_base64": None, "reading": {"column": "b", "unit": "hours"}}
+    page = visit("/")
+    click(page, "tab", "Save or open")
+    upload(page, "project.json", json.dumps(saved).encode())
+    expect(page.get_by_label("Notes")).to_have_value("Asked before the survey.")
+    go_to(page, "Data")
+    upload(page, "later.csv", b"a,b\n100,5\n200,6\n150,7\n")
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("06:00")
+
+
+def test_a_prior_too_wide_for_axial_data_says_so(visit):
+    page = visit("/data?scale=arc&u=250&alpha=0.3")
+    click(page, "button", "Feldspar laths")
+    shows(page, "does not suit axial data")

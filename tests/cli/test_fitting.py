@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pandas as pd
 import pytest
@@ -94,3 +95,10 @@ def test_a_stan_failure_points_to_the_exact_engine(circpc):
     assert done.returncode == 1
     assert "CIRCPC_CACHE" in done.stderr
     assert "--engine exact" in done.stderr
+
+
+def test_a_port_in_use_is_named(circpc):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = circpc("app", "--port", taken.getsockname()[1])
+    assert done.returncode == 2
+    assert "--port" in done.stderr
