@@ -25,8 +25,7 @@ with st.container(horizontal=True, gap="medium"):
     model.model_choice(families_only=True)
     engine = widgets.engine_choice("sensitivity_engine")
 own = model.single_prior()
-with st.expander("Edit the priors compared with yours"):
-    named = prior_grid(own)
+named = prior_grid(own)
 priors = tuple(named.values())
 
 

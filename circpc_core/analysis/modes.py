@@ -50,7 +50,7 @@ class MixtureFit(Parametric):
     engine = "stan"
 
     def __init__(self, mixture: Mixture, points: Floats, divergent: Floats, seed: int) -> None:
-        self.mixture, self._points, self._divergent, self.seed = mixture, points, divergent, seed
+        self.mixture, self._divergent, self.seed = mixture, divergent, seed
         self.sample, self.prior, self.eta = mixture.likelihood.sample, mixture.prior, mixture.likelihood.eta
         self.title, self.prior_label = mixture.modes.title, self.prior.label
         self._draws = mixture.draws(points)

@@ -40,10 +40,6 @@ def setup_command() -> None:
     tell("Stan is ready.")
 
 
-def fit_rows(fitted: Parametric) -> list[tuple[str, str]]:
-    return list(tables.parameter_cells(fitted).items())
-
-
 def _add_fit(output: Output, result: Allowance[Parametric]) -> None:
     fitted = result.independent
     output.fields |= result.to_dict()

@@ -169,7 +169,6 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         dropped={reason: len(rows) for reason, rows in ledger.dropped.items()},
         warnings=(*table.warnings, *ledger.warnings, *_lost_rows(table), *patterns.notices(sample)),
         notes=(*table.notes, *ledger.notes),
-        group_column=by,
         file_name=table.source,
         choices=options.to_dict(),
     )

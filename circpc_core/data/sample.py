@@ -29,7 +29,6 @@ class Provenance:
     warnings: tuple[str, ...] = ()
     credit: str = ""
     notes: tuple[str, ...] = ()
-    group_column: str | None = None
     # What `read` needs to make this sample again; None if it was not read from a table.
     file_name: str | None = None
     choices: Mapping[str, Any] = field(default_factory=dict)

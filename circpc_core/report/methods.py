@@ -45,4 +45,5 @@ def methods_text(result: Allowance[Parametric]) -> list[str]:
     sentences.append(
         "Intervals are central 90% posterior intervals; for a direction, an arc about its circular mean."
     )
-    return [" ".join(sentences), methods_paragraph(fit.prior, sample.convention)]
+    each = "What follows holds for each von Mises component, given κ > 0. " * isinstance(fit, MixtureFit)
+    return [" ".join(sentences), each + methods_paragraph(fit.prior, sample.convention)]

@@ -50,13 +50,15 @@ def _edited_rows(family: Family) -> pd.DataFrame:
 def prior_grid(own: Prior) -> dict[str, Prior]:
     """The visitor's prior and every valid row's, by name. A faulty row is named, and stays to be mended."""
     family, priors = own.family, {"Yours: " + own.label: own}
-    rows = _edited_rows(family)
-    conditioned = len(family.bases) > 1 and st.toggle(
-        f"Drop the rows' mass at {family.symbol} = 0, as the tutorial does",
-        key="grid_conditioned",
-        persist_state="session",
-        help="Conditioning on a positive concentration changes the probability that a row states.",
-    )
+    # Faults are drawn outside the expander, where they stay in view.
+    with st.expander("Edit the priors compared with yours"):
+        rows = _edited_rows(family)
+        conditioned = len(family.bases) > 1 and st.toggle(
+            f"Drop the rows' mass at {family.symbol} = 0, as the tutorial does",
+            key="grid_conditioned",
+            persist_state="session",
+            help="Conditioning on a positive concentration changes the probability that a row states.",
+        )
     for number, row in enumerate(rows.to_dict("records"), 1):
         try:
             if number > MOST_ROWS:

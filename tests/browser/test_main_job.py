@@ -52,6 +52,22 @@ def test_from_a_slider_and_a_file_to_stan_tables_and_checks(visit):
     expect(page.locator(".st-key-check_second_moment")).to_contain_text("Passes")
 
 
+def test_edits_to_the_grid_of_priors_survive_a_visit_to_another_page(visit):
+    page = visit("/sensitivity")
+    page.get_by_role("button", name="Try an example").click()
+    shows(page, "hardly matters")
+    page.get_by_text("Edit the priors").click()
+    page.wait_for_timeout(1000)
+    box = page.get_by_test_id("stDataFrame").bounding_box()
+    page.mouse.dblclick(box["x"] + 0.65 * box["width"], box["y"] + 52, delay=100)
+    page.locator("#portal textarea").fill("pi/3")
+    page.keyboard.press("Enter")
+    shows(page, "P(spread > π/3)")
+    go_to(page, "Checks")
+    go_to(page, "Sensitivity")
+    shows(page, "P(spread > π/3)")
+
+
 def test_a_newcomer_reaches_a_fitted_example_in_two_clicks(visit):
     page = visit("/")
     go_to(page, "Fit")
