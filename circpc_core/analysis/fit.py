@@ -28,6 +28,8 @@ from circpc_core.errors import InputError, choose
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
 
+# Four standard errors of a median from the fewest effective draws that pass without a warning.
+_ASTRAY = 0.1
 DEFAULT_SEED = 1
 DEFAULT_SAMPLING = Sampling()
 ENGINES = {"exact": "Exact", "stan": "Stan"}
@@ -70,6 +72,10 @@ class Fit(Parametric):
         if self.engine != "stan":
             return []
         found = chain_warnings(self.diagnostics, "The exact engine has no such trouble.")
+        # Chains that all miss a distant mode agree with each other, so R-hat cannot see it. Quadrature can.
+        levels = np.array([0.05, 0.5, 0.95])
+        if not found and np.abs(self.exact.z.cdf(self.posterior.z.ppf(levels)) - levels).max() > _ASTRAY:
+            found.append("Stan's draws miss part of the exact posterior. Use the exact engine's result.")
         if unstable := self.scores.count_pareto_k(PARETO_LIMIT):
             found.append(
                 f"Pareto k is above {PARETO_LIMIT} for {unstable:,} of the {self.sample.n:,} angles: each sways "

@@ -5,6 +5,7 @@ from pytest import approx
 from scipy import special
 
 import circpc_core as cpc
+from circpc_core.analysis.fit import Fit
 from circpc_core.angles import wrap
 from circpc_core.engines.stan.build import compiled
 from circpc_core.engines.stan.posterior import ONE_MODE, one_mode_inputs
@@ -113,6 +114,12 @@ def test_an_angle_that_defeats_psis_is_counted_and_scored_exactly():
 
 def test_poor_sampling_is_reported():
     assert "diverged" in cpc.fit(rounded(np.full(9, 1.0), 0.02)).warnings[-1]
+
+
+def test_chains_that_agree_on_the_wrong_place_are_caught(wind):
+    fit = cpc.fit(wind)
+    other = cpc.fit(wind, cpc.gamma_prior(200, 40), "exact").exact
+    assert "miss part of the exact posterior" in Fit(fit.posterior, other, fit.seed).warnings[0]
 
 
 def test_the_seed_decides_the_draws(wind):
