@@ -5,8 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.fitted import Parametric
-from circpc_core.data.patterns import effective_size, is_serially_dependent
-from circpc_core.data.sample import Sample
+from circpc_core.data.patterns import effective_rate
 from circpc_core.engines.progress import Progress, silent
 
 F = TypeVar("F", bound=Parametric)
@@ -29,15 +28,13 @@ class Allowance(Generic[F_co]):
         fit, caveat = self.independent, ", if independent" if self.widened else ""
         fits: dict[str, Parametric] = {"Widened": self.widened} if self.widened else {}
         if isinstance(fit, Fit):
-            fits[f"Exact{caveat}"] = Fit(fit.exact, fit.exact, fit.seed)
+            fits[f"Exact{caveat}"] = fit.without_stan()
         return fits | ({f"Stan{caveat}": fit} if fit.engine == "stan" else {})
 
     def curves(self) -> dict[str, Fit]:
         """The single-mode posteriors to draw, by their names in a legend."""
         both = {"Posterior": self.leading} | ({"If independent": self.independent} if self.widened else {})
-        return {
-            name: Fit(fit.exact, fit.exact, fit.seed) for name, fit in both.items() if isinstance(fit, Fit)
-        }
+        return {name: fit.without_stan() for name, fit in both.items() if isinstance(fit, Fit)}
 
     @property
     def notice(self) -> str:
@@ -65,11 +62,6 @@ class Allowance(Generic[F_co]):
             found = {name: fields[name] for name in wanted if name in fields}
             found |= {"effective_n": self.widened.eta * self.widened.sample.n, "notice": self.notice}
         return {"serial_dependence": found} | self.independent.to_dict()
-
-
-def effective_rate(sample: Sample) -> float:
-    """The effective sample size over n, or 1 if the rows are not serially dependent."""
-    return effective_size(sample) / sample.n if is_serially_dependent(sample) else 1.0
 
 
 def allow_for_dependence(fit: F, progress: Progress = silent) -> Allowance[F]:

@@ -63,6 +63,10 @@ class Fit(Parametric):
         """The same fit by NUTS."""
         return Fit(stan_posterior(self.exact, self.seed, sampling, progress), self.exact, self.seed)
 
+    def without_stan(self) -> "Fit":
+        """The same fit by quadrature."""
+        return Fit(self.exact, self.exact, self.seed)
+
     def tempered(self, eta: float, progress: Progress = silent) -> Self:
         exact = exact_posteriors(self.sample, [self.prior], eta, self.beta)[0]
         return type(self)(exact, exact, self.seed)

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from circpc_core.analysis import words
-from circpc_core.analysis.dependence import effective_rate
 from circpc_core.analysis.fit import DEFAULT_SEED, as_sample
 from circpc_core.analysis.fitted import Fitted
 from circpc_core.angles import LOG_TAU, TAU, Floats
+from circpc_core.data.patterns import effective_rate
 from circpc_core.data.sample import Sample
 from circpc_core.engines.draws import Draws
 from circpc_core.engines.exact.posterior import exact_posteriors

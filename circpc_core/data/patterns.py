@@ -52,8 +52,14 @@ def effective_size(sample: Sample) -> float:
     return float(np.clip(n / time, 1, n))
 
 
+def effective_rate(sample: Sample) -> float:
+    """The effective sample size over n, or 1 if the rows are not serially dependent."""
+    size = effective_size(sample)
+    return size / sample.n if size < 0.8 * sample.n else 1.0
+
+
 def is_serially_dependent(sample: Sample) -> bool:
-    return effective_size(sample) < 0.8 * sample.n
+    return effective_rate(sample) < 1
 
 
 def two_peaks(sample: Sample) -> tuple[float, float] | None:
@@ -141,8 +147,8 @@ def notices(sample: Sample) -> list[str]:
     )
     found = [_unit_notice(spread), _shape_notice(spread, sample.provenance.column or "")]
     run = sample.take(np.arange(_ENOUGH)) if is_large and sample.counts is None else sample
-    if (size := effective_size(run)) < 0.8 * run.n:
-        worth = float(f"{size / run.n * sample.n:.2g}")
+    if (rate := effective_rate(run)) < 1:
+        worth = float(f"{rate * sample.n:.2g}")
         found.append(
             f"Neighbouring rows are alike (serial dependence), so the {sample.n:,} angles carry about as much "
             f"information as {worth:,.0f} independent ones. Intervals that assume independence are too narrow."

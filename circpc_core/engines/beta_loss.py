@@ -9,12 +9,12 @@ from circpc_core.angles import LOG_TAU, TAU, Floats, floats
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES, Family
 from circpc_core.special.bessel import log_i0e
+from circpc_core.special.legendre import unit_rule
 
 LEAST_BETA, MOST_BETA = 1 / 3, 20.0
 # Bins around the mean that are summed one by one. Beyond them the sum is an integral.
 NEAR_BINS = 49
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(48)
-UNIT_RULE = np.column_stack([(_NODES + 1) / 2, _WEIGHTS / 2])
+UNIT_RULE = unit_rule(48)
 
 
 def checked_beta(beta: float) -> float:

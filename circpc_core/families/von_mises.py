@@ -1,7 +1,6 @@
 """The von Mises family: density exp(κ cos t) / (2π I₀(κ)), with z = log κ and ψ = A(κ)."""
 
 import math
-from functools import cache
 from types import MappingProxyType
 
 import numpy as np
@@ -11,6 +10,7 @@ from scipy.special import i0e
 from circpc_core.angles import LOG_TAU, TAU, Floats, floats, versine, wrap
 from circpc_core.families.family import Base, Family
 from circpc_core.special.bessel import Z_FLOOR, bessel_ratio, kappa_of, log_i0e, log_shortfall_and_slope
+from circpc_core.special.legendre import unit_rule
 
 _LOG_2 = math.log(2)
 # The density is negligible once it has fallen by this many nats within a bin.
@@ -40,15 +40,9 @@ def _from_point_mass(z: Floats) -> tuple[Floats, Floats]:
     return np.exp(shortfall / 2), z + slope - shortfall / 2 - _LOG_2
 
 
-@cache
-def _unit_rule(order: int) -> list[tuple[float, float]]:
-    nodes, weights = np.polynomial.legendre.leggauss(order)
-    return list(zip((nodes + 1) / 2, weights / 2, strict=True))
-
-
 def _relative_integral(start: Floats, length: Floats, level: Floats, kappa: Floats, order: int) -> Floats:
     """∫ exp(κ(level − versine)) over an arc."""
-    rule = _unit_rule(order)
+    rule = unit_rule(order).tolist()
     return length * sum(w * np.exp(kappa * (level - versine(start + x * length))) for x, w in rule)
 
 

@@ -2,11 +2,12 @@
 
 import streamlit as st
 
-from circpc_core.analysis.dependence import Allowance, allow_for_dependence, effective_rate
+from circpc_core.analysis.dependence import Allowance, allow_for_dependence
 from circpc_core.analysis.fit import Fit, fit
 from circpc_core.analysis.fitted import Parametric
 from circpc_core.analysis.models import MODELS, carry, family_of
 from circpc_core.analysis.modes import fit_modes
+from circpc_core.data.patterns import effective_rate
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress
 from circpc_core.families import FAMILIES

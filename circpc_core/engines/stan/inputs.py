@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from circpc_core.angles import Floats
 from circpc_core.engines.beta_loss import term
 from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import Likelihood
@@ -12,6 +11,7 @@ from circpc_core.errors import InputError
 from circpc_core.families import FAMILIES
 from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import condensed_sum
+from circpc_core.special.legendre import unit_rule
 
 _KINDS = ("pc-uniform", "pc-concentrated", "gamma", "log-normal", "beta")
 
@@ -22,12 +22,7 @@ def checked_seed(seed: int) -> int:
     return int(seed)
 
 
-def _unit_rule(order: int) -> Floats:
-    nodes, weights = np.polynomial.legendre.leggauss(order)
-    return np.column_stack([(nodes + 1) / 2, weights / 2])
-
-
-_RULES = {"short_rule": _unit_rule(5), "long_rule": _unit_rule(14)}
+_RULES = {"short_rule": unit_rule(5), "long_rule": unit_rule(14)}
 
 
 def prior_inputs(prior: Prior) -> dict[str, Any]:
