@@ -6,9 +6,12 @@ import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from circpc_core.errors import CircpcError
+from circpc_core.ui import state
+from circpc_core.ui.housekeeping import housekeeping, note_visitor
 from circpc_core.ui.lessons import INDEX, LESSONS
 from circpc_core.ui.prior_link import restore_from_link
 from circpc_core.ui.text import explain_failure, show_error
+from circpc_core.ui.turns import taking_turns
 
 STEPS = [
     ("prior", "Prior", "tune"),
@@ -39,16 +42,25 @@ def _page(name: str, title: str, icon: str) -> StreamlitPage:
     )
 
 
+def _sections() -> dict[str, list[StreamlitPage]]:
+    lessons = [st.Page(lesson.script, title=lesson.heading, url_path=lesson.url_path) for lesson in LESSONS]
+    return {
+        "": [_page(*step) for step in STEPS],
+        "Go further": [_page(*page) for page in FURTHER],
+        "Lessons": [
+            st.Page(INDEX, title="All lessons", icon=":material/school:", url_path="lessons"),
+            *lessons,
+        ],
+    }
+
+
+@taking_turns()
 def route() -> None:
+    note_visitor()
     st.set_page_config(page_title="circpc", page_icon="🧭", layout="wide")
     st.logo(str(Path(__file__).with_name("pages") / "logo.svg"), size="large")
     st.html(STYLE)
-    sections = {"": [_page(*step) for step in STEPS], "Go further": [_page(*page) for page in FURTHER]}
-    sections["Lessons"] = [
-        st.Page(INDEX, title="All lessons", icon=":material/school:", url_path="lessons"),
-        *(st.Page(lesson.script, title=lesson.heading, url_path=lesson.url_path) for lesson in LESSONS),
-    ]
-    page = st.navigation(sections, position="top")
+    page = st.navigation(state.remembered("pages", (), _sections), position="top")
     try:
         restore_from_link()
         page.run()
@@ -56,4 +68,4 @@ def route() -> None:
         show_error(error)
 
 
-app = st.App(route, on_script_error=explain_failure)
+app = st.App(route, lifespan=housekeeping, on_script_error=explain_failure)

@@ -7,8 +7,10 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
 from pathlib import Path
+from typing import IO
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
@@ -27,18 +29,19 @@ def chromium() -> Iterator[Browser]:
 
 
 @contextmanager
-def served_app(command: Path = Path(sys.executable).parent / "circpc", **environment: str) -> Iterator[str]:
+def served_app(log: IO[bytes] | None = None, **environment: str) -> Iterator[str]:
     """Start `circpc app` on a free loopback port, and yield its address."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     server = subprocess.Popen(
-        [command, "app", "--port", str(port)],
+        [Path(sys.executable).parent / "circpc", "app", "--port", str(port)],
         env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment,
-        stdout=subprocess.DEVNULL,
+        stdout=log or subprocess.DEVNULL,
+        stderr=log,
     )
     try:
         deadline = time.monotonic() + 90
-        while not _listening(port):
+        while not _answers(port):
             if server.poll() is not None or time.monotonic() > deadline:
                 raise RuntimeError("The app did not start.")
             time.sleep(0.1)
@@ -48,9 +51,11 @@ def served_app(command: Path = Path(sys.executable).parent / "circpc", **environ
         server.wait(30)
 
 
-def _listening(port: int) -> bool:
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
+def _answers(port: int) -> bool:
+    with suppress(OSError), closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
+        connection.request("GET", "/_stcore/health")
+        return connection.getresponse().status == 200
+    return False
 
 
 def settle(page: Page) -> None:

@@ -5,13 +5,17 @@ If the posterior is right, the ranks are uniform.
 
 import itertools
 import math
+import sys
 
 import numpy as np
 from scipy.stats import kstest
 from threadpoolctl import threadpool_limits
 
 import circpc_core as cpc
+from benchmarks.timing import print_row, table_head
 from circpc_core.angles import Floats, wrap
+from circpc_core.engines.draws import Draws
+from circpc_core.engines.mixture.model import MODES, Modes
 from circpc_core.priors.prior import Prior
 
 N = 20
@@ -25,14 +29,20 @@ PRIORS = [
     cpc.pc_prior("cardioid", "cardioid"),
 ]
 
+# A rank needs far fewer draws than a summary does.
+_BRIEF = cpc.Sampling(warmup=400, draws=250)
+
+
+def _recorded(angles: Floats, width: float) -> cpc.Sample:
+    return cpc.Sample.from_radians(np.round(angles / width) * width if width else angles, width)
+
 
 def ranks(prior: Prior, width: float, engine: str, replicates: int, seed: int = 0) -> tuple[Floats, Floats]:
     """Of the concentration, with ties at zero broken at random, and of the direction where there is one."""
     rng, concentrations, directions = np.random.default_rng(seed), [], []
     for replicate, z in enumerate(prior.coordinate_ppf(rng.random(replicates))):
         mu = rng.uniform(-math.pi, math.pi)
-        angles = mu + prior.family.simulate(z, (N,), rng)
-        sample = cpc.Sample.from_radians(np.round(angles / width) * width if width else angles, width)
+        sample = _recorded(mu + prior.family.simulate(z, (N,), rng), width)
         posterior = cpc.fit(sample, prior, engine, replicate).posterior
         none = posterior.boundary_probability
         if z == -np.inf:
@@ -43,17 +53,47 @@ def ranks(prior: Prior, width: float, engine: str, replicates: int, seed: int = 
     return np.array(concentrations), np.array(directions)
 
 
+def _mixture_from_prior(modes: Modes, prior: Prior, rng: np.random.Generator) -> Draws:
+    mu, z, weight = rng.uniform(-math.pi, math.pi, 2), prior.coordinate_ppf(rng.random(2)), rng.random()
+    mu[1] = mu[1] if modes.directions == 2 else mu[0] + math.pi
+    z[1] = z[1] if modes.peaks == 2 else -np.inf
+    return Draws(prior.family, mu[None], z[None], np.array([[weight, 1 - weight]]))
+
+
+def _label_free(draws: Draws, sample: cpc.Sample, centre: float, z_limit: float) -> Floats:
+    """Quantities that do not depend on which mode is called the first, shaped (quantity, draw)."""
+    return np.array(
+        [
+            draws.log_density(sample.angles - centre, sample.resolution).sum(1),
+            draws.log_density(np.array([-centre]), 0.0)[:, 0],
+            np.minimum(draws.z, z_limit).max(1),
+        ]
+    )
+
+
+def mixture_ranks(modes: Modes, width: float, replicates: int, seed: int = 0) -> Floats:
+    """Of the data's likelihood, the density at angle 0 and the larger concentration, a row each."""
+    rng, prior, found = np.random.default_rng(seed), PRIORS[0], []
+    for replicate in range(replicates):
+        truth = _mixture_from_prior(modes, prior, rng)
+        sample = _recorded(truth.simulate(N, rng)[0], width)
+        if len(sample.distinct[0]) < 2:
+            # Leaving a replicate out for its data alone biases no rank.
+            continue
+        fit = cpc.fit_modes(sample, prior, modes.name, replicate, sampling=_BRIEF)
+        true = _label_free(truth, sample, 0.0, fit.mixture.z_limit)
+        drawn = _label_free(fit.draws(None, rng), sample, sample.centre, fit.mixture.z_limit)
+        found.append((drawn < true).mean(1) + rng.random(3) * (drawn == true).mean(1))
+    return np.array(found).T
+
+
 def uniformity(found: Floats) -> float:
     """The Kolmogorov–Smirnov p-value."""
     return float(kstest(found, "uniform").pvalue)
 
 
-if __name__ == "__main__":
-    threadpool_limits(1)
-    print(
-        "| Prior | Data | Exact: concentration, direction | Stan: concentration, direction |\n|"
-        + " --- |" * 4
-    )
+def _one_mode_table() -> None:
+    print(table_head("Prior", "Data", "Exact: concentration, direction", "Stan: concentration, direction"))
     for seed, (prior, kind) in enumerate(itertools.product(PRIORS, WIDTHS)):
         cells = [
             ", ".join(
@@ -61,4 +101,19 @@ if __name__ == "__main__":
             )
             for engine, replicates in (("exact", 1000), ("stan", 200))
         ]
-        print(f"| {prior.family.title}, {prior.base.title} base | {kind} | {' | '.join(cells)} |", flush=True)
+        print_row(f"{prior.family.title}, {prior.base.title} base", kind, *cells)
+
+
+def _mixture_table() -> None:
+    print(table_head("Mixture", "Data", "Likelihood", "Density at 0", "Larger κ"))
+    for seed, (modes, kind) in enumerate(itertools.product(MODES.values(), WIDTHS)):
+        found = mixture_ranks(modes, WIDTHS[kind], 200, seed)
+        print_row(modes.title, kind, *(f"{uniformity(row):.2f}" for row in found))
+
+
+if __name__ == "__main__":
+    threadpool_limits(1)
+    tables = {"one-mode": _one_mode_table, "mixtures": _mixture_table}
+    for name in sys.argv[1:] or tables:
+        tables[name]()
+        print()

@@ -9,6 +9,14 @@ from collections.abc import Callable
 Row = tuple[str, str, str]
 
 
+def table_head(*titles: str) -> str:
+    return f"| {' | '.join(titles)} |\n|" + " --- |" * len(titles)
+
+
+def print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
 def best_of(repeats: int, work: Callable[[], object]) -> float:
     """The shortest of several runs, in seconds: other programs can only ever add to a time."""
     times = []

@@ -38,7 +38,7 @@ def shared(progress: Progress) -> Comparison:
     return grouped.sharing(progress)
 
 
-grouped = jobs.background("groups", (sample, prior, engine), fitted)
+grouped = jobs.background("groups", (sample, prior, engine), engine, fitted)
 if grouped is None:
     st.stop()
 verdict = st.container()
@@ -83,7 +83,7 @@ widgets.download_csv(
 )
 
 st.subheader("Shared or separate?", help=HELP["scores"], anchor=False)
-if sharing := jobs.background("sharing", grouped, shared):
+if sharing := jobs.background("sharing", grouped, "exact", shared):
     verdict.container(border=True).markdown(plain(" ".join([sharing.explain(), *sharing.notes])))
     widgets.text_table(tables.ranking_table(sharing))
     widgets.download_csv("Scores", "shared-or-separate", sharing.table)

@@ -33,7 +33,7 @@ def learn(progress: Progress) -> tuple[LearnedRate, pd.DataFrame, pd.DataFrame]:
     return found, wording.estimators_table(found), tables.summary_table(found.fits)
 
 
-learned = jobs.background("rate", inputs, learn)
+learned = jobs.background("rate", inputs, "exact", learn)
 if learned is None:
     st.stop()
 result, estimators, summary = learned
@@ -71,7 +71,7 @@ with right:
 with left:
     st.subheader("What the held-out angles say", anchor=False)
     plot = st.container()
-    repeats = jobs.background("rate.splits", result, partial(result.repeats, 5))
+    repeats = jobs.background("rate.splits", result, "exact", partial(result.repeats, 5))
     with plot:
         widgets.chart(
             state.remembered("rate.figure", (result, repeats is None), lambda: rate_figure(result, repeats))

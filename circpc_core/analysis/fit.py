@@ -90,10 +90,10 @@ class Fit(Parametric):
     @property
     def warnings(self) -> list[str]:
         found = words.cautions(self.posterior) + self.posterior.likelihood.cautions + self.sampling_warnings
-        if np.isneginf(self.scores.loo).any():
+        if not np.isfinite(self.scores.loo).all():
             found.append(
-                "LOO is undefined: leaving one angle out leaves too many identical ones. "
-                "Give the resolution to which they were recorded."
+                "LOO is undefined: with one angle left out, too little holds the concentration down. "
+                "If some angles are identical, give the resolution to which they were recorded."
             )
         return found
 

@@ -3,6 +3,7 @@
 import math
 
 from circpc_core.angles import TAU, Convention
+from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import DirectionSummary, Interval
 from circpc_core.engines.posterior import Posterior
 from circpc_core.priors.pc import PCPrior
@@ -62,6 +63,14 @@ def noun(convention: Convention) -> str:
     if convention.axial:
         return "axis"
     return {"hours": "time", "months": "date", "day-of-year": "date"}.get(convention.unit, "direction")
+
+
+def contents(sample: Sample) -> str:
+    """How many angles there are, how they were recorded, and what was dropped from their file."""
+    convention, dropped = sample.convention, sample.provenance.dropped
+    rounding = f", to {convention.format_width(sample.resolution)}" if sample.resolution else ""
+    losses = "".join(f"; {count:,} dropped from the file: {why}" for why, count in dropped.items())
+    return f"{sample.n:,} {'axes' if convention.axial else 'angles'} in {convention.unit}{rounding}{losses}"
 
 
 def without_unit(angle: str) -> str:

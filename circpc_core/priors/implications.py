@@ -68,7 +68,7 @@ def quantile_table(
     family, said = prior.family, getattr(prior, "statement", None)
     share = share or (getattr(said.scale, "share", 0.9) if said else 0.9)
     # A scale that falls as the concentration rises has its low quantiles at high concentrations.
-    rising, falling = prior.coordinate_ppf(np.stack([floats(levels), 1 - floats(levels)]))
+    rising, falling = prior.rough_ppf(np.stack([floats(levels), 1 - floats(levels)]))
     rows = [["Percentile", *map(percent, levels)]]
     rows.append([f"Concentration {family.symbol}", *(write_concentration(family, z) for z in rising)])
     for scale in scales_for(family, share):

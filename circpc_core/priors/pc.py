@@ -6,6 +6,7 @@ circular uniform, it is a mass there. Otherwise the exponential is truncated and
 
 import math
 from dataclasses import dataclass, field, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES, Base, Family
 from circpc_core.priors.prior import Component, Prior
 from circpc_core.priors.scales import Scale, Statement, check_alpha, scale_named
-from circpc_core.special.roots import invert
 
 RATE_LIMITS = (1e-12, 1e12)
 KEEPS_BOUNDARY = {"keep": True, "condition": False}
@@ -108,6 +108,9 @@ class PCPrior(Prior):
     def tails(self, z: Floats) -> tuple[Floats, Floats]:
         return pc_tails(self.base, self.rate, z)
 
+    def rough_ppf(self, q: Floats) -> Floats:
+        return pc_quantile(self.base, self.rate, (q - self.boundary_mass) / self.continuous_mass)
+
     def to_dict(self) -> dict[str, Any]:
         said = self.statement
         return super().to_dict() | {
@@ -131,11 +134,28 @@ def pc_quantile(base: Base, rate: ArrayLike, below: ArrayLike) -> Floats:
     return np.where(below <= 0, -np.inf, coordinate_at_distance(base, distance))
 
 
-def coordinate_at_distance(base: Base, distance: Floats) -> Floats:
-    def signed_log(d: Floats) -> Floats:
-        return np.log(np.maximum(d, 1e-300)) * (1 if base.is_uniform else -1)
+def _signed_log(base: Base, distance: Floats) -> Floats:
+    """Rises with z, whichever the base."""
+    return np.log(np.maximum(distance, 1e-300)) * (1 if base.is_uniform else -1)
 
-    return invert(lambda z: signed_log(base.measure(z)[0]), signed_log(distance))
+
+@cache
+def _distance_table(base: Base) -> Any:
+    from scipy.interpolate import PchipInterpolator
+
+    z = np.concatenate(
+        [-np.geomspace(300, 30, 200), np.arange(-2999, 3000) / 100, np.geomspace(30, 1e40, 4000)]
+    )
+    levels, firsts = np.unique(
+        np.maximum.accumulate(_signed_log(base, base.measure(z)[0])), return_index=True
+    )
+    return PchipInterpolator(levels, z[firsts], extrapolate=False)
+
+
+def coordinate_at_distance(base: Base, distance: Floats) -> Floats:
+    """Good to five figures. It is looked up, since a search for roots would take most of a slider's time."""
+    table, level = _distance_table(base), _signed_log(base, distance)
+    return np.where(level < table.x[0], -np.inf, np.where(level > table.x[-1], np.inf, table(level)))
 
 
 def alpha_is_far(base: Base, scale: Scale) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -39,9 +40,12 @@ class PooledPrior(Prior):
     def tail_decay(self) -> float:
         return min(member.tail_decay for member in self.members)
 
-    @property
+    @cached_property
     def landmarks(self) -> tuple[float, ...]:
-        return tuple(z for member in self.members for z in member.landmarks)
+        # Even a broad member can be stepped over, if a valley parts it from the others.
+        return tuple(float(member.coordinate_at(0.5, 0.5)) for member in self.members) + tuple(
+            z for member in self.members for z in member.landmarks
+        )
 
     @property
     def components(self) -> tuple[Component, ...]:

@@ -112,6 +112,10 @@ class Prior(ABC):
         q = floats(q)
         return np.where((q < 0) | (q > 1), np.nan, self.coordinate_at(q - self.boundary_mass, 1 - q))
 
+    def rough_ppf(self, q: Floats) -> Floats:
+        """As `coordinate_ppf`, to five figures, for a prior that can give those sooner."""
+        return self.coordinate_ppf(q)
+
     def _coordinate(self, x: Floats) -> Floats:
         return self.family.coordinate(np.clip(x, 0, self.family.limit))
 

@@ -5,17 +5,7 @@ import streamlit as st
 from circpc_core.data.examples import EXAMPLES
 from circpc_core.data.table import MAX_BYTES, MAX_ROWS
 from circpc_core.ui import data_source
-
-
-def _upload_key() -> str:
-    return f"data.upload.{st.session_state.get('data.uploads', 0)}"
-
-
-def _uploaded() -> None:
-    if file := st.session_state[_upload_key()]:
-        data_source.offer(file.name, file.getvalue())
-        # A fresh box, so that it never shows a file other than the one in use.
-        st.session_state["data.uploads"] = st.session_state.get("data.uploads", 0) + 1
+from circpc_core.ui.uploads import upload_box
 
 
 def _picked() -> None:
@@ -30,13 +20,14 @@ def _pasted() -> None:
 def pick_source() -> None:
     source = data_source.draft()
     upload, other = st.columns([3, 2], gap="large")
-    upload.file_uploader(
-        "Upload a file: CSV or other text, Excel, ODS, JSON or Parquet",
-        key=_upload_key(),
-        on_change=_uploaded,
-        help=f"Up to {MAX_BYTES // 2**20} MB and {MAX_ROWS:,} rows, plain or gzipped. Title lines, other "
-        "separators and codes for missing values are fine. The file stays in your session.",
-    )
+    with upload:
+        upload_box(
+            "Upload a file: CSV or other text, Excel, ODS, JSON or Parquet",
+            "data.upload",
+            data_source.offer,
+            help=f"Up to {MAX_BYTES // 2**20} MB and {MAX_ROWS:,} rows, plain or gzipped. Title lines, other "
+            "separators and codes for missing values are fine. The file stays in your session.",
+        )
     st.session_state["data.example"] = source.example if source else None
     other.selectbox(
         "Or pick an example",

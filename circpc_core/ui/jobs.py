@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
@@ -15,24 +16,47 @@ from circpc_core.ui.text import plain
 
 T = TypeVar("T")
 
-# Each Stan job runs four chains, and the pages need a core too.
-_workers = ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 4), thread_name_prefix="job")
-_tickets = itertools.count()
-_unfinished: set[int] = set()
 # A job this quick is shown in the same run that started it.
 _PATIENCE = 0.5
 
 
+class _Queue:
+    def __init__(self, workers: int, prepare_thread: Callable[[], None] | None = None) -> None:
+        self.workers = workers
+        self._pool = ThreadPoolExecutor(workers, "job", prepare_thread)
+        self._tickets = itertools.count()
+        self._unfinished: set[int] = set()
+
+    def submit(self, work: Callable[[], T]) -> tuple[int, Future[T]]:
+        ticket = next(self._tickets)
+        self._unfinished.add(ticket)
+        future = self._pool.submit(work)
+        future.add_done_callback(lambda _: self._unfinished.discard(ticket))
+        return ticket, future
+
+    def ahead_of(self, ticket: int) -> int:
+        return sum(other < ticket for other in list(self._unfinished))
+
+
+def _give_way_to_pages() -> None:
+    # Stan's chains inherit this. Only on Linux does it leave the process's other threads as they are.
+    if sys.platform == "linux":
+        os.nice(10)
+
+
+# A Stan job runs four chains. Exact jobs share one interpreter, so more of them at once would gain nothing.
+STAN_WORKERS = max(1, (os.cpu_count() or 1) // 4)
+_QUEUES = {"stan": _Queue(STAN_WORKERS, _give_way_to_pages), "exact": _Queue(2)}
+
+
 class Job(Generic[T]):
-    def __init__(self, inputs: Hashable, work: Callable[[Progress], T]) -> None:
+    def __init__(self, inputs: Hashable, engine: str, work: Callable[[Progress], T]) -> None:
         self.inputs = inputs
         self.stage: str | None = None
         self.share: float | None = None
         self._stop = threading.Event()
-        self._ticket = ticket = next(_tickets)
-        _unfinished.add(ticket)
-        self.future: Future[T] = _workers.submit(self._run, work)
-        self.future.add_done_callback(lambda _: _unfinished.discard(ticket))
+        self._queue = _QUEUES[engine]
+        self._ticket, self.future = self._queue.submit(lambda: self._run(work))
 
     def _run(self, work: Callable[[Progress], T]) -> T:
         self._report("Starting", None)
@@ -44,11 +68,14 @@ class Job(Generic[T]):
         self.stage, self.share = stage, share
 
     @property
+    def is_queued(self) -> bool:
+        return self.stage is None and self._queue.ahead_of(self._ticket) >= self._queue.workers
+
+    @property
     def status(self) -> str:
-        return (
-            self.stage
-            or f"Waiting in the queue, with {sum(t < self._ticket for t in list(_unfinished))} ahead"
-        )
+        if self.is_queued:
+            return f"Waiting in the queue, with {self._queue.ahead_of(self._ticket)} ahead"
+        return self.stage or "Starting"
 
     @property
     def is_cancelled(self) -> bool:
@@ -57,11 +84,6 @@ class Job(Generic[T]):
     def cancel(self) -> None:
         self._stop.set()
         self.future.cancel()
-
-    def result(self) -> T | None:
-        """The result, if it is ready."""
-        ready = self.future.done() and not self.is_cancelled and self.future.exception() is None
-        return self.future.result() if ready else None
 
 
 def _cancel_all(jobs: dict[str, Job[Any]]) -> None:
@@ -75,13 +97,21 @@ def _jobs() -> dict[str, Job[Any]]:
     return {}
 
 
-def start(name: str, inputs: Hashable, work: Callable[[Progress], T]) -> Job[T]:
-    """The job of this name, begun afresh if its inputs have changed. `work` must not call Streamlit."""
+def drop_all() -> None:
+    """Stop this visitor's jobs, and let go of their data and results."""
+    _cancel_all(_jobs())
+    _jobs().clear()
+
+
+def _start(name: str, inputs: Hashable, engine: str, work: Callable[[Progress], T]) -> Job[T]:
+    """The job of this name, begun afresh if its inputs have changed."""
     jobs = _jobs()
     if name not in jobs or jobs[name].inputs != inputs:
         if name in jobs:
             jobs[name].cancel()
-        jobs[name] = Job(inputs, work)
+        jobs[name] = Job(inputs, engine, work)
+        if not jobs[name].is_queued:
+            wait([jobs[name].future], _PATIENCE)
     return jobs[name]
 
 
@@ -99,11 +129,12 @@ def _watch(name: str) -> None:
         st.button("Cancel", key=f"cancel-{name}", on_click=job.cancel)
 
 
-def background(name: str, inputs: Hashable, work: Callable[[Progress], T]) -> T | None:
-    """The work's result once it is ready. Until then, draws its progress, or why it stopped."""
-    job = start(name, inputs, work)
-    if not job.is_cancelled:
-        wait([job.future], _PATIENCE)
+def background(name: str, inputs: Hashable, engine: str, work: Callable[[Progress], T]) -> T | None:
+    """The work's result once it is ready. Until then, draws its progress, or why it stopped.
+
+    Each engine has its own queue, so that exact work never waits for Stan. `work` must not call Streamlit.
+    """
+    job = _start(name, inputs, engine, work)
     if job.is_cancelled:
         st.info("Cancelled.", icon=":material/stop_circle:")
     elif not job.future.done():

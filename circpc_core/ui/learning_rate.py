@@ -1,9 +1,11 @@
 """The Learning rate page's choices: what to learn, and from which held-out angles."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from circpc_core.analysis import words
 from circpc_core.analysis.groups import split
 from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
@@ -12,6 +14,7 @@ from circpc_core.generalised.calibration import TARGETS
 from circpc_core.generalised.one_sample.splits import default_split
 from circpc_core.ui import state, widgets
 from circpc_core.ui.text import plain, show_error
+from circpc_core.ui.uploads import upload_box
 
 _LEARNED: dict[str, dict[str, Any]] = {
     "Learning rate η": {},
@@ -27,38 +30,27 @@ _SOURCES = {
 _HYPERPRIORS = {"uniform": "Uniform up to 1", "exponential": "Exponential, mean 3"}
 
 
-def _uploaded(sample: Sample) -> None:
-    kept, file = state.kept_with_sample(), st.session_state["rate.upload"]
-    kept.pop("held_out", None)
-    if file is None:
-        return
-    choices = dict(sample.provenance.choices)
+def _uploaded(sample: Sample, name: str, content: bytes) -> None:
+    kept = state.kept_with_sample()
     try:
         try:
-            kept["held_out"] = read(file.getvalue(), name=file.name, **choices)
+            kept["held_out"] = read(content, name=name, **sample.provenance.choices)
         except InputError:
             # A file from another instrument need not share the first one's columns and filters.
-            kept["held_out"] = read(file.getvalue(), name=file.name, axial=sample.convention.axial)
+            kept["held_out"] = read(content, name=name, axial=sample.convention.axial)
     except InputError as problem:
-        kept["held_out"] = InputError(f"{file.name}: {problem}")
+        kept["held_out"] = InputError(f"{name}: {problem}")
 
 
 def _second_file(sample: Sample) -> Sample | None:
-    st.file_uploader(
-        "Angles that you trust, from the same source", key="rate.upload", on_change=_uploaded, args=(sample,)
-    )
+    upload_box("Angles that you trust, from the same source", "rate.upload", partial(_uploaded, sample))
     trusted = state.kept_with_sample().get("held_out")
     if isinstance(trusted, InputError):
         show_error(trusted)
     if not isinstance(trusted, Sample):
         return None
     source = trusted.provenance
-    dropped = "".join(f"; {count:,} dropped: {why}" for why, count in source.dropped.items())
-    st.caption(
-        plain(
-            f"Held out: {source.source}, {source.column}, {trusted.n:,} in {trusted.convention.unit}{dropped}."
-        )
-    )
+    st.caption(plain(f"Held out: {source.source}, {source.column}: {words.contents(trusted)}."))
     widgets.show_warnings(list(source.warnings))
     return trusted
 

@@ -8,6 +8,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
+from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -20,9 +21,17 @@ def _key(name: str) -> str:
     return f"lesson.{name}"
 
 
+def _tokens() -> dict[str, str]:
+    return {name: _token(st.session_state[_key(name)]) for name in st.session_state[_SHOWN]}
+
+
+def shown_settings() -> str:
+    return urlencode(_tokens())
+
+
 def _write_address() -> None:
     """All the controls at once, since the address that came with this click may be a step behind."""
-    st.query_params.update({name: _token(st.session_state[_key(name)]) for name in st.session_state[_SHOWN]})
+    st.query_params.update(_tokens())
 
 
 def _token(value: float | str) -> str:

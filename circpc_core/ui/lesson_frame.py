@@ -15,9 +15,12 @@ from circpc_core.engines.progress import Progress
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.report.files import csv_bytes
 from circpc_core.ui import data_source, model, widgets
+from circpc_core.ui.lesson_controls import shown_settings
 from circpc_core.ui.lessons import INDEX, LESSONS
 from circpc_core.ui.prior.session import elicitation, use_elicitation
 from circpc_core.ui.text import plain
+
+Drawing = Callable[[], Mapping[str, go.Figure]]
 
 _SIMULATED = "Simulated, "
 _ONWARD = ":material/open_in_new:"
@@ -37,13 +40,21 @@ _STYLE = """<style>
 
 
 def begin(number: int, idea: str) -> None:
+    st.session_state["lesson.number"] = number
     st.html(_STYLE)
     st.title(LESSONS[number - 1].heading, anchor=False)
     st.container(key="idea").markdown(idea)
 
 
-def pictures(figures: Mapping[str, go.Figure]) -> None:
-    """Side by side under their captions, or one below another on a phone."""
+# A class tries the same few settings, and a lesson holds no one's data.
+@st.cache_resource(max_entries=300, show_spinner=False)
+def _drawn(number: int, settings: str, _draw: Drawing) -> Mapping[str, go.Figure]:
+    return _draw()
+
+
+def pictures(draw: Drawing) -> None:
+    """Side by side under their captions, or one below another on a phone. They depend on the controls alone."""
+    figures = _drawn(st.session_state["lesson.number"], shown_settings(), draw)
     for place, (column, caption) in enumerate(
         zip(st.columns(len(figures), gap="medium"), figures, strict=True)
     ):

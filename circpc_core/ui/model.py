@@ -89,7 +89,7 @@ def _current_fit(sample: Sample) -> Allowance[Parametric] | None:
         def work(progress: Progress) -> Allowance[Parametric]:
             return allow_for_dependence(fit_modes(sample, prior, name, progress=progress), progress)
 
-        return jobs.background("modes", (sample, prior, name), work)
+        return jobs.background("modes", (sample, prior, name), "stan", work)
     if (eta, beta) != (1, 1):
         with st.container(horizontal=True, vertical_alignment="center"):
             loss = f" and β = {beta:.3g}" if beta != 1 else ""
@@ -124,4 +124,4 @@ def stan_twin(exact: Fit) -> Fit | None:
         sampled.to_dict()
         return sampled
 
-    return jobs.background("stan", exact, work)
+    return jobs.background("stan", exact, "stan", work)

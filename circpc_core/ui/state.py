@@ -9,6 +9,7 @@ import streamlit as st
 from circpc_core.data.sample import Sample
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
+from circpc_core.ui import jobs
 
 T = TypeVar("T")
 
@@ -22,6 +23,7 @@ def set_sample(new: Sample | None) -> None:
         st.session_state["sample"] = new
         # Results hold the sample that made them, and would keep a large one in memory.
         st.session_state.pop("results", None)
+        jobs.drop_all()
 
 
 def prior() -> Prior:

@@ -136,7 +136,7 @@ def analyse(pair: Pair, prior: Prior, settings: Settings) -> Shown | None:
             result, figures.slider_figure(result.leading), figures.sources_rose(*pair), result.warnings
         )
 
-    return jobs.background("two sources", (pair, prior, settings), work)
+    return jobs.background("two sources", (pair, prior, settings), "exact", work)
 
 
 def _table(result: TwoSources) -> None:
@@ -155,7 +155,9 @@ def _learning(result: TwoSources) -> None:
         return
     wanted = st.toggle("Try four other splits", key="two.splits", persist_state="session")
     if wanted and (
-        rates := jobs.background("two sources splits", result, lambda p: result.over_splits(progress=p))
+        rates := jobs.background(
+            "two sources splits", result, "exact", lambda p: result.over_splits(progress=p)
+        )
     ):
         convention = result.convention
         means = [words.direction_text(fit.direction, convention)[0] for fit in result.at(rates)]

@@ -1,10 +1,12 @@
 """Choosing the trusted and the suspect sample: two groups, two files or the simulated example."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
+from circpc_core.analysis import words
 from circpc_core.analysis.groups import split
 from circpc_core.data.options import CHOICES, Question
 from circpc_core.data.reader import read
@@ -13,6 +15,7 @@ from circpc_core.errors import InputError
 from circpc_core.generalised.two_sources import example
 from circpc_core.ui import state
 from circpc_core.ui.text import plain, show_error
+from circpc_core.ui.uploads import upload_box
 
 EXAMPLE, GROUPS, FILES = "Simulated example", "Two groups", "Two files"
 _ROLES = {"trusted": "Trusted, such as a reference vane", "suspect": "Suspect, with an unknown offset"}
@@ -42,13 +45,10 @@ def _slots() -> dict[str, _Slot]:
     return st.session_state.setdefault("two.files", {})
 
 
-def _uploaded(role: str, key: str) -> None:
-    if file := st.session_state[key]:
-        _slots()[role] = slot = _Slot(file.name, file.getvalue())
-        current = state.sample()
-        slot.read(axial=bool(current and current.convention.axial))
-        # A fresh box, so that it never shows a file other than the one in use.
-        st.session_state["two.uploads"] = st.session_state.get("two.uploads", 0) + 1
+def _uploaded(role: str, name: str, content: bytes) -> None:
+    _slots()[role] = slot = _Slot(name, content)
+    current = state.sample()
+    slot.read(axial=bool(current and current.convention.axial))
 
 
 def _take_current(role: str, sample: Sample) -> None:
@@ -56,11 +56,10 @@ def _take_current(role: str, sample: Sample) -> None:
 
 
 def _describe(sample: Sample) -> None:
-    provenance, convention = sample.provenance, sample.convention
-    dropped = "".join(f"; {count:,} dropped: {why}" for why, count in provenance.dropped.items())
-    rounding = f", to {convention.format_width(sample.resolution)}" if sample.resolution else ""
-    what = f"{sample.n:,} {'axes' if convention.axial else 'angles'} in {convention.unit}{rounding}{dropped}"
-    st.markdown(f"**{plain(provenance.source)}**, column {plain(provenance.column)}: {plain(what)}")
+    provenance = sample.provenance
+    st.markdown(
+        f"**{plain(provenance.source)}**, column {plain(provenance.column)}: {plain(words.contents(sample))}"
+    )
     for warning in provenance.warnings:
         st.caption(f":material/visibility: {plain(warning)}")
 
@@ -84,9 +83,8 @@ def _ask(role: str, slot: _Slot) -> None:
 
 
 def _file(role: str) -> Sample | None:
-    key, current = f"two.upload.{role}.{st.session_state.get('two.uploads', 0)}", state.sample()
-    st.file_uploader(_ROLES[role], key=key, on_change=_uploaded, args=(role, key))
-    slot = _slots().get(role)
+    upload_box(_ROLES[role], f"two.upload.{role}", partial(_uploaded, role))
+    slot, current = _slots().get(role), state.sample()
     if current and not (slot and slot.sample is current):
         st.button(
             f"Use {plain(current.provenance.source)} from the Data page",

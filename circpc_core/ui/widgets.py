@@ -81,7 +81,7 @@ def engine_choice(key: str) -> str:
 def on_engine(name: str, inputs: Hashable, engine: str, work: Callable[[Progress], T]) -> T | None:
     """Exact work is done here and now; Stan's goes to the background."""
     if engine == "stan":
-        return jobs.background(name, inputs, work)
+        return jobs.background(name, inputs, engine, work)
     return state.remembered(name, inputs, lambda: work(silent))
 
 

@@ -42,7 +42,9 @@ drawings = {
     "4. Return to κ: multiply by the slope d′(κ)": lambda: jacobian_figure(built),
 }
 place = list(STEPS).index(step)
-lesson.pictures({caption: draw() for caption, draw in list(drawings.items())[max(place - 1, 0) : place + 1]})
+lesson.pictures(
+    lambda: {caption: draw() for caption, draw in list(drawings.items())[max(place - 1, 0) : place + 1]}
+)
 lesson.conclude(
     *{
         "base": (

@@ -28,7 +28,7 @@ with lesson.progress_bar() as progress:
 is_hpv = name == "hpv"
 quantity, decimals = ("slope", 1) if is_hpv else ("noise SD", 2)
 lesson.pictures(
-    {
+    lambda: {
         "Posterior draws of the regression" if is_hpv else "Posterior of the noise SD": (
             figures.coefficients_figure(rate) if is_hpv else figures.noise_figure(rate, ANCHOR_NOISE)
         ),

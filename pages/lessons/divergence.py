@@ -25,7 +25,7 @@ kappa, shift = controls(
 forward = Divergence(log_density(kappa, math.radians(shift)), log_density(REFERENCE))
 one, other = forward.total, forward.reverse.total
 lesson.pictures(
-    {
+    lambda: {
         "Two von Mises densities": density_pair(forward),
         f"KL(p ‖ q) is this area: {fixed(one)}": integrand(forward, "p log(p/q)", style.BLUE),
         f"KL(q ‖ p) is this area: {fixed(other)}": integrand(forward.reverse, "q log(q/p)", style.ORANGE),

@@ -22,7 +22,7 @@ kappa, n = controls(
 fits, priors = study.repeated_fits(n), study.rival_priors()
 here = {name: by_kappa[kappa] for name, by_kappa in fits.items()}
 lesson.pictures(
-    {
+    lambda: {
         f"Estimates from {study.REPLICATES:,} samples": estimates_figure(here),
         "Bias: mean estimate less the truth": performance_figure(fits, "bias", kappa),
         f"How often the {study.COVERAGE:.0%} interval holds the truth": performance_figure(

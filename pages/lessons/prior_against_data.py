@@ -47,7 +47,7 @@ def carry(study: Study) -> lesson.Carry:
     return lesson.Carry(f"Fit the κ = {study.kappa:g} sample", prior, (f"κ = {study.kappa:g}", study.angles))
 
 
-lesson.pictures({caption(study): study_figure(study, calibration) for study in studies})
+lesson.pictures(lambda: {caption(study): study_figure(study, calibration) for study in studies})
 shift = max(study.shift for study in studies)
 lesson.conclude(
     f"With {n:,} angles, changing the calibration moves the median of κ by up to {shift:.{0 if shift > 0.02 else 1}%}: "

@@ -22,7 +22,7 @@ size, method = controls(
 )
 posteriors = rate_posteriors(method)
 lesson.pictures(
-    {
+    lambda: {
         f"The rate's posterior at J = {size:,}": rate_figure(posteriors, size, RATES[method]),
         "Its uncertainty as J grows": narrowing_figure(posteriors, size),
     }

@@ -29,7 +29,7 @@ top = tallest_share(uniform, kept, conditioned)
 assert uniform.statement and kept.statement
 stated, real = (probability(prior.chance_of(kept.statement)) for prior in (kept, conditioned))
 lesson.pictures(
-    {
+    lambda: {
         f"{title}: P(ψ > {U:g}) = {probability(prior.chance_of(kept.statement))}": shares_figure(
             prior, U, top
         )

@@ -22,7 +22,7 @@ second, kappa = controls(
 )
 pair, sample = bearings(FIRST, second), sample_about_north(kappa)
 lesson.pictures(
-    {
+    lambda: {
         f"Two angles: {FIRST}° and {second}°": compass(pair),
         f"{sample.n} angles: the blue arrow is {fixed(sample.mean_resultant_length)} long": compass(sample),
         f"Their distribution: ψ = {fixed(resultant(kappa))}": densities(

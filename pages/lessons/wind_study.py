@@ -30,7 +30,7 @@ def priors() -> Elicitation:
     _, n = controls(PART, Slider("n", "Winds used, from the first", (5, 10, 20, 40, 80, 160, wind.n), wind.n))
     fits = study.six_fits(n)
     lesson.pictures(
-        {
+        lambda: {
             "Priors: median spread π (solid), π/2 (dashed), π/4 (dotted)": six_densities(
                 fits, posterior=False
             ),
@@ -50,7 +50,7 @@ def scores() -> Elicitation:
     totals = {name: one.scores.to_dict() for name, one in study.six_fits(wind.n).items()}
     exact = {name: total["elpd_loo"] for name, total in totals.items()}
     caption = f"Each prior's score: exactly, and from {study.DRAWS:,} posterior draws"
-    lesson.pictures({caption: noise_figure(exact, sampled)})
+    lesson.pictures(lambda: {caption: noise_figure(exact, sampled)})
     seen, real = (max(elpds.values()) - min(elpds.values()) for elpds in (sampled, exact))
     lesson.conclude(
         f"This run's winner, “{max(sampled, key=sampled.__getitem__)}”, leads the last by {seen:.2g}, but the exact "
@@ -77,7 +77,7 @@ def checks() -> Elicitation:
     found = study.checked(family)
     tails, skew = found.checks["second_moment"], found.checks["skewness"]
     lesson.pictures(
-        {
+        lambda: {
             "The winds, and the fit": enlarged(rose(wind, {titles[family]: found.fitted.predictive})),
             f"Peak and tails: {tails.outcome}": enlarged(check_figure(found, tails.name)),
             f"Skew: {skew.outcome}": enlarged(check_figure(found, skew.name)),

@@ -32,7 +32,7 @@ sample, found = outliers.contaminated(strays), outliers.remedies(strays, rate)
 tempered, robust = f"η = {rate:g}", f"β = {1 / rate:.3g}"
 fits = {"Bayes": found.bayes, tempered: found.tempered, robust: found.robust}
 lesson.pictures(
-    {
+    lambda: {
         "The data, and each fit": enlarged(
             rose(sample, {name: one.predictive for name, one in fits.items()})
         ),

@@ -43,11 +43,11 @@ class ConjugateSurface(Surface):
     ) -> None:
         super().__init__(likelihood, expected)
         sample = likelihood.sample
-        self._resultant = likelihood.eta * sample.n * sample.mean_resultant_length
+        self._resultant = likelihood.eta * max(sample.n - sample.deficit, 0.0)
         psi, shortfall = max(sample.mean_resultant_length, 1e-3), max(sample.deficit / sample.n, 1e-20)
         guess = math.log(psi * (2 - psi**2) / (shortfall * (1 + psi)))
 
-        trials = np.unique(np.concatenate([_LADDER, np.minimum(guess + _NEAR_GUESS, _LADDER[-1]), landmarks]))
+        trials = np.unique(np.concatenate([_LADDER, guess + _NEAR_GUESS, landmarks]).clip(*_LADDER[[0, -1]]))
         self.mesh, self.log_posteriors = adapt(
             lambda z: weights(z) + self.log_marginal_at(z),
             trials,

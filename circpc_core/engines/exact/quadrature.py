@@ -53,7 +53,8 @@ class Quadrature:
         if reaches_limit and not self.flat_above and self.log_densities[:, -1].max() > math.log(1e-5):
             raise InputError(
                 f"The {likelihood.family.title}'s concentration would be too high to compute. If the angles "
-                "are equal apart from rounding, give their resolution; otherwise check the unit and the prior."
+                "are equal apart from rounding, give their resolution; otherwise check the unit and the prior"
+                f"{', or raise η' * (likelihood.eta < 1)}."
             )
         self.evidences = [
             Evidence.weigh(float(total), likelihood, prior)

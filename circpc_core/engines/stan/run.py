@@ -1,5 +1,6 @@
 """Running NUTS with progress, a time limit and a way to stop, leaving no process or file behind."""
 
+import os
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -69,7 +70,7 @@ def run_nuts(
                 model.sample,
                 data,
                 chains=sampling.chains,
-                parallel_chains=sampling.chains,
+                parallel_chains=min(sampling.chains, os.cpu_count() or 1),
                 iter_warmup=sampling.warmup,
                 iter_sampling=sampling.draws,
                 seed=seed,

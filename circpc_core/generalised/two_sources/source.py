@@ -78,11 +78,11 @@ class Source:
         ceiling = self.scores.beta_ceiling if betas[0] > 1 else self.scores.ceiling
         edges = np.unique(np.minimum(_Z_EDGES, ceiling)).tolist()
         # High concentrations cost the most, and are visited only while they matter.
-        best = np.full((), -np.inf)
+        best, last_landmark = np.full((), -np.inf), max(self.prior.landmarks, default=-np.inf)
         for panel in pairwise(edges):
             levels = tempered(panel) + self._log_prior(panel)
             best = np.maximum(best, levels.max(-1))
-            if (levels[..., -1] < best - NEGLIGIBLE).all():
+            if (levels[..., -1] < best - NEGLIGIBLE).all() and panel[1] >= last_landmark:
                 break
         curves = resolve(lambda *p: tempered(p) + self._log_prior(p), np.minimum(edges, panel[1]), 1e-5)
         # Beyond either end the loss no longer changes, so the prior's whole tail sits on that end.

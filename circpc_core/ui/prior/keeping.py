@@ -12,9 +12,10 @@ from circpc_core.project.file import Project, load_project
 from circpc_core.ui import data_source, state
 from circpc_core.ui.prior.session import elicitation, show_messages, tell, use_elicitation
 from circpc_core.ui.prior_link import AWAITED, link_parameters
+from circpc_core.ui.uploads import upload_box
 from circpc_core.ui.widgets import download
 
-_PLACE, _NOTES, _UPLOAD, _WITH_DATA = "keeping", "prior.notes", "prior.upload", "prior.with_data"
+_PLACE, _NOTES, _WITH_DATA = "keeping", "prior.notes", "prior.with_data"
 # Base64 makes data a third larger, and the project must fit through the uploader again.
 _LARGEST_DATA = 140 * 2**20
 _FORMATS = {
@@ -55,11 +56,9 @@ def _load_data(project: Project) -> str:
     return ""
 
 
-def _open() -> None:
-    if (upload := st.session_state[_UPLOAD]) is None:
-        return
+def _open(name: str, content: bytes) -> None:
     try:
-        project = load_project(upload.getvalue())
+        project = load_project(content)
         remark = _load_data(project)
     except InputError as error:
         tell(_PLACE, f"{error} Nothing has changed.", "error")
@@ -67,7 +66,7 @@ def _open() -> None:
     use_elicitation(project.elicitation)
     st.session_state[_NOTES] = project.notes
     st.session_state[_WITH_DATA] = project.data is not None
-    tell(_PLACE, f"Opened {upload.name}.{remark}", "success")
+    tell(_PLACE, f"Opened {name}.{remark}", "success")
 
 
 # A download button beside the notes would be clicked before their last edit reached the server.
@@ -105,5 +104,5 @@ def keeping() -> None:
         st.markdown("**Share a link:** it holds the prior and experts, never data or notes")
         query = urlencode(link_parameters())
         st.code(f"{st.context.url or ''}{'?' * bool(query)}{query}", None)
-        st.file_uploader("Open a project", type="json", key=_UPLOAD, on_change=_open)
+        upload_box("Open a project", "prior.upload", _open, type="json")
         show_messages(_PLACE)

@@ -3,6 +3,18 @@
 
 const KEYBOARD_PAUSE_MS = 200;
 
+// A message is a line of JSON, and then the compressed frames that it lists.
+async function unpack(bytes) {
+  let start = bytes.indexOf(10) + 1;
+  const data = JSON.parse(new TextDecoder().decode(bytes.subarray(0, start)));
+  const sent = {};
+  for (const [name, size] of data.sizes ?? []) {
+    const packed = new Response(bytes.subarray(start, (start += size)));
+    sent[name] = await new Response(packed.body.pipeThrough(new DecompressionStream("deflate"))).json();
+  }
+  return [data, sent];
+}
+
 class Panel {
   constructor(root) {
     this.root = root;
@@ -59,14 +71,20 @@ class Panel {
 
   send(change) {
     Object.assign(this.unanswered, change);
-    this.trigger("change", { ...this.unanswered, serial: ++this.serial });
+    const held = Object.values(this.sliders).map((slider) => slider.held);
+    this.trigger("change", { ...this.unanswered, held, serial: ++this.serial });
   }
 
-  receive(data, trigger) {
+  async receive(bytes, trigger) {
     this.trigger = trigger;
+    this.latest = bytes;
+    const [data, sent] = await unpack(bytes);
     // After a restart of the server, a new session counts from 0 again.
-    if (data.session === this.data?.session && data.serial < this.serial) return;
+    if (this.latest !== bytes || (data.session === this.data?.session && data.serial < this.serial)) return;
     this.serial = data.serial;
+    // A panel that was rebuilt since it asked has lost the frames that the message leaves out.
+    const lacking = ([name, held]) => !sent[held] && this.sliders[name].held !== held;
+    if (Object.entries(data.sliders ?? {}).some(lacking)) return this.send({});
     this.data = data;
     this.unanswered = {};
     this.root.dataset.serial = data.serial;
@@ -77,9 +95,12 @@ class Panel {
     const messages = data.messages.map(([level, text]) => Object.assign(element("p", text), { className: level }));
     this.find(".messages").replaceChildren(...messages);
     this.showViews();
-    for (const [name, json] of Object.entries(data.sliders ?? {})) {
+    for (const [name, held] of Object.entries(data.sliders ?? {})) {
+      if (sent[held]) Object.assign(this.sliders[name], { held, frames: sent[held] });
+    }
+    data.frame ??= this.sliders.alpha.frames.find((frame) => frame.alpha === data.alpha);
+    for (const name of Object.keys(data.sliders ?? {})) {
       const slider = this.sliders[name];
-      if (slider.json !== json) Object.assign(slider, { json, frames: JSON.parse(json) });
       slider.range.max = slider.frames.length - 1;
       const gaps = slider.frames.map((frame) => Math.abs(frame[name] - data.frame[name]));
       if (slider !== this.moving) slider.range.value = gaps.indexOf(Math.min(...gaps));

@@ -2,8 +2,10 @@
 
 import json
 import uuid
-from dataclasses import replace
-from functools import cache
+import zlib
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -11,8 +13,9 @@ import streamlit as st
 
 from circpc_core.families import FAMILIES, VON_MISES
 from circpc_core.figures import style
-from circpc_core.figures.prior_frames import VIEWS, statement_frames, still_frame
+from circpc_core.figures.prior_frames import ALPHAS, VIEWS, statement_frames, still_frame
 from circpc_core.priors.numbers import parse_number
+from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.predictive import ROSE_SIZE
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.ui import state
@@ -20,6 +23,8 @@ from circpc_core.ui.prior.session import edit, elicitation, take_messages
 
 PLACE = "statement"
 _KEY, _VIEW, _SERIAL = "prior-panel", "prior.view", "prior.serial"
+# The frames that the browser held when it asked for this run, which need not be sent again.
+_IN_BROWSER = "prior.in_browser"
 
 
 @cache
@@ -46,25 +51,44 @@ def _apply(said: Elicitation, changes: dict[str, Any]) -> Elicitation:
 def _changed() -> None:
     changes = st.session_state[_KEY].get("change") or {}
     st.session_state[_SERIAL] = changes.get("serial", 0)
+    st.session_state[_IN_BROWSER] = changes.get("held", ())
     if changes.get("view") in VIEWS:
         st.session_state[_VIEW] = changes["view"]
     if "u" in changes or "alpha" in changes:
         edit(PLACE, lambda said: _apply(said, changes))
 
 
-def _slider(said: Elicitation, view: str, vary: str) -> str:
-    """A slider's frames as JSON. They do not depend on where that slider itself is."""
-    held = (said.family, said.base, said.boundary, said.convention, replace(said.judgement, **{vary: 0.5}))  # type: ignore[arg-type]
-    return state.remembered(
-        f"prior frames {vary}",
-        (held, view),
-        lambda: json.dumps(statement_frames(said.stated_prior(), view, vary), ensure_ascii=False),
-    )
+@dataclass(frozen=True)
+class _Slider:
+    """Sliders are equal if their frames are. Those do not depend on where the slider itself is."""
+
+    prior: PCPrior = field(compare=False)
+    view: str
+    vary: str
+    held: Hashable
+
+    @classmethod
+    def of(cls, said: Elicitation, view: str, vary: str) -> "_Slider":
+        other = replace(said.judgement, **{vary: 0.5})  # type: ignore[arg-type]
+        return cls(
+            said.stated_prior(), view, vary, (said.family, said.base, said.boundary, said.convention, other)
+        )
+
+
+# A class stays on the same few settings, and no data enter these frames, so visitors share them.
+@lru_cache(1000)
+def _frames(slider: _Slider) -> tuple[str, bytes]:
+    """A name for the frames, and their JSON compressed to about 40 kB, which a classroom's Wi-Fi can carry."""
+    return uuid.uuid4().hex, zlib.compress(_json(statement_frames(slider.prior, slider.view, slider.vary)), 1)
+
+
+def _json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":"), check_circular=False).encode()
 
 
 def live_panel() -> None:
     said, view = elicitation(), st.session_state.get(_VIEW, VIEWS[0])
-    family = FAMILIES[said.family]
+    family, in_browser = FAMILIES[said.family], st.session_state.pop(_IN_BROWSER, ())
     data: dict[str, Any] = {
         "session": st.session_state.setdefault("prior.session", uuid.uuid4().hex),
         "serial": st.session_state.get(_SERIAL, 0),
@@ -74,13 +98,19 @@ def live_panel() -> None:
         "axial": said.convention.axial,
         "roseSize": ROSE_SIZE,
     }
+    sent: dict[str, bytes] = {}
     if said.kind == "statement":
-        scale = said.statement.scale
+        sliders = {vary: _frames(_Slider.of(said, view, vary)) for vary in ("u", "alpha")}
+        sent = {name: frames for name, frames in sliders.values() if name not in in_browser}
         data |= {
-            "frame": statement_frames(said.stated_prior(), view)[0],
-            "sliders": {name: _slider(said, view, name) for name in ("u", "alpha")},
-            "unit": scale.unit_suffix(said.convention).strip(),
+            "sliders": {vary: name for vary, (name, _) in sliders.items()},
+            "sizes": [[name, len(frames)] for name, frames in sent.items()],
+            "alpha": said.judgement.alpha,
+            "unit": said.statement.scale.unit_suffix(said.convention).strip(),
         }
+        # Only a typed α is missing from its slider's frames.
+        if said.judgement.alpha not in ALPHAS:
+            data["frame"] = statement_frames(said.stated_prior(), view)[0]
     else:
         prior = state.prior()
         base = getattr(prior, "base", family.bases[said.base])
@@ -89,4 +119,4 @@ def live_panel() -> None:
         )
     # The registry belongs to the running server, and registering the same assets again costs nothing.
     mount = st.components.v2.component("circpc_prior_panel", **_assets())
-    mount(key=_KEY, data=data, on_change_change=_changed)
+    mount(key=_KEY, data=b"".join([_json(data), b"\n", *sent.values()]), on_change_change=_changed)

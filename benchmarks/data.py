@@ -1,0 +1,24 @@
+"""Angles of four kinds, drawn afresh and about a new direction each time, so that nothing is tuned to them."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+
+from circpc_core.angles import Floats
+
+_RNG = np.random.default_rng()
+# From a mean direction and a size to degrees, with as many decimals as a file would hold.
+KINDS: dict[str, Callable[[float, int], Floats]] = {
+    "diffuse": lambda mean, n: np.degrees(_RNG.vonmises(mean, 0.5, n)).round(6),
+    "concentrated": lambda mean, n: np.degrees(_RNG.vonmises(mean, 500, n)).round(6),
+    "rounded": lambda mean, n: np.degrees(_RNG.vonmises(mean, 2, n)).round(-1),
+    "two-peaked": lambda mean, n: np.degrees(_RNG.vonmises(mean + _RNG.choice([0, 2.5], n), 8)).round(6),
+}
+
+
+def csv_file(kind: str, size: int) -> bytes:
+    """Directions, and a column that parts them into three sites."""
+    degrees = (KINDS[kind](_RNG.uniform(1, 5), size) % 360).round(6)
+    table = pd.DataFrame({"direction_deg": degrees, "site": _RNG.permutation(np.resize(list("abc"), size))})
+    return table.to_csv(index=False).encode()

@@ -1,0 +1,74 @@
+"""What the server does for itself: getting ready before anyone comes, and clearing up after they go."""
+
+import asyncio
+import gc
+import importlib
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+import streamlit as st
+from streamlit import runtime
+from streamlit.runtime.scriptrunner import get_script_run_ctx
+from streamlit.runtime.state import SafeSessionState
+
+# A page that first needed one of these would hold up every other visitor's while it loaded.
+_SLOW_IMPORTS = ("scipy.interpolate", "arviz_stats.base", "cmdstanpy", "circpc_core.report.html")
+
+
+@dataclass
+class _Visit:
+    state: SafeSessionState
+    last_seen: float
+
+
+_visits: dict[str, _Visit] = {}
+
+
+def note_visitor() -> None:
+    if run := get_script_run_ctx():
+        _visits[run.session_id] = _Visit(run.session_state, time.monotonic())
+
+
+def _warm_up() -> None:
+    for name in _SLOW_IMPORTS:
+        importlib.import_module(name)
+    # The collector would otherwise stop every page to walk through the libraries' objects again and again.
+    gc.freeze()
+
+
+def _forget(visitor: str) -> None:
+    runtime.get_instance().close_session(visitor)
+    # An idle server keeps hold of the last session that it served, even a closed one.
+    state = _visits.pop(visitor).state
+    for key in state.filtered_state:
+        del state[key]
+
+
+async def _clear_up_after_visitors() -> None:
+    """Streamlit keeps a departed visitor's data in case they reconnect, and frees it only when another leaves."""
+    kept_for = st.get_option("server.disconnectedSessionTTL")
+    while True:
+        await asyncio.sleep(max(kept_for / 20, 0.1))
+        now, gone = time.monotonic(), []
+        for visitor, visit in list(_visits.items()):
+            if runtime.get_instance().is_active_session(visitor):
+                visit.last_seen = now
+            # A little early, since a session whose time is up can no longer be found to be closed.
+            elif now - visit.last_seen > 0.85 * kept_for:
+                gone.append(visitor)
+        for visitor in gone:
+            _forget(visitor)
+        if gone:
+            gc.collect()
+            pa.default_memory_pool().release_unused()
+
+
+@asynccontextmanager
+async def housekeeping(_: object) -> AsyncIterator[None]:
+    await asyncio.to_thread(_warm_up)
+    clearing = asyncio.create_task(_clear_up_after_visitors())
+    yield
+    clearing.cancel()

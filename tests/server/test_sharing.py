@@ -1,0 +1,99 @@
+"""Several visitors on one server: what they share, what they do not, and what is left when they go."""
+
+import asyncio
+import time
+from contextlib import AsyncExitStack, suppress
+
+import psutil
+import pytest
+
+from benchmarks.browser import served_app
+from benchmarks.classroom import holds_uploads, together
+from benchmarks.data import csv_file
+from benchmarks.visitor import visiting
+from circpc_core.ui.jobs import STAN_WORKERS
+
+
+@pytest.fixture(scope="module")
+def temporary(tmp_path_factory):
+    return tmp_path_factory.mktemp("server")
+
+
+@pytest.fixture(scope="module")
+def server(temporary):
+    before = set(psutil.Process().children())
+    with served_app(TMPDIR=str(temporary), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="4") as url:
+        (process,) = set(psutil.Process().children()) - before
+        yield url, process
+
+
+def chains(process):
+    def is_chain(child):
+        with suppress(psutil.Error):
+            return "method=sample" in child.cmdline()
+
+    return list(filter(is_chain, process.children()))
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+    return found
+
+
+async def start_a_mixture(visitor):
+    await visitor.upload("two.csv", csv_file("two-peaked", 3000))
+    await visitor.open("checks")
+    await visitor.set(visitor.elements("selectbox")[0], string_value="mixture of two free modes")
+
+
+def test_a_small_class_has_no_errors_and_sees_only_its_own_data(server):
+    record = asyncio.run(together(*server, sliders=8, uploaders=3, seconds=8))
+    assert record.faults == []
+    assert len(record.moves) >= 8
+    assert len(record.stan_waits) >= 3
+
+
+def test_uploads_are_not_kept_twice_nor_after_their_visitor(server):
+    url, process = server
+    large = b"direction,remark\n" + b"".join(b"%d,%s\n" % (row % 360, b"x" * 1000) for row in range(60_000))
+
+    async def visit():
+        async with visiting(url, "data") as visitor:
+            await visitor.upload("first.csv", csv_file("diffuse", 500))
+            await visitor.upload("second.csv", large)
+            assert "60,000 used" in visitor.text
+            assert not holds_uploads(url)
+            await asyncio.sleep(1)
+            return process.memory_info().rss
+
+    with_visitor = asyncio.run(visit())
+    # The file, and the table that was made of it.
+    eventually(lambda: process.memory_info().rss < with_visitor - 1.5 * len(large))
+
+
+def test_jobs_queue_in_order_and_stop_with_their_visitors(server, temporary):
+    url, process = server
+
+    async def visit():
+        async with AsyncExitStack() as present:
+            visitors = [
+                await present.enter_async_context(visiting(url, "data")) for _ in range(STAN_WORKERS + 2)
+            ]
+            await start_a_mixture(visitors[0])
+            # Paused chains stand for a fit that would run for a long time.
+            for visitor in visitors[1:-1]:
+                paused = eventually(lambda: chains(process))
+                for chain in paused:
+                    chain.suspend()
+                await start_a_mixture(visitor)
+            assert f"with {STAN_WORKERS} ahead" in visitors[-2].elements("progress")[0].text
+            await visitors[-1].open("two-sources")
+            await visitors[-1].wait_for_jobs()
+            assert "the shared direction is about" in visitors[-1].text
+            assert chains(process)
+
+    asyncio.run(visit())
+    eventually(lambda: not chains(process) and not list(temporary.glob("circpc-*")))
