@@ -14,7 +14,7 @@ from circpc_core.data.options import ReadOptions, listed
 from circpc_core.data.table import MAX_BYTES, Table, check_size
 from circpc_core.data.text_table import parse_text
 from circpc_core.data.typed_table import parse_json, parse_parquet
-from circpc_core.data.workbook import DAMAGED, parse_workbook
+from circpc_core.data.workbook import parse_workbook
 from circpc_core.errors import InputError
 
 _NOT_TABLES = {
@@ -49,9 +49,14 @@ def _unzip(content: bytes) -> bytes | None:
         if {"[Content_Types].xml", "content.xml"} & set(names):
             return None
         if len(names) == 1:
-            return archive.read(names[0])
+            # Only these two can be unpacked a piece at a time, whatever size the archive claims.
+            if archive.getinfo(names[0]).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise InputError(
+                    "This zip archive uses an unusual compression. Unpack it and give the table."
+                )
+            return archive.open(names[0]).read(MAX_BYTES)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, UnicodeError):
-        raise InputError(DAMAGED) from None
+        raise InputError("This workbook or zip archive is damaged or cut short. Save it again.") from None
     raise InputError(f"This zip archive holds {listed(names) or 'nothing'}. Unpack it and give one table.")
 
 

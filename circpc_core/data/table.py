@@ -17,6 +17,9 @@ from circpc_core.errors import InputError
 MAX_BYTES = 200 * 2**20
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 20_000
+MAX_CELLS = 100_000_000
+# For workbooks and JSON, whose cells are read one by one.
+MAX_LOOSE_CELLS = 20_000_000
 
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -31,7 +34,7 @@ def check_size(size: int, what: str = "The file is") -> None:
         )
 
 
-def check_shape(rows: int, columns: int = 1) -> None:
+def check_shape(rows: int, columns: int = 1, most_cells: int = MAX_CELLS) -> None:
     if rows > MAX_ROWS:
         raise InputError(
             f"The file is over the limit of {MAX_ROWS:,} rows. "
@@ -39,6 +42,15 @@ def check_shape(rows: int, columns: int = 1) -> None:
         )
     if columns > MAX_COLUMNS:
         raise InputError(f"The file is over the limit of {MAX_COLUMNS:,} columns. Put one angle in each row.")
+    check_cells(rows * columns, most_cells)
+
+
+def check_cells(cells: int, most: int) -> None:
+    if cells > most:
+        raise InputError(
+            f"The file is over the limit of {most // 10**6} million cells for its format, counting empty ones. "
+            "Keep only the columns and rows that you need, and delete any stray cells far from the table."
+        )
 
 
 def distinct_names(names: Sequence[str]) -> tuple[str, ...]:

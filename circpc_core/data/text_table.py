@@ -15,7 +15,7 @@ import pyarrow.csv
 from circpc_core.data import cells, names
 from circpc_core.data.layout import COMMENT, TOP_ROWS, Layout, Row, assemble, find_layout, is_comment
 from circpc_core.data.options import SEPARATORS, Question, ReadOptions
-from circpc_core.data.table import MAX_ROWS, Column, Rows, Table, check_shape
+from circpc_core.data.table import MAX_CELLS, MAX_ROWS, Column, Rows, Table, check_shape
 from circpc_core.errors import InputError
 
 _NONE = SEPARATORS["none"]
@@ -121,11 +121,12 @@ def _parse(body: bytes | memoryview, separator: str, width: int, odd: dict[int, 
         odd[row.number - 1] = row.text
         return "skip"
 
-    numbered = [str(index) for index in range(width)]
+    # Each block makes an array for every column, so a wide table needs long blocks.
+    numbered, block = [str(index) for index in range(width)], max(_BLOCK, 2048 * width)
     return pyarrow.csv.read_csv(
         pa.py_buffer(body),
         # Arrow knows a row's number only when it reads on one thread.
-        pyarrow.csv.ReadOptions(column_names=numbered, use_threads=odd is None, block_size=_BLOCK),
+        pyarrow.csv.ReadOptions(column_names=numbered, use_threads=odd is None, block_size=block),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             ignore_empty_lines=False,
@@ -187,9 +188,8 @@ def parse_text(content: bytes, options: ReadOptions) -> Table:
     if b"\r" in content and re.search(rb"\r[^\n]", content[:_BLOCK]):
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     content = content.rstrip(b"\x1a\0")
-    if len(content) > 2 * MAX_ROWS:
-        check_shape(content.count(b"\n") - TOP_ROWS)
     if b"\n" not in content[:_BLOCK].strip() and not options.separator:
+        check_shape(max(map(content.count, b",;\t ")))
         content = _one_a_line(content.decode().strip()) or content
     stream = io.BytesIO(content)
     raw = [
@@ -214,6 +214,9 @@ def _body(
     content: bytes, offset: int, separator: str, layout: Layout, top: Sequence[Row]
 ) -> tuple[list[Column], dict[str, Rows]]:
     width = len(layout.names)
+    # A file that is too short to pass either limit is spared the count.
+    if len(content) > min(MAX_ROWS, MAX_CELLS // width):
+        check_shape(content.count(b"\n", offset) - TOP_ROWS, width)
     if offset >= len(content):
         return [pa.chunked_array([], pa.string())] * width, {}
     body: bytes | memoryview = memoryview(content)[offset:]

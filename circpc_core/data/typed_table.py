@@ -1,6 +1,5 @@
 """Sources whose columns already have names and types: DataFrames, Parquet and JSON."""
 
-import io
 import json
 from collections.abc import Iterator
 from typing import Any
@@ -9,8 +8,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from circpc_core.data.isolated import isolated
 from circpc_core.data.options import Question, listed
-from circpc_core.data.table import Column, Table, check_shape, check_size, distinct_names
+from circpc_core.data.table import (
+    MAX_BYTES,
+    MAX_LOOSE_CELLS,
+    Column,
+    Table,
+    check_cells,
+    check_shape,
+    check_size,
+    distinct_names,
+)
+from circpc_core.data.unpacker import Parquet
 from circpc_core.errors import InputError
 
 
@@ -38,19 +48,22 @@ def parse_frame(frame: pd.DataFrame) -> Table:
 
 
 def parse_parquet(content: bytes) -> Table:
-    import pyarrow.parquet
-
+    damaged = "This Parquet file is damaged or cut short. Save or download it again."
+    with isolated(Parquet, content, damaged) as ask:
+        check_shape(*ask("shape"))
+        table = ask("table", MAX_BYTES)
     try:
-        file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-        check_shape(file.metadata.num_rows, file.metadata.num_columns)
-        batches, size = [], 0
-        for batch in file.iter_batches():
-            batches.append(batch)
-            check_size(size := size + batch.nbytes, "Unpacked, the file is")
-        frame = pa.Table.from_batches(batches, file.schema_arrow).to_pandas()
-    except (pa.ArrowException, OSError):
-        raise InputError("This Parquet file is damaged or cut short. Save or download it again.") from None
-    return parse_frame(frame)
+        # A category's text is kept once, but every row will get a copy of it.
+        check_size(table.nbytes + sum(map(_repeated_bytes, table.columns)), "Unpacked, the file is")
+        return parse_frame(table.to_pandas())
+    except pa.ArrowException:
+        raise InputError(damaged) from None
+
+
+def _repeated_bytes(column: Column) -> int:
+    if not pa.types.is_dictionary(column.type) or pa.types.is_primitive(column.type.value_type):
+        return 0
+    return sum(pc.sum(pc.binary_length(c.dictionary).take(c.indices)).as_py() or 0 for c in column.chunks)
 
 
 def _tables_in(value: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -80,6 +93,11 @@ def _length(found: Any) -> int:
     return len(found if isinstance(found, list) else next(iter(found.values())))
 
 
+def _fields(record: dict[str, Any]) -> Iterator[str]:
+    for key, item in record.items():
+        yield from (f"{key}.{inner}" for inner in _fields(item)) if isinstance(item, dict) else [key]
+
+
 def _load(content: bytes) -> Any:
     try:
         return json.loads(content)
@@ -92,6 +110,7 @@ def _load(content: bytes) -> Any:
 
 def parse_json(content: bytes, sheet: str | None) -> Table:
     """Records, one to a line or in a list at any depth. Lists take the place of a workbook's sheets."""
+    check_cells(content.count(b",") + content.count(b"{") + content.count(b"["), MAX_LOOSE_CELLS)
     try:
         found = {path or "top level": rows for path, rows in _tables_in(_load(content), "")}
     except (ValueError, TypeError, RecursionError) as error:
@@ -114,10 +133,12 @@ def parse_json(content: bytes, sheet: str | None) -> Table:
         frame = pd.DataFrame(rows)
     elif any(isinstance(row, dict) for row in rows[:100]):
         records = [row if isinstance(row, dict) else {} for row in rows]
-        check_shape(0, len({key for record in records for key in record}))
         is_nested = any(isinstance(item, dict) for record in records[:1000] for item in record.values())
+        fields = {field for record in records for field in (_fields(record) if is_nested else record)}
+        check_shape(len(records), len(fields), MAX_LOOSE_CELLS)
         frame = pd.json_normalize(records) if is_nested else pd.DataFrame(records)
     elif all(isinstance(row, list) for row in rows):
+        check_shape(len(rows), max(map(len, rows)), MAX_LOOSE_CELLS)
         is_named = all(isinstance(cell, str) for cell in rows[0]) and len(rows) > 1
         frame = pd.DataFrame(rows[is_named:])
         frame.columns = pd.Index([*(rows[0] if is_named else []), *[""] * frame.shape[1]][: frame.shape[1]])

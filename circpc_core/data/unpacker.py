@@ -1,0 +1,96 @@
+"""Reads workbooks and Parquet in a process of its own, under a cap on memory.
+
+A few hundred bytes of either can stand for gigabytes, and their libraries unpack first and count afterwards.
+This file runs as a script, and imports nothing from circpc so that it starts at once. `isolated` talks to it.
+"""
+
+import datetime
+import io
+import pickle
+import sys
+from functools import lru_cache
+from typing import Any
+
+MEMORY_CAP = 1536 * 2**20
+
+
+def _text(cell: Any) -> str:
+    if isinstance(cell, float):
+        # Spreadsheets keep 15 digits: the rest is binary noise, which would hide a grid.
+        return f"{cell:.15g}"
+    if isinstance(cell, datetime.timedelta):
+        return str((datetime.datetime.min + cell % datetime.timedelta(days=1)).time())
+    return str(cell)
+
+
+class Workbook:
+    def __init__(self, content: bytes) -> None:
+        from python_calamine import CalamineWorkbook
+
+        self._book = book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        self._sheet = lru_cache(1)(lambda name: book.get_sheet_by_name(name, load_merged_cells=False))
+
+    def names(self) -> list[str]:
+        from python_calamine import SheetTypeEnum
+
+        return [sheet.name for sheet in self._book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+
+    def shape(self, name: str) -> tuple[int, int]:
+        sheet = self._sheet(name)
+        return (0, 0) if sheet.start is None else (sheet.start[0] + sheet.height, sheet.width)
+
+    def columns(self, name: str, most_rows: int | None, most_bytes: int) -> list[list[str]]:
+        """From the top of the sheet, so that the rows' numbers are the ones that the user sees."""
+        sheet = self._sheet(name)
+        rows, above = sheet.to_python(nrows=most_rows), [""] * (sheet.start or (0,))[0]
+        columns = [above + [_text(row[index]) for row in rows] for index in range(sheet.width)]
+        if sum(sum(map(len, column)) for column in columns) > most_bytes:
+            raise MemoryError
+        return columns
+
+
+class Parquet:
+    def __init__(self, content: bytes) -> None:
+        import pyarrow.parquet
+
+        self._file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
+
+    def shape(self) -> tuple[int, int]:
+        return self._file.metadata.num_rows, self._file.metadata.num_columns
+
+    def table(self, most_bytes: int) -> Any:
+        import pyarrow
+
+        batches, size = [], 0
+        for batch in self._file.iter_batches(use_threads=False):
+            batches.append(batch)
+            if (size := size + batch.nbytes) > most_bytes:
+                raise MemoryError
+        return pyarrow.Table.from_batches(batches, self._file.schema_arrow)
+
+
+def _serve() -> None:
+    """Each request is a name and its arguments: first a reader's, and then one of its methods'."""
+    if sys.platform != "win32":
+        import resource
+
+        for limit, most in ((resource.RLIMIT_DATA, MEMORY_CAP), (resource.RLIMIT_CORE, 0)):
+            already = resource.getrlimit(limit)[1]
+            resource.setrlimit(limit, (most if already < 0 else min(most, already), already))
+    reader = None
+    while True:
+        name, *arguments = pickle.load(sys.stdin.buffer)
+        try:
+            if reader is None:
+                reader, answer = {"Workbook": Workbook, "Parquet": Parquet}[name](*arguments), None
+            else:
+                answer = getattr(reader, name)(*arguments)
+            reply = pickle.dumps((answer, ""))
+        except BaseException as error:  # a panic in calamine is no Exception
+            reply = pickle.dumps((None, f"{type(error).__name__}: {error}"))
+        sys.stdout.buffer.write(reply)
+        sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()
