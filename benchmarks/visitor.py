@@ -1,4 +1,4 @@
-"""A visitor with no browser, who speaks Streamlit's own protocol. Fifty fit on a machine with room for two Chromiums."""
+"""A visitor with no browser, who speaks Streamlit's own protocol, so that fifty of them fit on one machine."""
 
 import asyncio
 import json

@@ -1,5 +1,6 @@
 """The `circpc` command."""
 
+import signal
 import sys
 
 import typer
@@ -35,8 +36,13 @@ def _default(context: typer.Context) -> None:
 def main() -> None:
     # Our matrix products are small, and threads that wait for a busy core make them many times slower.
     threadpool_limits(1)
+    # As after Ctrl-C, so that a compiler or a chain is stopped and its files are removed.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         cli(prog_name="circpc")
+    except OSError as error:
+        tell(f"Error: {error.strerror or error}. If the disk is full, free some space and try again.")
+        sys.exit(1)
     except CircpcError as error:
         tell(f"Error: {error}")
         if isinstance(error, StanError) and "exact engine" not in str(error):

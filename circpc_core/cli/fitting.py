@@ -27,7 +27,8 @@ from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import InputError
 from circpc_core.priors.prior import Prior
 from circpc_core.report import tables
-from circpc_core.report.files import csv_bytes, netcdf_bytes, save, write_report
+from circpc_core.report.files import csv_bytes, netcdf_bytes, write_report
+from circpc_core.saving import save
 
 Engine = Annotated[str, typer.Option(metavar="stan|exact", help="NUTS in Stan, or quadrature.")]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same draws.")]

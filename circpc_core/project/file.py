@@ -11,6 +11,7 @@ from circpc_core.errors import InputError
 from circpc_core.priors.prior import Prior
 from circpc_core.project.elicitation import Elicitation, Saved
 from circpc_core.project.validation import check_version, validated
+from circpc_core.saving import save
 
 if TYPE_CHECKING:
     from circpc_core.data.sample import Sample
@@ -61,7 +62,7 @@ class Project:
         return json.dumps({"format": FORMAT, "version": VERSION} | asdict(contents), indent=2) + "\n"
 
     def save(self, path: str | Path) -> None:
-        Path(path).write_text(self.to_json(), "utf-8")
+        save(path, self.to_json().encode())
 
 
 def _parse(content: bytes | str) -> Project:

@@ -2,13 +2,12 @@
 
 import re
 from os import PathLike
-from pathlib import Path
 
 import pandas as pd
 
 from circpc_core.analysis.dependence import Allowance, allow_for_dependence
 from circpc_core.analysis.fitted import Parametric
-from circpc_core.errors import InputError
+from circpc_core.saving import save
 
 # What a spreadsheet would run. A plain signed number is not among it.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*$))")
@@ -34,16 +33,9 @@ def netcdf_bytes(fit: Parametric) -> bytes:
     return bytes(fit.to_arviz().to_netcdf(engine="h5netcdf"))
 
 
-def save(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise InputError(f"Could not write {path}: {error.strerror}. Choose another place.") from None
-
-
 def write_report(fit: Parametric | Allowance[Parametric], path: str | PathLike[str]) -> None:
     """Write the HTML report of a fit, with widened intervals first if its rows are serially dependent."""
     # Plotly and Jinja take longer to import than a fit takes to run.
     from circpc_core.report.html import report_html
 
-    save(Path(path), report_html(fit if isinstance(fit, Allowance) else allow_for_dependence(fit)).encode())
+    save(path, report_html(fit if isinstance(fit, Allowance) else allow_for_dependence(fit)).encode())

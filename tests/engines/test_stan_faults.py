@@ -1,10 +1,18 @@
 """Every way that Stan can fail ends in a plain message, with nothing left running or on disk."""
 
 import asyncio
+import os
+import resource
 import shutil
+import subprocess
+import sys
 import tempfile
+import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -125,3 +133,105 @@ def test_a_space_in_the_home_folder_moves_the_cache(tmp_path, monkeypatch):
     folder = toolchain.cache_folder()
     assert " " not in str(folder)
     assert folder.stat().st_mode & 0o077 == 0
+
+
+def test_an_interrupted_installation_is_done_again(empty_cache, monkeypatch):
+    attempts = []
+
+    async def download(prefix, *_):
+        attempts.append(list(prefix.glob("*")))
+        (prefix / "bin/cmdstan/bin").mkdir(parents=True)
+        (prefix / "bin/cmdstan/bin/stanc").touch()
+        if len(attempts) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(toolchain, "_download", download)
+    empty_cache.mkdir()
+    with pytest.raises(KeyboardInterrupt):
+        toolchain.ensure_toolchain(print)
+    for _ in range(2):
+        assert toolchain.ensure_toolchain(print).cmdstan.is_relative_to(empty_cache)
+    assert attempts == [[], []]
+
+
+def test_two_set_ups_at_once_compile_once(request, monkeypatch):
+    good, waiting, compiles = build.compiled(ONE_MODE).exe_file, threading.Event(), []
+    request.getfixturevalue("empty_cache")
+
+    def compile_slowly(source, executable, *_):
+        compiles.append(waiting.wait(60))
+        shutil.copy(good, executable)
+
+    def progress(stage, share):
+        assert "Waiting for another" in stage
+        waiting.set()
+
+    monkeypatch.setattr(build, "_compile", compile_slowly)
+    monkeypatch.setattr(build, "ensure_toolchain", lambda _: None)
+    with ThreadPoolExecutor(2) as threads:
+        first, second = threads.map(build.compiled, [ONE_MODE] * 2, [progress] * 2)
+    assert compiles == [True]
+    assert first.exe_file == second.exe_file
+
+
+def test_a_cache_that_holds_its_models_is_only_read(request):
+    good, cache = build.compiled(ONE_MODE).exe_file, request.getfixturevalue("empty_cache")
+    (cache / "models").mkdir(parents=True)
+    shutil.copy(good, cache / "models")
+
+    def contents():
+        return {path: path.stat().st_mtime_ns for path in [cache, *cache.rglob("*")]}
+
+    before = contents()
+    assert cpc.fit(SAMPLE).diagnostics["rhat"] < 1.01
+    assert contents() == before
+
+
+@pytest.fixture
+def full_disk(monkeypatch):
+    """A limit on the size of files makes writes fail as a full disk does, for child processes too."""
+
+    @contextmanager
+    def filled():
+        usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+        monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=20_000))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+
+    return filled
+
+
+def test_a_full_disk_is_named_and_the_exact_engine_still_works(leaves_nothing, full_disk):
+    with full_disk():
+        with pytest.raises(cpc.StanError, match=r"is full.*exact engine"):
+            cpc.fit(SAMPLE)
+        assert cpc.fit(SAMPLE, engine="exact").posterior.concentration.q50 > 10
+
+
+def test_nothing_is_downloaded_onto_a_full_disk(empty_cache, full_disk):
+    with full_disk(), pytest.raises(cpc.StanError, match=r"takes 1.5 GB.*CIRCPC_CACHE"):
+        cpc.fit(SAMPLE)
+
+
+def test_a_full_disk_spares_the_report_that_was_there(tmp_path, full_disk):
+    (report := tmp_path / "report.html").write_text("earlier")
+    with full_disk(), pytest.raises(cpc.InputError, match="Could not write"):
+        cpc.write_report(cpc.fit(SAMPLE, engine="exact"), report)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_command_that_is_told_to_end_takes_its_chains_and_files_with_it(tmp_path):
+    (data := tmp_path / "angles.csv").write_text("\n".join(["degrees", *map(str, range(0, 720, 10))]))
+    command = [Path(sys.executable).with_name("circpc"), "fit", data, "--modes", "2", "--resolution", "10"]
+    process = psutil.Popen(command, env=os.environ | {"TMPDIR": str(tmp_path)}, stderr=subprocess.DEVNULL)
+    while not list(tmp_path.glob("circpc-*/*.csv")):
+        assert process.poll() is None
+        time.sleep(0.01)
+    chains = process.children()
+    process.terminate()
+    assert process.wait() == 143
+    assert not any(chain.is_running() for chain in chains)
+    assert not list(tmp_path.glob("circpc-*"))

@@ -4,6 +4,7 @@ import hashlib
 import logging
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -57,6 +58,9 @@ def _cache_lock(progress: Progress) -> Iterator[None]:
 
 
 def _compile(source: str, executable: Path, toolchain: Toolchain, progress: Progress) -> None:
+    """The caller holds the cache's lock, so any other scratch folder was left by a set-up that was killed."""
+    for abandoned in executable.parent.glob("tmp*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
     with tempfile.TemporaryDirectory(dir=executable.parent) as scratch:
         target, log = Path(scratch, "model"), Path(scratch, "log")
         target.with_suffix(".stan").write_text(source, "utf-8")
@@ -83,7 +87,7 @@ def _compile(source: str, executable: Path, toolchain: Toolchain, progress: Prog
             lines = [line[:200] for line in log.read_text(errors="replace").splitlines() if line.strip()]
             raise StanError(
                 "Stan could not compile the model:\n" + "\n".join(lines[-12:]) + "\nCompiling needs 2 GB of "
-                f"free memory. If that is not the cause, delete {cache_folder()} and run `circpc setup`."
+                f"free memory, and some disk space. If you have both, delete {cache_folder()} and run `circpc setup`."
             )
         target.replace(executable)
 

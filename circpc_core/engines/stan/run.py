@@ -1,6 +1,7 @@
 """Running NUTS with progress, a time limit and a way to stop, leaving no process or file behind."""
 
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
@@ -44,6 +45,15 @@ def _stop_chains(folder: str) -> None:
         with suppress(psutil.Error):
             if any(folder in word for word in child.cmdline()):
                 child.kill()
+
+
+def _require_space(folder: str) -> None:
+    """A chain that cannot write does not say so."""
+    if shutil.disk_usage(folder).free < 2**20:
+        raise StanError(
+            f"Stan could not write its draws: the disk that holds {Path(folder).parent} is full. Free some "
+            "space or set TMPDIR, or use the exact engine."
+        )
 
 
 def _share_drawn(folder: str, sampling: Sampling) -> float:
@@ -91,6 +101,8 @@ def run_nuts(
                 while not running.done():
                     _stop_chains(folder)
                     wait([running], timeout=0.05)
+            if running.exception():
+                _require_space(folder)
             fit = running.result()
             table = np.swapaxes(fit.draws(), 0, 1)
             variables = fit.metadata.stan_vars | fit.metadata.method_vars

@@ -16,6 +16,7 @@ from circpc_core.errors import CircpcError, StanError
 
 CMDSTAN_VERSION = "2.39"
 _OLDEST_USABLE = (2, 37)
+_NEEDED_SPACE = 1.5e9
 
 
 @dataclass(frozen=True)
@@ -96,6 +97,11 @@ def ensure_toolchain(progress: Progress) -> Toolchain:
     if not (finished.exists() and (prefix / "bin/cmdstan/bin/stanc").exists()):
         downloads = cache_folder() / "downloads"
         shutil.rmtree(prefix, ignore_errors=True)
+        if (free := shutil.disk_usage(cache_folder()).free) < _NEEDED_SPACE:
+            raise StanError(
+                f"Installing Stan takes {_NEEDED_SPACE / 1e9:g} GB, and {cache_folder()} has {free / 1e9:.1f} GB "
+                "free. Free some disk space, or set CIRCPC_CACHE to a folder on another disk."
+            )
         try:
             # On a thread of its own, because a notebook already has an event loop running on this one.
             with ThreadPoolExecutor(1) as thread:
@@ -105,7 +111,7 @@ def ensure_toolchain(progress: Progress) -> Toolchain:
         except Exception as error:  # rattler's errors share no base class
             raise StanError(
                 f"Stan could not be installed from conda-forge ({str(error).splitlines()[0]}). Check the "
-                f"network, and that {cache_folder()} has 1.5 GB free, then run `circpc setup`."
+                "network and the disk, then run `circpc setup`."
             ) from error
         finished.touch()
         shutil.rmtree(downloads, ignore_errors=True)
