@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test install bench calibration lint check-exports requirements
+.PHONY: run test install bench calibration extremes lint check-exports requirements
 
 run: install
 	@$(BIN)/circpc setup || echo "Starting without Stan. The exact engine still works."
@@ -24,10 +24,14 @@ bench: install
 	$(BIN)/circpc setup
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# Simulation-based calibration of both engines. About ten minutes.
+# Simulation-based calibration of both engines and the mixtures. About twenty minutes.
 calibration: install
 	$(BIN)/circpc setup
-	$(BIN)/python -m benchmarks.calibration
+	$(BIN)/python -m benchmarks.calibration $(ONLY)
+
+# 10,000 generated pairs of data and prior. About eight minutes.
+extremes: install
+	$(BIN)/python -m benchmarks.extremes
 
 lint: install
 	$(BIN)/ruff check .

@@ -28,11 +28,23 @@ def chromium() -> Iterator[Browser]:
         yield playwright.chromium.launch(executable_path=find_chromium(), args=_QUIET)
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def wait_until_serving(server: subprocess.Popen[bytes], port: int) -> None:
+    deadline = time.monotonic() + 90
+    while not _answers(port):
+        if server.poll() is not None or time.monotonic() > deadline:
+            raise RuntimeError("The server did not start.")
+        time.sleep(0.1)
+
+
 @contextmanager
 def served_app(log: IO[bytes] | None = None, **environment: str) -> Iterator[str]:
     """Start `circpc app` on a free loopback port, and yield its address."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     server = subprocess.Popen(
         [Path(sys.executable).parent / "circpc", "app", "--port", str(port)],
         env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment,
@@ -40,11 +52,7 @@ def served_app(log: IO[bytes] | None = None, **environment: str) -> Iterator[str
         stderr=log,
     )
     try:
-        deadline = time.monotonic() + 90
-        while not _answers(port):
-            if server.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError("The app did not start.")
-            time.sleep(0.1)
+        wait_until_serving(server, port)
         yield f"http://127.0.0.1:{port}"
     finally:
         server.terminate()

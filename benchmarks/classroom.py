@@ -17,12 +17,11 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-import requests
 
 from benchmarks.browser import served_app
 from benchmarks.data import KINDS, csv_file
-from benchmarks.timing import Row, duration, print_row, table_head, times
-from benchmarks.visitor import Visitor, visiting
+from benchmarks.timing import Row, duration, times
+from benchmarks.visitor import Visitor, fetch, visiting
 
 SLIDERS, UPLOADERS, SECONDS = 40, 10, 300
 # Where the visitors' sliders are: the Prior page under several settings, and lessons.
@@ -150,23 +149,21 @@ async def together(url: str, server: psutil.Process, sliders: int, uploaders: in
 
 
 def holds_uploads(url: str) -> bool:
-    with requests.Session() as web:
-        web.trust_env = False
-        return "UploadedFileManager" in web.get(f"{url}/_stcore/metrics?families=cache_memory_bytes").text
+    return "UploadedFileManager" in fetch(url, "/_stcore/metrics?families=cache_memory_bytes").text
 
 
 def _percentile(seconds: list[float], level: float = 95) -> float:
     return float(np.percentile(seconds, level))
 
 
-def run(seconds: float = SECONDS) -> list[Row]:
+def run() -> list[Row]:
     # Each has a fresh server, so that the class finds nothing that the lone visitor left in a cache.
     with served_app() as url:
         lone = asyncio.run(alone(url, 40))
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile() as log:
         with served_app(log, TMPDIR=folder, STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL=str(_KEPT_FOR)) as url:
             (server,) = psutil.Process().children()
-            full = asyncio.run(together(url, server, SLIDERS, UPLOADERS, seconds))
+            full = asyncio.run(together(url, server, SLIDERS, UPLOADERS, SECONDS))
             time.sleep(_KEPT_FOR)
             left = len([*server.children(), *Path(folder).rglob("circpc-*")]) + holds_uploads(url)
         log.seek(0)
@@ -196,9 +193,3 @@ def run(seconds: float = SECONDS) -> list[Row]:
         ("Class: the server's peak memory in each fifth", f"{memory} MB", "levels off"),
         ("Class: processes, files and uploads left afterwards", str(left), "0"),
     ]
-
-
-if __name__ == "__main__":
-    print(table_head("Work", "Measured", "Target"))
-    for row in run(*map(float, sys.argv[1:])):
-        print_row(*row)

@@ -17,8 +17,11 @@ KINDS: dict[str, Callable[[float, int], Floats]] = {
 }
 
 
+def degrees(kind: str, size: int) -> Floats:
+    return (KINDS[kind](_RNG.uniform(1, 5), size) % 360).round(6)
+
+
 def csv_file(kind: str, size: int) -> bytes:
     """Directions, and a column that parts them into three sites."""
-    degrees = (KINDS[kind](_RNG.uniform(1, 5), size) % 360).round(6)
-    table = pd.DataFrame({"direction_deg": degrees, "site": _RNG.permutation(np.resize(list("abc"), size))})
-    return table.to_csv(index=False).encode()
+    sites = _RNG.permutation(np.resize(list("abc"), size))
+    return pd.DataFrame({"direction_deg": degrees(kind, size), "site": sites}).to_csv(index=False).encode()

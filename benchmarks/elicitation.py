@@ -5,6 +5,7 @@ import statistics
 from playwright.sync_api import Page
 
 from benchmarks.browser import chromium, served_app, settle
+from benchmarks.timing import Row
 
 _CASES = {
     "uniform base, ψ": "/",
@@ -62,7 +63,7 @@ def _measure(page: Page) -> tuple[float, float]:
     return min(rates), statistics.median(times)
 
 
-def run() -> list[tuple[str, str, str]]:
+def run() -> list[Row]:
     rows = []
     with served_app() as url, chromium() as browser:
         for name, path in _CASES.items():
@@ -76,8 +77,3 @@ def run() -> list[tuple[str, str, str]]:
             )
             page.close()
     return rows
-
-
-if __name__ == "__main__":
-    for row in run():
-        print(*row, sep=" | ")

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 import circpc_core as cpc
 from benchmarks.timing import print_row, table_head
 from circpc_core.analysis.fit import Fit
-from circpc_core.angles import TAU, Floats, wrap
+from circpc_core.angles import TAU, Floats, floats, wrap
 from circpc_core.families import FAMILIES, WRAPPED_CAUCHY
 from circpc_core.priors.prior import Prior
 
@@ -28,7 +28,7 @@ _BASES = [(family.name, base) for family in FAMILIES.values() for base in family
 _BINS = (0, 0, 0, 4, 8, 36, 360, 3600)
 _MIRRORED_EVERY = 5
 # Importance sampling is tried with more draws before a gap is believed.
-_DRAWS = (2**10, 2**14, 2**17)
+_DRAWS = (2**14, 2**17)
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,10 @@ class Case:
     sample: cpc.Sample
     prior: Prior
     eta: float
+    beta: float
 
     def fit(self) -> Fit:
-        return cpc.fit(self.sample, self.prior, "exact", eta=self.eta)
+        return cpc.fit(self.sample, self.prior, "exact", eta=self.eta, beta=self.beta)
 
     def mirrored(self, turn: float) -> "Case":
         sample, expected = self.sample, self.prior.direction
@@ -46,6 +47,7 @@ class Case:
             replace(sample, angles=(turn - sample.angles) % TAU),
             self.prior.expecting(replace(expected, mean=turn - expected.mean)),
             self.eta,
+            self.beta,
         )
 
 
@@ -58,8 +60,8 @@ def _sample(rng: np.random.Generator) -> cpc.Sample:
     angles = rng.vonmises(rng.choice([rng.uniform(0, TAU), 0, math.pi]), kappa, n)
     match rng.integers(8):
         case 0 | 1:
-            second = rng.vonmises(rng.uniform(0, TAU), _log_uniform(rng, 0.1, 3e3), n)
-            angles = np.where(rng.random(n) < rng.uniform(0, 0.5), second, angles)
+            second = rng.vonmises(rng.uniform(0, TAU), _log_uniform(rng, 0.1, 1e7), n)
+            angles = np.where(rng.random(n) < rng.uniform(0, 0.8), second, angles)
         case 2:
             angles[0] = rng.uniform(0, TAU)
         case 3:
@@ -70,7 +72,11 @@ def _sample(rng: np.random.Generator) -> cpc.Sample:
     sample = cpc.Sample.from_radians(np.round(angles / width) * width if width else angles, width)
     # Counts reach a million observations without a million rows.
     tallied = rng.random() < 0.1
-    return replace(sample, counts=rng.integers(1, _log_uniform(rng, 2, 1e4), n) * 1.0) if tallied else sample
+    return (
+        replace(sample, counts=floats(rng.integers(1, int(_log_uniform(rng, 2, 1e4)), n)))
+        if tallied
+        else sample
+    )
 
 
 def _prior(rng: np.random.Generator) -> Prior:
@@ -93,7 +99,9 @@ def _prior(rng: np.random.Generator) -> Prior:
 
 def generated(seed: int) -> Case:
     rng = np.random.default_rng(seed)
-    return Case(_sample(rng), _prior(rng), _log_uniform(rng, 0.01, 3) if rng.random() < 0.1 else 1.0)
+    sample, prior = _sample(rng), _prior(rng)
+    eta, beta = (_log_uniform(rng, *ends) if rng.random() < 0.1 else 1.0 for ends in ((0.01, 3), (0.4, 3)))
+    return Case(sample, prior, eta, beta)
 
 
 def _proposed_z(fit: Fit, levels: Floats) -> tuple[Floats, Floats]:
@@ -132,14 +140,15 @@ def _gap_from_sampling(fit: Fit, size: int, rng: np.random.Generator) -> float:
     seen = np.clip(z, -40, prior.family.z_limit)
     mu, mu_density = _proposed_mu(fit, seen, levels[:, 1], rng)
     offsets, counts = sample.distinct
+    likelihood, parts = posterior.likelihood, np.split(np.column_stack([seen, mu])[..., None], size // 256)
     log_likelihood = np.concatenate(
         [
-            posterior.likelihood.log_density(offsets - mu[rows, None], seen[rows, None]) @ counts
-            for rows in np.split(np.arange(size), size // 256)
+            likelihood.log_factor(likelihood.log_density(offsets - m, c), likelihood.penalty(c, m)) @ counts
+            for c, m in (part.swapaxes(0, 1) for part in parts)
         ]
     )
     with np.errstate(divide="ignore", invalid="ignore"):
-        log_weights = fit.eta * log_likelihood + prior.log_density(z) - np.log(z_density * mu_density)
+        log_weights = log_likelihood + prior.log_density(z) - np.log(z_density * mu_density)
     log_weights += prior.direction.log_density(mu + sample.centre)
     log_weights -= posterior.evidence.log_bayes_factor + posterior.likelihood.log_uniform
     log_weights = np.nan_to_num(log_weights, nan=-np.inf, posinf=-np.inf)
@@ -186,7 +195,7 @@ def outcome(seed: int) -> str:
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    seeds, tally = range(*map(int, sys.argv[1:] or [10_000])), Counter[str]()
+    seeds, tally = range(*map(int, sys.argv[1:] or ["10000"])), Counter[str]()
     with Pool() as workers:
         for seed, result in zip(seeds, workers.imap(outcome, seeds, 10), strict=True):
             tally[result] += 1

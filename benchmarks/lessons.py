@@ -10,6 +10,7 @@ from functools import partial
 from playwright.sync_api import Locator, Page
 
 from benchmarks.browser import chromium, served_app, settle
+from benchmarks.timing import Row
 from circpc_core.ui.lessons import LESSONS
 
 # Lessons whose other parts have controls of their own.
@@ -65,7 +66,7 @@ def _measure(page: Page, path: str) -> Iterator[tuple[float, bool]]:
             yield answered - times["released"], bool(times["progress"])
 
 
-def run() -> list[tuple[str, str, str]]:
+def run() -> list[Row]:
     rows = []
     with served_app() as url, chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 1000})
@@ -79,8 +80,3 @@ def run() -> list[tuple[str, str, str]]:
             figure += f"; {bars} of them to a progress bar" if bars else ""
             rows.append((f"Lesson {lesson.heading}", figure, "300 ms or less"))
     return rows
-
-
-if __name__ == "__main__":
-    for row in run():
-        print(*row, sep=" | ")

@@ -10,15 +10,10 @@ import pandas as pd
 
 import circpc_core as cpc
 from benchmarks.baseline import six_wind_fits
+from benchmarks.data import KINDS, degrees
 from benchmarks.timing import Row, best_of, faster, peak_memory, times
 
 _RNG = np.random.default_rng()
-_MILLIONS = {
-    "diffuse": lambda: _RNG.vonmises(1, 0.5, 10**6),
-    "concentrated": lambda: _RNG.vonmises(1, 500, 10**6),
-    "two-peaked": lambda: _RNG.vonmises(_RNG.choice([0.5, 3.0], 10**6), 8),
-    "rounded": lambda: np.radians(np.round(np.degrees(_RNG.vonmises(1, 2, 10**6)), -1)),
-}
 
 
 def _fit(sample: cpc.Sample, family: str) -> None:
@@ -28,9 +23,9 @@ def _fit(sample: cpc.Sample, family: str) -> None:
 def _million(folder: Path) -> list[Row]:
     """Each family's worst case among the kinds of data."""
     worst: dict[str, tuple[float, float, str]] = {}
-    for kind, make in _MILLIONS.items():
+    for kind in KINDS:
         path = folder / f"{kind}.csv"
-        pd.DataFrame({"direction_deg": np.round(np.degrees(make()) % 360, 6)}).to_csv(path, index=False)
+        pd.DataFrame({"direction_deg": degrees(kind, 10**6)}).to_csv(path, index=False)
         reading, sample = best_of(3, partial(pd.read_csv, path)), cpc.read(path)
         for family in ("von-mises", "wrapped-cauchy", "cardioid"):
             seconds = best_of(3, partial(_fit, sample, family))

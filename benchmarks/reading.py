@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from benchmarks.timing import Row
 from circpc_core.data.reader import read
 
 ROWS = 1_000_000
@@ -27,7 +28,7 @@ def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
     yield "timestamps", station, {"column": "time"}
 
 
-def run() -> list[tuple[str, str, str]]:
+def run() -> list[Row]:
     rows = []
     for title, frame, choices in _files():
         content = frame.to_csv(index=False).encode()

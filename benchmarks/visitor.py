@@ -19,6 +19,15 @@ _PATIENCE = 600
 _WHOLE_RUN, _FRAGMENT_RUN = ForwardMsg.FINISHED_SUCCESSFULLY, ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY
 
 
+def fetch(url: str, path: str, method: str = "GET", **more: Any) -> requests.Response:
+    with requests.Session() as web:
+        web.trust_env = False
+        token = web.get(f"{url}/_stcore/health").cookies["_streamlit_xsrf"]
+        response = web.request(method, url + path, headers={"X-Xsrftoken": token}, **more)
+    response.raise_for_status()
+    return response
+
+
 class Visitor:
     def __init__(self, url: str, socket: ClientConnection) -> None:
         self._url, self._socket = url, socket
@@ -29,6 +38,8 @@ class Visitor:
         # As in a browser, a large element that this page was just sent is not sent again.
         self._cached: dict[str, ForwardMsg] = {}
         self._polls: dict[str, float] = {}
+        # When the first element of each kind came, on the page that was last opened.
+        self.arrivals: dict[str, float] = {}
 
     def elements(self, kind: str) -> list[Any]:
         found = (element for _, (element, _) in sorted(self._drawn.items()))
@@ -76,6 +87,9 @@ class Visitor:
                         self._drawn, self._polls = {}, {}
                 case "delta" if message.delta.HasField("new_element"):
                     self._drawn[place] = (message.delta.new_element, message.delta.fragment_id)
+                    self.arrivals.setdefault(
+                        message.delta.new_element.WhichOneof("type") or "", time.perf_counter()
+                    )
                 case "navigation":
                     self._page = message.navigation.page_script_hash
                 case "page_info_changed":
@@ -93,6 +107,7 @@ class Visitor:
         """Go to a page, such as `fit` or `?base=point-mass`."""
         self._path, _, query = address.partition("?")
         self._page, self._query, self._widgets = "", query or self._query, {}
+        self.arrivals.clear()
         return await self._run()
 
     async def wait_for_jobs(self) -> list[str]:
@@ -117,34 +132,37 @@ class Visitor:
         self._widgets[widget.id] = WidgetState(id=widget.id, **value)
         return await self._run(fragment=self._fragment_of(widget))
 
-    async def click(self, label: str) -> float:
-        button = next(button for button in self.elements("button") if button.label == label)
-        return await self._run(
-            WidgetState(id=button.id, trigger_value=True), fragment=self._fragment_of(button)
-        )
+    async def choose(self, label: str, option: str) -> float:
+        """In the select box or the row of buttons with this label."""
+        if boxes := [box for box in self.elements("selectbox") if box.label == label]:
+            return await self.set(boxes[0], string_value=option)
+        (buttons,) = (group for group in self.elements("button_group") if group.label == label)
+        return await self.set(buttons, string_array_value={"data": [option]})
 
     async def trigger(self, component: Any, event: str, value: object) -> float:
         payload = json.dumps([{"event": event, "value": value}])
         state = WidgetState(id=f"$$STREAMLIT_INTERNAL_KEY_{component.id}__events", json_trigger_value=payload)
         return await self._run(state, fragment=self._fragment_of(component))
 
-    def _put(self, address: str, name: str, content: bytes) -> None:
-        with requests.Session() as web:
-            web.trust_env = False
-            token = web.get(f"{self._url}/_stcore/health").cookies["_streamlit_xsrf"]
-            web.put(
-                self._url + address, files={"file": (name, content)}, headers={"X-Xsrftoken": token}
-            ).raise_for_status()
+    async def _ask(self, answer: str, **request: Any) -> Any:
+        await self._socket.send(BackMsg(**request).SerializeToString())
+        while (message := await self._receive()).WhichOneof("type") != answer:
+            pass
+        return getattr(message, answer)
+
+    async def download(self, label: str) -> bytes:
+        (button,) = (button for button in self.elements("download_button") if button.label == label)
+        file = {"file_id": button.deferred_file_id}
+        request = {"request_id": label, "session_id": self._session, "deferred_file": file}
+        made = await self._ask("backend_operation_response", backend_operation_request=request)
+        return (await asyncio.to_thread(fetch, self._url, made.deferred_file.url)).content
 
     async def upload(self, name: str, content: bytes) -> float:
         """Into the page's first box. The time includes sending the file."""
         start, box = time.perf_counter(), self.elements("file_uploader")[0]
         request = {"request_id": name, "file_names": [name], "session_id": self._session}
-        await self._socket.send(BackMsg(file_urls_request=request).SerializeToString())
-        while not (message := await self._receive()).HasField("file_urls_response"):
-            pass
-        (urls,) = message.file_urls_response.file_urls
-        await asyncio.to_thread(self._put, urls.upload_url, name, content)
+        (urls,) = (await self._ask("file_urls_response", file_urls_request=request)).file_urls
+        await asyncio.to_thread(fetch, self._url, urls.upload_url, "PUT", files={"file": (name, content)})
         file = {"name": name, "size": len(content), "file_id": urls.file_id, "file_urls": urls}
         await self.set(box, file_uploader_state_value={"uploaded_file_info": [file]})
         return time.perf_counter() - start

@@ -8,6 +8,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from circpc_core.errors import choose
+
 Floats = NDArray[np.float64]
 Dial = Literal["compass", "clock", "year", "maths"]
 
@@ -30,6 +32,7 @@ _SUFFIXES = {
     "months": " months",
     "day-of-year": " days",
 }
+_DIALS: dict[str, Dial] = {"radians": "maths", "hours": "clock", "months": "year", "day-of-year": "year"}
 _NEW_YEAR = datetime.date(2001, 1, 1)
 
 
@@ -128,5 +131,13 @@ class Convention:
         )
 
 
-RADIANS = Convention()
-DEGREES = Convention("degrees", 360.0, "compass")
+def unit_convention(unit: str, axial: bool = False, period: float | None = None) -> Convention:
+    """How angles in a unit are usually written. One that is not in `PERIODS` needs its `period`."""
+    dial = _DIALS.get(unit, "compass")
+    # December is 12, not 0.
+    return Convention(
+        unit, period or choose(PERIODS, unit, "unit"), dial, axial, 0.5 if dial == "year" else 0.0
+    )
+
+
+RADIANS, DEGREES = unit_convention("radians"), unit_convention("degrees")

@@ -47,6 +47,10 @@ if comparison:
         if best and st.button(f"Fit the {MODELS[best]}", type="primary"):
             model.choose_model(best)
             st.switch_page("pages/fit.py")
+    if model.effective_rate_of(sample) < 1:
+        st.caption(
+            "This ranking takes the rows as independent. Yours are not, so it overstates the differences."
+        )
     left, right = st.columns(2, gap="large", vertical_alignment="center")
     with left:
         widgets.chart(state.remembered("models_rose", comparison, partial(rose_of_models, comparison)))

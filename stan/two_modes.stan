@@ -32,6 +32,8 @@ data {
 
   // Rough directions. Turning each ring to face its own suits a diagonal metric and changes no result.
   vector[directions] facing;
+  // Nor do their rough spreads, without which a sharp mode's would be finer than the metric can adapt to.
+  vector<lower=0>[directions] turn_scale;
 }
 parameters {
   real weight_logit;
@@ -42,7 +44,7 @@ parameters {
 transformed parameters {
   vector[2] mu;
   for (d in 1:directions) {
-    mu[d] = facing[d] + atan2(ring[d, 2], ring[d, 1]);
+    mu[d] = facing[d] + atan2(turn_scale[d] * ring[d, 2], ring[d, 1]);
   }
   if (directions == 1) {
     mu[2] = mu[1] + pi();
@@ -60,7 +62,7 @@ model {
                                                    each[2] + log1m_inv_logit(weight_logit)));
   weight_logit ~ logistic(0, 1);
   for (d in 1:directions) {
-    target += normal_lpdf(norm2(ring[d]) | 1, 0.15);
+    target += normal_lpdf(hypot(ring[d, 1], turn_scale[d] * ring[d, 2]) | 1, 0.15);
   }
   target += -expected_kappa * versine(mu[1] - expected_mu);
 }

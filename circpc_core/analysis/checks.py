@@ -151,7 +151,7 @@ def _loo_pit(
 ) -> Floats:
     """Each angle's rank among its replicates, weighted to leave it out. Ties are broken at random."""
     likelihood = Likelihood.of(fitted.sample, draws.family, fitted.eta, fitted.beta)
-    log_p = smoothly(lambda x: draws.log_density(x, likelihood.resolution), observed, 1e-3)
+    log_p = smoothly(lambda x: draws.log_density(x, likelihood.resolution), observed, 1e-3, draws.spikes)
     log_weights = -likelihood.log_factor(log_p, likelihood.penalty_at(draws))
     weights = np.exp(log_weights - log_weights.max(0))
     # Truncating the largest weights bounds the noise that one draw can add.

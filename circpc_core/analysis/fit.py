@@ -176,7 +176,7 @@ def checked_rate(eta: float) -> float:
         raise InputError(
             f"The learning rate eta must be above 0 and at most 1,000, not {eta:g}. 1 is ordinary Bayes."
         )
-    return eta
+    return float(eta)
 
 
 def fit_each(

@@ -139,9 +139,8 @@ class Parametric(Fitted):
                 else np.repeat(sample.angles, sample.counts.astype(int))
             )
             draws = self.draws(None, np.random.default_rng(self.seed))
-            log_p = smoothly(
-                lambda x: draws.log_density(x, working_resolution(sample)), wrap(angles - sample.centre), 1e-8
-            )
+            offsets, width = wrap(angles - sample.centre), working_resolution(sample)
+            log_p = smoothly(lambda x: draws.log_density(x, width), offsets, 1e-8, draws.spikes)
             groups["observed_data"] = {"angle": sample.convention.from_radians(angles)}
             groups["log_likelihood"] = {"angle": log_p.reshape(*shape, -1)}
         return from_dict(groups, dims={"angle": ["observation"]})

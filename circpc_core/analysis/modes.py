@@ -78,7 +78,7 @@ class MixtureFit(Parametric):
 
     def tempered(self, eta: float, progress: Progress = silent) -> Self:
         mixture = replace(self.mixture, likelihood=replace(self.mixture.likelihood, eta=eta))
-        return type(self)(mixture, *sample_mixture(mixture, self.seed, DEFAULT_SAMPLING, progress), self.seed)
+        return type(self)(*sample_mixture(mixture, self.seed, DEFAULT_SAMPLING, progress), self.seed)
 
     def _share_at_bound(self, index: int) -> float:
         return float((self._draws.z[:, index] >= self.mixture.z_limit).mean())
@@ -141,7 +141,7 @@ class MixtureFit(Parametric):
         if at_bound >= 0.001 or (not self.sample.resolution and self.sample.distinct[1].max() > 1):
             bound, least = words.number(math.exp(mixture.z_limit)), convention.format_width(mixture.narrowest)
             found.append(
-                f"So that no mode can collapse onto tied angles, κ is bounded at {bound} (an SD of {least}). "
+                f"So that no mode can collapse onto a few angles, κ is bounded at {bound} (an SD of {least}). "
                 + (
                     f"{at_bound:.1%} of the draws reach the bound."
                     if at_bound
@@ -212,7 +212,9 @@ def fit_modes(
         raise InputError(
             f"A mixture takes at least {_FEWEST} angles, and they must not all be the same. Fit one mode."
         )
-    mixture = Mixture(kind, Likelihood.of(sample, VON_MISES, checked_rate(eta)), prior)
-    points, divergent = sample_mixture(mixture, checked_seed(seed), sampling, progress)
+    mixture = Mixture(
+        kind, replace(Likelihood.of(sample, VON_MISES, checked_rate(eta)), is_mixture=True), prior
+    )
+    mixture, points, divergent = sample_mixture(mixture, checked_seed(seed), sampling, progress)
     progress("Scoring", None)
     return MixtureFit(mixture, points, divergent, seed)

@@ -6,9 +6,8 @@ from circpc_core.angles import TAU, Convention
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import DirectionSummary, Interval
 from circpc_core.engines.posterior import Posterior
+from circpc_core.priors.numbers import power_of_ten
 from circpc_core.priors.pc import PCPrior
-
-_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def number(value: float | None, spread: float = 0.0) -> str:
@@ -23,7 +22,7 @@ def number(value: float | None, spread: float = 0.0) -> str:
         decimals = figures - 1 - math.floor(math.log10(size)) if size else 0
         return f"{round(value, decimals):,.{max(decimals, 0)}f}".replace("-", "−")
     mantissa, exponent = f"{value:.{figures - 1}e}".split("e")
-    return f"{mantissa.replace('-', '−')}×10{str(int(exponent)).translate(_SUPERSCRIPTS)}"
+    return f"{mantissa.replace('-', '−')}×{power_of_ten(int(exponent))}"
 
 
 def fixed(value: float | None, decimals: int = 2) -> str:
@@ -49,7 +48,7 @@ def odds(log_odds: float) -> str:
     decades = log_odds / math.log(10)
     if abs(decades) > 100:
         return "over 10¹⁰⁰" if decades > 0 else "under 10⁻¹⁰⁰"
-    return number(10**decades) if abs(decades) < 4 else "10" + str(round(decades)).translate(_SUPERSCRIPTS)
+    return number(10**decades) if abs(decades) < 4 else power_of_ten(round(decades))
 
 
 def strength(log_odds: float) -> str:
@@ -139,7 +138,7 @@ def meaning(posterior: Posterior) -> list[str]:
         share = float(family.central_arc(0.9, posterior.z.ppf(0.5)))
         reach = f", so nine in ten observations fall within {convention.format_width(share / 2)} of it"
         sentences.append(
-            f"The concentration {family.symbol} is {'then ' * doubtful}about {typical} ({interval})"
+            f"The concentration {family.symbol} is {'then ' if doubtful else ''}about {typical} ({interval})"
             f"{reach if share < 0.75 * TAU else ', so the observations spread round most of the circle'}."
         )
     return sentences

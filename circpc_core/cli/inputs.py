@@ -4,7 +4,7 @@ import functools
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,12 +12,10 @@ from circpc_core.cli.options import Command, with_groups
 from circpc_core.cli.prior_choices import PriorChoices, prior_options
 from circpc_core.cli.reading import load, reading_options
 from circpc_core.data.options import ReadOptions
+from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.priors.prior import Prior
 from circpc_core.project.file import Project, load_project
-
-if TYPE_CHECKING:
-    from circpc_core.data.sample import Sample
 
 ProjectOption = Annotated[
     Path | None,
@@ -38,7 +36,7 @@ def _files(
 
 def _resolve(
     file: Path | None, project_file: Path | None, options: ReadOptions, choices: PriorChoices
-) -> tuple["Sample", list[Prior]]:
+) -> tuple[Sample, list[Prior]]:
     if file is None and project_file is None:
         raise InputError("There are no data. Give a FILE, or a --project that holds them.")
     project = Project() if project_file is None else load_project(project_file)

@@ -16,7 +16,7 @@ from circpc_core.data.options import ReadOptions
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError, choose
 from circpc_core.generalised.one_sample import discounts, learn_rate, wording
-from circpc_core.generalised.one_sample.splits import SHARE
+from circpc_core.generalised.splits import SHARE
 from circpc_core.priors.prior import Prior
 from circpc_core.report import tables
 from circpc_core.report.files import write_report

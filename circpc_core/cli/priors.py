@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from circpc_core.angles import Convention
+from circpc_core.angles import Convention, unit_convention
 from circpc_core.cli.inputs import ProjectOption
 from circpc_core.cli.options import JsonFlag, with_groups
 from circpc_core.cli.output import print_json, print_rows
@@ -17,7 +17,6 @@ from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.pool import PooledPrior
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.wording import direction_sentence, is_conditioned, statement_sentence
-from circpc_core.project.elicitation import unit_convention
 from circpc_core.project.file import Project, load_project
 
 

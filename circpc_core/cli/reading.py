@@ -1,16 +1,15 @@
 """The reading options that commands share, and `circpc read`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from circpc_core.cli.options import JsonFlag, with_groups
-from circpc_core.cli.output import print_json, print_rows, tell
+from circpc_core.cli.output import Output
 from circpc_core.data.options import CHOICES, ReadOptions, listed
-
-if TYPE_CHECKING:
-    from circpc_core.data.sample import Sample
+from circpc_core.data.reader import read
+from circpc_core.data.sample import Sample
 
 FileArgument = Annotated[
     Path, typer.Argument(metavar="FILE", help="A text table, workbook, JSON or Parquet file.")
@@ -49,14 +48,11 @@ def reading_options(
     return ReadOptions(**choices)
 
 
-def load(path: Path | str, options: ReadOptions) -> "Sample":
-    # pandas takes longer to import than the commands without a file take to run.
-    from circpc_core.data.reader import read
-
+def load(path: Path | str, options: ReadOptions) -> Sample:
     return read(path, **options.to_dict())
 
 
-def sample_rows(sample: "Sample") -> list[tuple[str, str]]:
+def sample_rows(sample: Sample) -> list[tuple[str, str]]:
     convention, provenance = sample.convention, sample.provenance
     unit = convention.unit if convention.suffix else f"period {convention.period:g}"
     rows = [
@@ -80,9 +76,7 @@ def sample_rows(sample: "Sample") -> list[tuple[str, str]]:
 def read_command(file: FileArgument, options: ReadOptions, as_json: JsonFlag = False) -> None:
     """Show how a file is understood."""
     sample = load(file, options)
-    if as_json:
-        print_json(sample.to_dict())
-        return
-    print_rows([*sample_rows(sample), *(("Note", note) for note in sample.provenance.notes)])
-    for warning in sample.provenance.warnings:
-        tell(f"Warning: {warning}")
+    notes = [("Note", note) for note in sample.provenance.notes]
+    output = Output([*sample_rows(sample), *notes], list(sample.provenance.warnings))
+    output.fields |= sample.to_dict()
+    output.print(as_json)

@@ -1,29 +1,28 @@
 """`circpc two-sources`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from circpc_core.analysis import words
+from circpc_core.analysis.groups import split
 from circpc_core.cli.options import JsonFlag, with_groups
-from circpc_core.cli.output import print_json, print_rows, tell
+from circpc_core.cli.output import Output
 from circpc_core.cli.prior_choices import PriorChoices, prior_options
 from circpc_core.cli.priors import only, prior_rows
+from circpc_core.cli.progress import progress_on_stderr
 from circpc_core.cli.reading import load, reading_options
 from circpc_core.data.options import ReadOptions
+from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError, choose
+from circpc_core.generalised.two_sources import TwoSources, two_sources, wording
 from circpc_core.project.file import Project
-
-if TYPE_CHECKING:
-    from circpc_core.data.sample import Sample
-    from circpc_core.generalised.two_sources import TwoSources
 
 Value = float | None
 
 
-def _source(role: str, path: Path, group: str | None, options: ReadOptions) -> "Sample":
-    from circpc_core.analysis.groups import split
-
+def _source(role: str, path: Path, group: str | None, options: ReadOptions) -> Sample:
     if options.by and group is None:
         raise InputError(f"With --by, say which group is {role}: give --{role}-group.")
     try:
@@ -33,37 +32,27 @@ def _source(role: str, path: Path, group: str | None, options: ReadOptions) -> "
         raise InputError(f"In the {role} source: {error}") from None
 
 
-def _describe(sample: "Sample", group: str | None) -> str:
+def _describe(sample: Sample, group: str | None) -> str:
     provenance = sample.provenance
-    dropped = "".join(
-        f"; {count:,} dropped from the file: {why}" for why, count in provenance.dropped.items()
-    )
-    rounding = f", to {sample.convention.format_width(sample.resolution)}" if sample.resolution else ""
     place = f"{provenance.source}, column {provenance.column}" + f", group {group}" * (group is not None)
-    return f"{place}: {sample.n:,} angles in {sample.convention.unit}{rounding}{dropped}"
+    return f"{place}: {words.contents(sample)}"
 
 
-def _print(result: "TwoSources", groups: tuple[str | None, str | None]) -> None:
-    from circpc_core.generalised.two_sources import wording
-
+def _output(result: TwoSources, groups: tuple[str | None, str | None]) -> Output:
     own, kappa = result.leading, result.stages.offset.kappa
     limit = result.convention.format_width(wording.offset_limit(kappa))
-    print_rows(
-        [
-            ("Trusted", _describe(result.trusted, groups[0])),
-            ("Suspect", _describe(result.suspect, groups[1])),
-            *prior_rows(result.stages.trusted.prior, result.convention),
-            ("Offset prior", f"K = {kappa:g}: within ±{limit} with 90% probability"),
-        ]
-    )
-    print()
+    sources = {"Trusted": result.trusted, "Suspect": result.suspect}
+    heading = [
+        *((role, _describe(sources[role], group)) for role, group in zip(sources, groups, strict=True)),
+        *prior_rows(result.stages.trusted.prior, result.convention),
+        ("Offset prior", f"K = {kappa:g}: within ±{limit} with 90% probability"),
+    ]
+    warnings = [f"{role} source: {text}" for role, one in sources.items() for text in one.provenance.warnings]
+    output = Output(heading, warnings + result.warnings)
     if result.widened:
-        print(wording.dependence(own), end="\n\n")
-    print_rows(wording.table(own))
-    if result.widened:
-        print("\nTaking the rows as independent:")
-        print_rows(wording.table(result))
-    print("", result.explain(), wording.learning(own), *wording.notes(own), sep="\n")
+        output.add(wording.dependence(own), wording.table(own), "Taking the rows as independent:")
+    output.add(wording.table(result), result.explain(), wording.learning(own), *wording.notes(own))
+    return output
 
 
 @with_groups(options=reading_options, choices=prior_options)
@@ -93,8 +82,6 @@ def two_sources_command(
     as_json: JsonFlag = False,
 ) -> None:
     """Combine a trusted sample with a suspect one. A rate that is not fixed is learned."""
-    from circpc_core.generalised.two_sources import two_sources
-
     if trusted_group == suspect_group and (suspect is None or suspect.resolve() == trusted.resolve()):
         raise InputError(
             "The trusted and the suspect source are the same data. Give two files, or one file with "
@@ -112,13 +99,8 @@ def two_sources_command(
         beta=beta,
         target=target and target.lower(),
         seed=seed,
+        progress=progress_on_stderr(),
     )
-    if as_json:
-        print_json(result.to_dict())
-        return
-    _print(result, (trusted_group, suspect_group))
-    for role, sample in (("Trusted", result.trusted), ("Suspect", result.suspect)):
-        for warning in sample.provenance.warnings:
-            tell(f"Warning: {role} source: {warning}")
-    for warning in result.warnings:
-        tell(f"Warning: {warning}")
+    output = _output(result, (trusted_group, suspect_group))
+    output.fields |= result.to_dict()
+    output.print(as_json)

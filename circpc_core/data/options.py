@@ -1,4 +1,4 @@
-"""The choices that decide how a file is read. Light to import, and plain JSON when saved."""
+"""The choices that decide how a file is read. They are plain JSON when saved."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence

@@ -9,7 +9,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from circpc_core.angles import PERIODS, TAU, Convention, Dial, Floats
+from circpc_core.angles import PERIODS, TAU, Convention, Dial, Floats, unit_convention
 from circpc_core.data import patterns, ranges
 from circpc_core.data.calms import drop_calms
 from circpc_core.data.choosing import choose_column, choose_unit
@@ -26,7 +26,6 @@ from circpc_core.data.values import Values, in_other_unit, read_values
 from circpc_core.errors import InputError
 
 CUSTOM_UNIT = "custom"
-_DIALS: dict[str, Dial] = {"radians": "maths", "hours": "clock", "months": "year", "day-of-year": "year"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,23 +86,21 @@ def _in_use(values: Floats, column: str, ledger: Ledger) -> Floats:
 def _convention(values: Values, used: Floats, label: str, options: ReadOptions, ledger: Ledger) -> Convention:
     unit, period = options.unit, options.period
     if period:
-        usual = [name for name, turn in PERIODS.items() if abs(turn - period) < 1e-4 * turn]
-        if unit and unit not in usual and not (unit == "day-of-year" and 365 <= period <= 366):
+        alike = [name for name, turn in PERIODS.items() if abs(turn - period) < 1e-4 * turn]
+        if unit and unit not in alike and not (unit == "day-of-year" and 365 <= period <= 366):
             raise Question(
                 f"One turn in {unit} is {PERIODS[unit]:g}, not {period:g}.",
                 "Give either --unit or --period.",
                 "unit",
             )
-        unit = unit or next((name for name in usual if name != "months"), CUSTOM_UNIT)
+        unit = unit or next((name for name in alike if name != "months"), CUSTOM_UNIT)
         period = TAU if unit == "radians" else period
     elif unit is None:
         unit, why = choose_unit(values, used, label)
         ledger.notes.append(f"The unit is {unit.replace('-', ' ')}, because {why}.")
     is_compass = len(values.named) > 0 and values.unit == "degrees"
-    dial = cast(Dial, options.dial or ("compass" if is_compass else _DIALS.get(unit, "compass")))
-    # December is 12, not 0.
-    start = 0.5 if _DIALS.get(unit) == "year" else 0.0
-    return Convention(unit, period or PERIODS[unit], dial, options.axial, start)
+    usual = unit_convention(unit, options.axial, period)
+    return replace(usual, dial=cast(Dial, options.dial or ("compass" if is_compass else usual.dial)))
 
 
 def _resolution(

@@ -64,6 +64,8 @@ class Sample:
             raise InputError(f"Angles must be one flat list, not an array of shape {x.shape}.")
         if bad := int(np.count_nonzero(~np.isfinite(x))):
             raise InputError(f"{bad} of the angles are not finite numbers. Remove them first.")
+        if not 0 <= resolution <= math.pi:
+            raise InputError(f"The resolution must be from 0 to π radians, not {resolution:g}.")
         return cls(np.mod(x, TAU), resolution=resolution)
 
     @cached_property
@@ -104,6 +106,16 @@ class Sample:
         """n − R, where R is the resultant length, accurate however concentrated the sample is."""
         offsets, counts = self.distinct
         return float(counts @ versine(offsets)) if len(offsets) > 1 else 0.0
+
+    @cached_property
+    def densest_half(self) -> tuple[float, float]:
+        """The middle, as an offset, and the width of the shortest arc that holds over half of the angles."""
+        offsets, counts = self.distinct
+        running = np.cumsum(counts)
+        last = np.searchsorted(running, running - counts + self.n / 2, side="right")
+        widths = np.append(offsets, np.inf)[last] - offsets
+        first = int(widths.argmin())
+        return float(offsets[first] + widths[first] / 2), float(widths[first])
 
     @property
     def circular_sd(self) -> float:

@@ -18,7 +18,8 @@ _DAMAGED = (
 
 
 def _columns(ask: Ask, name: str, most_rows: int | None = None) -> list[list[str]]:
-    check_shape(*ask("shape", name), MAX_LOOSE_CELLS)
+    height, width = ask("shape", name)
+    check_shape(height, width, MAX_LOOSE_CELLS)
     return list(ask("columns", name, most_rows, MAX_BYTES))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from circpc_core.angles import Floats
+from circpc_core.angles import Floats, circular_mean, wrap
 from circpc_core.families import Family
 from circpc_core.special.sums import log_sum_exp
 
@@ -28,6 +28,11 @@ class Draws:
     def pick(self, size: int, rng: np.random.Generator) -> "Draws":
         rows = rng.choice(len(self), size, replace=size > len(self))
         return replace(self, mu=self.mu[rows], z=self.z[rows], weight=self.weight[rows])
+
+    @property
+    def spikes(self) -> Floats:
+        """Where a mixture's modes are. One of them may be too narrow to show in the density elsewhere."""
+        return wrap([circular_mean(mu) for mu in self.mu.T if self.mu.shape[1] > 1])
 
     def log_density(self, offsets: Floats, resolution: float) -> Floats:
         """Shaped (draw, angle)."""

@@ -14,6 +14,7 @@ from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES, Family
 from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import Run, condensed_sum, first_runs
+from circpc_core.special.lumps import lumps
 
 # Rounding finer than this share of the circular SD changes no result that anyone would report.
 _NEGLIGIBLE_ROUNDING = 0.01
@@ -45,6 +46,7 @@ class Likelihood:
     resolution: float
     eta: float = 1.0
     beta: float = 1.0
+    is_mixture: bool = False
 
     @classmethod
     def of(cls, sample: Sample, family: Family, eta: float = 1.0, beta: float = 1.0) -> "Likelihood":
@@ -59,7 +61,13 @@ class Likelihood:
 
     @cached_property
     def runs(self) -> list[Run]:
-        return first_runs(*self.sample.distinct)
+        return first_runs(*self.sample.distinct, self.lumps[0])
+
+    @cached_property
+    def lumps(self) -> tuple[Floats, Floats]:
+        """Tight clusters, and their widths, if the terms can be level everywhere but on one of them."""
+        can_spike = self.is_mixture or (self.beta > 1 and self.family.sharpening)
+        return lumps(*self.sample.distinct) if can_spike else (np.empty(0), np.empty(0))
 
     def log_density(self, t: Floats, z: Floats) -> Floats:
         """One angle's term, untempered."""
@@ -82,16 +90,11 @@ class Likelihood:
         """As a column, to go with `draws.log_density`."""
         return self.penalty(np.clip(draws.z, -40, self.family.z_limit), draws.mu)
 
-    @cached_property
+    @property
     def core(self) -> tuple[float, float]:
-        """The middle and the width of the shortest arc that holds over half of the angles."""
-        offsets, counts = self.sample.distinct
-        running = np.cumsum(counts)
-        last = np.searchsorted(running, running - counts + self.sample.n / 2, side="right")
-        widths = np.append(offsets, np.inf)[last] - offsets
-        first = int(widths.argmin())
-        width = widths[first] + self.resolution or math.sqrt(self.sample.deficit / self.sample.n)
-        return float(offsets[first] + widths[first] / 2), float(width) or 1.0
+        """The middle of the sample's densest half, and its width, which is never 0."""
+        middle, width = self.sample.densest_half
+        return middle, width + self.resolution or math.sqrt(self.sample.deficit / self.sample.n) or 1.0
 
     @property
     def magnitude(self) -> float:

@@ -38,6 +38,10 @@ def percent(probability: float) -> str:
     return f"{100 * probability:.{decimals}f}".rstrip("0").rstrip(".") + "%"
 
 
+def power_of_ten(exponent: int) -> str:
+    return "10" + str(exponent).translate(_SUPERSCRIPTS)
+
+
 def from_log(log_value: float) -> str:
     """exp(log_value) to three figures, even where that overflows a double."""
     if math.isinf(log_value):
@@ -49,4 +53,4 @@ def from_log(log_value: float) -> str:
         return "about 0" if power < 0 else "about ∞"
     if round(10**fraction, 1) == 10:
         power, fraction = power + 1, 0
-    return f"{10**fraction:.1f}×10{str(int(power)).translate(_SUPERSCRIPTS)}"
+    return f"{10**fraction:.1f}×{power_of_ten(int(power))}"

@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from circpc_core.angles import DEGREES, PERIODS, Convention
+from circpc_core.angles import DEGREES, Convention
 from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES
 from circpc_core.priors.direction import DirectionPrior
@@ -31,16 +31,6 @@ class Saved:
     """Tells pydantic, which only loading imports, to refuse what it does not know."""
 
     __pydantic_config__: ClassVar[dict[str, object]] = {"extra": "forbid", "allow_inf_nan": False}
-
-
-def unit_convention(unit: str, axial: bool = False) -> Convention:
-    """How angles in a unit are usually written, for when there are no data to say."""
-    period = choose(PERIODS, unit, "unit")
-    if unit in ("months", "day-of-year"):
-        return Convention(unit, period, "year", axial, start=0.5)
-    return Convention(
-        unit, period, "clock" if unit == "hours" else "maths" if unit == "radians" else "compass", axial
-    )
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,16 @@ import base64
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 
 from circpc_core.data.options import ReadOptions
+from circpc_core.data.reader import read
+from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.priors.prior import Prior
 from circpc_core.project.elicitation import Elicitation, Saved
 from circpc_core.project.validation import check_version, validated
 from circpc_core.saving import save
-
-if TYPE_CHECKING:
-    from circpc_core.data.sample import Sample
 
 FORMAT = "circpc-project"
 VERSION = 1
@@ -39,15 +38,13 @@ class Project:
     data_name: str | None = None
     data: bytes | None = field(default=None, repr=False)
 
-    def prior(self, sample: "Sample | None" = None) -> Prior:
+    def prior(self, sample: Sample | None = None) -> Prior:
         """The prior in use: for this sample's convention, or else for the one it was saved with."""
         said = self.elicitation
         return (said if sample is None else said.suited_to(sample.convention)).prior()
 
-    def read(self, source: Any = None, **choices: Any) -> "Sample":
+    def read(self, source: Any = None, **choices: Any) -> Sample:
         """The saved data, or `source`, read with the saved choices except for those given."""
-        from circpc_core.data.reader import read
-
         choices = self.reading.to_dict() | choices
         if source is not None:
             return read(source, **choices)

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, astuple
 from typing import Any
 
-from circpc_core.angles import PERIODS
+from circpc_core.angles import PERIODS, unit_convention
 from circpc_core.errors import InputError
 from circpc_core.priors.numbers import parse_number
-from circpc_core.project.elicitation import Elicitation, unit_convention
+from circpc_core.project.elicitation import Elicitation
 from circpc_core.project.validation import check_version, validated
 
 VERSION = 1

@@ -6,11 +6,13 @@ is then a weighted sum over the nodes, and the values at the points are read off
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
+from numpy.typing import ArrayLike, NDArray
 
-from circpc_core.angles import Floats
+from circpc_core.angles import Floats, floats
 from circpc_core.special.chebyshev import rule
 
 # Takes points, and gives values with the points along the last axis.
@@ -74,10 +76,36 @@ def _evaluate(function: Smooth, runs: list[Run]) -> list[Floats]:
     return np.split(values, np.cumsum([len(run.nodes) for run in runs[:-1]], dtype=int), axis=-1)
 
 
-def first_runs(points: Floats, counts: Floats) -> list[Run]:
-    """Where splitting starts, for sorted distinct points."""
+def first_runs(points: Floats, counts: Floats, spikes: ArrayLike = ()) -> list[Run]:
+    """Where splitting starts, for sorted distinct points.
+
+    A spike between a run's nodes would go unseen, so runs start wherever the function may have one.
+    """
     whole = Run(points, counts)
-    return [whole] if whole.is_short else whole.halves
+    if whole.is_short:
+        return [whole]
+    cuts = np.union1d(
+        [0, whole.halves[1].start, len(points)], np.searchsorted(points, floats(spikes))
+    ).tolist()
+    return [Run(points[start:stop], counts[start:stop], start) for start, stop in pairwise(cuts)]
+
+
+def two_point_rule(points: Floats, counts: Floats, starts: NDArray[np.intp]) -> tuple[Floats, Floats]:
+    """Two weighted points for each stretch of the sorted points, with its first three moments.
+
+    Unlike a polynomial's nodes they have positive weights, so no density, however sharp, gives a false peak.
+    """
+    totals = np.add.reduceat(counts, starts)
+    means = np.add.reduceat(counts * points, starts) / totals
+    away = points - np.repeat(means, np.diff(starts, append=len(points)))
+    squares = counts * away * away
+    second, third = (np.add.reduceat(terms, starts) / totals for terms in (squares, squares * away))
+    lean = third / (2 * second + 1e-300)
+    reach = np.sqrt(lean**2 + second) + 1e-300
+    upper = np.clip((1 - lean / reach) / 2, 0, 1)
+    return np.append(means + lean - reach, means + lean + reach), np.append(
+        totals * (1 - upper), totals * upper
+    )
 
 
 def condensed_sum(function: Smooth, runs: list[Run], allowed: Smooth) -> tuple[Floats, list[Run]]:
@@ -117,7 +145,7 @@ def tabulate(function: Smooth, runs: list[Run], tolerance: float) -> Floats:
     return out
 
 
-def smoothly(function: Smooth, points: Floats, tolerance: float) -> Floats:
+def smoothly(function: Smooth, points: Floats, tolerance: float, spikes: ArrayLike = ()) -> Floats:
     """As `tabulate`, for points in any order."""
     distinct, places = np.unique(points, return_inverse=True)
-    return tabulate(function, first_runs(distinct, np.ones(len(distinct))), tolerance)[..., places]
+    return tabulate(function, first_runs(distinct, np.ones(len(distinct)), spikes), tolerance)[..., places]

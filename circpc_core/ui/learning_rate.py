@@ -11,7 +11,7 @@ from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.generalised.calibration import TARGETS
-from circpc_core.generalised.one_sample.splits import default_split
+from circpc_core.generalised.splits import default_split
 from circpc_core.ui import state, widgets
 from circpc_core.ui.text import plain, show_error
 from circpc_core.ui.uploads import upload_box

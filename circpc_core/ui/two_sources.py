@@ -3,7 +3,6 @@
 import math
 from dataclasses import asdict, dataclass
 
-import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
@@ -139,11 +138,6 @@ def analyse(pair: Pair, prior: Prior, settings: Settings) -> Shown | None:
     return jobs.background("two sources", (pair, prior, settings), "exact", work)
 
 
-def _table(result: TwoSources) -> None:
-    header, *rows = wording.table(result)
-    text_table(pd.DataFrame(rows, columns=header))
-
-
 def _learning(result: TwoSources) -> None:
     st.subheader("How far to trust the suspect source")
     st.write(plain(wording.learning(result)))
@@ -184,10 +178,10 @@ def show(shown: Shown) -> None:
         st.info(wording.dependence(leading), icon=":material/timeline:")
     show_warnings(shown.warnings)
     chart(shown.slider, "two.slider")
-    _table(leading)
+    text_table(wording.table(leading))
     if result.widened:
         with st.expander("If the rows were independent"):
-            _table(result)
+            text_table(wording.table(result))
     left, right = st.columns([3, 2], gap="large")
     with left:
         _learning(leading)

@@ -14,6 +14,7 @@ from circpc_core.engines.progress import Progress, silent
 from circpc_core.figures.style import PLOT_CONFIG
 from circpc_core.report.files import csv_bytes, inert
 from circpc_core.ui import jobs, state
+from circpc_core.ui.data_source import use_example
 from circpc_core.ui.text import plain
 
 T = TypeVar("T")
@@ -91,8 +92,6 @@ def next_step(page: str, label: str) -> None:
 
 def offer_example(name: str, reason: str) -> None:
     """Stop the page, offering an example that suits it."""
-    from circpc_core.ui.data_source import use_example
-
     st.info(reason, icon=":material/info:")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(

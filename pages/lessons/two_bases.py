@@ -27,12 +27,11 @@ kept, conditioned = (
 point = kept if boundary == "keep" else conditioned
 top = tallest_share(uniform, kept, conditioned)
 assert uniform.statement and kept.statement
-stated, real = (probability(prior.chance_of(kept.statement)) for prior in (kept, conditioned))
+event = kept.statement
+stated, real = (probability(prior.chance_of(event)) for prior in (kept, conditioned))
 lesson.pictures(
     lambda: {
-        f"{title}: P(ψ > {U:g}) = {probability(prior.chance_of(kept.statement))}": shares_figure(
-            prior, U, top
-        )
+        f"{title}: P(ψ > {U:g}) = {probability(prior.chance_of(event))}": shares_figure(prior, U, top)
         for title, prior in (("Uniform base", uniform), ("Point-mass base", point))
     }
 )

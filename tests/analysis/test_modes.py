@@ -21,11 +21,13 @@ def test_stan_and_python_have_the_same_density(name, kind):
     prior = cpc.pc_prior().expecting(cpc.DirectionPrior(1.0, 2.0))
     mixture = Mixture(MODES[name], Likelihood.of(simulated(25, 1.0, WIDTHS[kind]), VON_MISES), prior)
     points = RNG(0).normal(0.5, 1, (3, 1 + mixture.modes.peaks + mixture.modes.directions))
-    data = two_modes_inputs(mixture, points, np.zeros(mixture.modes.directions))
+    data = two_modes_inputs(
+        mixture, points, np.zeros(mixture.modes.directions), np.full(mixture.modes.directions, 0.2)
+    )
     found = [
         compiled(TWO_MODES)
         .log_prob(
-            {"weight_logit": w[0], "z": z, "ring": np.column_stack([np.cos(mu), np.sin(mu)])},
+            {"weight_logit": w[0], "z": z, "ring": np.column_stack([np.cos(mu), np.sin(mu) / 0.2])},
             data,
             sig_figs=15,
         )["lp__"]
@@ -86,6 +88,15 @@ def test_exact_ties_bound_the_concentration_and_say_so():
     assert any("bounded at" in warning for warning in fit.warnings)
     assert np.isinf(fit.peaks[0].concentration.mean)
     assert fit.peaks[0].direction.mean % (2 * np.pi) == approx(2.0, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["background", "2"])
+def test_a_real_spike_in_a_large_sample_is_not_blunted(name):
+    rng = RNG(6)
+    fit = cpc.fit_modes(np.append(rng.vonmises(1, 0.05, 5000), rng.vonmises(3, 1e6, 300)), modes=name)
+    spike = max(fit.peaks, key=lambda peak: peak.concentration.q50)
+    assert spike.concentration.q50 == approx(1e6, rel=0.25)
+    assert spike.weight.mean == approx(300 / 5300, abs=0.005)
 
 
 def test_rival_placements_are_reported_as_poor_mixing():

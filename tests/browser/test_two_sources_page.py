@@ -24,7 +24,7 @@ def test_the_example_s_slider_redraws_while_it_is_dragged(visit):
     expect(page.get_by_text("Simulated, not measured")).to_be_visible()
     kappa = cpc.DirectionPrior.within(0, np.radians(10)).kappa
     result = cpc.two_sources(*cpc.simulated_vanes(), kappa)
-    _, cut, _, bayes = wording.table(result)
+    cut, _, bayes = wording.table(result).to_numpy()
     position, readout = (
         page.locator(".slider-group > text.slider-label"),
         page.locator(".annotation-text").first,
@@ -67,7 +67,7 @@ def test_two_files_too_few_to_split_then_a_fixed_rate(visit):
     expect(page.get_by_text("too few trusted angles to split")).to_be_visible()
     page.get_by_text("Fix η yourself").click()
     kappa = cpc.DirectionPrior.within(0, np.radians(30)).kappa
-    expected = wording.table(cpc.two_sources(*(cpc.read(f["buffer"]) for f in files), kappa, eta=0.5))[2]
+    expected = wording.table(cpc.two_sources(*(cpc.read(f["buffer"]) for f in files), kappa, eta=0.5)).iloc[1]
     expect(row(page, "η = 0.5").get_by_role("cell")).to_have_text(list(expected))
 
 

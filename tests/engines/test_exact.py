@@ -253,3 +253,11 @@ def test_draws_follow_the_posterior(name):
 def test_bad_input_is_named(data, options, words):
     with pytest.raises(cpc.InputError, match=words):
         cpc.fit(data, **{"engine": "exact"} | options)
+
+
+def test_a_pool_is_the_weighted_sum_of_its_members_even_across_a_valley():
+    members = [cpc.pc_prior("cardioid", "cardioid", rate=260), cpc.beta_prior(0.4, 25, "cardioid")]
+    sample = rounded(np.array([0.0, 0.8, 2.4]), np.pi / 4)
+    each = [cpc.fit(sample, member, "exact").log_evidence for member in members]
+    pooled = cpc.fit(sample, cpc.pool(members), "exact").log_evidence
+    assert pooled == approx(special.logsumexp(each) - np.log(2), abs=1e-6)

@@ -114,3 +114,14 @@ def test_a_remote_spike_is_bounded_and_said_to_be():
 def test_beta_out_of_range_is_refused(beta):
     with pytest.raises(cpc.InputError, match="β cannot be"):
         cpc.fit(angles(0), engine="exact", beta=beta)
+
+
+def test_a_tight_cluster_among_broad_strays_is_not_stepped_over():
+    rng = np.random.default_rng(0)
+    angles = np.where(rng.random(2000) < 0.6, rng.vonmises(1, 1e6, 2000), rng.vonmises(2.5, 1, 2000))
+    fit = cpc.fit(angles, engine="exact", beta=1.3)
+    likelihood, z, mu = fit.posterior.likelihood, np.log([1e6]), np.array([1 - fit.sample.centre])
+    plain = likelihood.log_factor(likelihood.log_density(angles - 1, z), likelihood.penalty(z, mu)).sum()
+    assert likelihood.log_kernel(z, mu, np.zeros(()), 1e-6)[0] == pytest.approx(plain)
+    assert fit.log_evidence > plain - 30
+    assert fit.posterior.direction.mean == pytest.approx(1, abs=1e-4)

@@ -12,7 +12,8 @@ import circpc_core as cpc
 from circpc_core.cli.learning_rate import learning_rate_command
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.families import FAMILIES
-from circpc_core.generalised.one_sample.surfaces import Posteriors, condensed
+from circpc_core.generalised.one_sample.surfaces import Angles, Posteriors
+from circpc_core.generalised.stand_ins import stand_ins
 
 TAU = 2 * np.pi
 
@@ -44,7 +45,7 @@ def test_lattice_scores_match_a_refit_at_each_point(family, width):
     etas, betas = np.array([0.1, 1.0]), np.array([0.7, 1.0, 1.3])
     posteriors, held_out = (
         Posteriors(Likelihood.of(training, prior.family), prior),
-        Likelihood.of(held, prior.family),
+        Angles(Likelihood.of(held, prior.family), training.centre),
     )
     product, pooled = posteriors.product(held_out, etas, betas), posteriors.pooled(held_out, etas, betas)
     for i, j in np.ndindex(product.shape):
@@ -63,7 +64,7 @@ def test_the_pooled_score_is_a_ratio_of_evidences(n, kappa, shift):
     training, held = (sample_of(rng.vonmises(mean, kappa, n), 0) for mean in (3, 3 + shift))
     etas = np.array([0.002, 0.05, 1.0])
     found = Posteriors(Likelihood.of(training, prior.family), prior).pooled(
-        Likelihood.of(held, prior.family), etas, np.ones(1)
+        Angles(Likelihood.of(held, prior.family), training.centre), etas, np.ones(1)
     )
     for eta, score in zip(etas, found[:, 0], strict=True):
         # Counting each held-out angle 1/η times undoes the tempering for it alone.
@@ -72,9 +73,10 @@ def test_the_pooled_score_is_a_ratio_of_evidences(n, kappa, shift):
         assert score == pytest.approx(joint - alone, abs=0.02)
 
 
-def test_condensed_points_keep_smooth_sums():
-    offsets, counts = sample_of(contaminated(20_000), 0).distinct
-    points, weights = condensed(offsets, counts)
+def test_stand_ins_keep_smooth_sums():
+    sample = sample_of(contaminated(20_000), 0)
+    (offsets, counts), (points, weights) = sample.distinct, stand_ins(sample)
+    points -= sample.centre
     assert len(points) <= 128
     assert weights.min() >= 0
     assert np.exp(5 * np.cos(points)) @ weights == pytest.approx(

@@ -211,7 +211,7 @@ def test_the_learned_rate_matches_brute_force(name, base, target):
     prior, trusted = cpc.pc_prior(base=base), sample(340, 3, 24, 5)
     result = cpc.two_sources(trusted, SUSPECT, 200, prior, name, target=target)
     training, held_out = result.split
-    assert sorted([*training.angles, *held_out.angles]) == sorted(trusted.angles)
+    assert sorted([*training.angles, *held_out.angles]) == pytest.approx(sorted(trusted.angles), abs=1e-14)
     brute = Brute(prior, 200, top=10)
     own, scores = brute.score(training) + brute.log_masses[:, None], brute.score(SUSPECT)
     new = brute.density(held_out.angles - GRID[:, None], 0)
@@ -277,7 +277,8 @@ def test_a_tally_is_the_same_as_its_rows():
     assert one["direction"] == pytest.approx(other["direction"], abs=1e-6)
     training, held_out = halves(tally, False, 1)
     assert (training.n, held_out.n) == (20, 20)
-    assert (training.counts + held_out.counts == counts).all()
+    dealt = [angle for half in (training, held_out) for angle in half.angles.repeat(half.counts.astype(int))]
+    assert sorted(dealt) == pytest.approx(sorted(rows.angles), abs=1e-11)
 
 
 def test_dependent_rows_are_held_out_in_a_block_and_widened():

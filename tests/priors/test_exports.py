@@ -7,7 +7,7 @@ import pytest
 
 import circpc_core as cpc
 from circpc_core.engines.stan.build import compiled
-from circpc_core.priors.export import python_expression
+from circpc_core.priors.export.python import python_expression
 from tests.priors.exported import ANGLES, PRIORS, log_direction, log_likelihood
 
 

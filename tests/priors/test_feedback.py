@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import circpc_core as cpc
-from circpc_core.angles import DEGREES
+from circpc_core.angles import DEGREES, unit_convention
 from circpc_core.families import FAMILIES
 from circpc_core.figures import prior_frames
 from circpc_core.figures.priors import named_ruler, ruler_names
@@ -20,7 +20,6 @@ from circpc_core.priors.numbers import from_log, parse_number, percent
 from circpc_core.priors.pc import calibrate
 from circpc_core.priors.scales import Resultant
 from circpc_core.priors.wording import statement_sentence
-from circpc_core.project.elicitation import unit_convention
 
 PAIRS = [(family.name, base) for family in FAMILIES.values() for base in family.bases]
 

@@ -9,9 +9,9 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 import circpc_core as cpc
-from circpc_core.angles import DEGREES, RADIANS, Convention
+from circpc_core.angles import DEGREES, RADIANS, Convention, unit_convention
 from circpc_core.project import edits
-from circpc_core.project.elicitation import Elicitation, Expectation, Expert, Judgement, unit_convention
+from circpc_core.project.elicitation import Elicitation, Expectation, Expert, Judgement
 from circpc_core.project.file import Project
 from circpc_core.project.link import from_link, to_link
 

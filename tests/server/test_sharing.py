@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, suppress
 
 import psutil
@@ -27,6 +28,12 @@ def server(temporary):
         yield url, process
 
 
+def run(visit):
+    # The browser tests leave an event loop running in this thread.
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, visit).result()
+
+
 def chains(process):
     def is_chain(child):
         with suppress(psutil.Error):
@@ -46,11 +53,11 @@ def eventually(condition):
 async def start_a_mixture(visitor):
     await visitor.upload("two.csv", csv_file("two-peaked", 3000))
     await visitor.open("checks")
-    await visitor.set(visitor.elements("selectbox")[0], string_value="mixture of two free modes")
+    await visitor.choose("Model", "mixture of two free modes")
 
 
 def test_a_small_class_has_no_errors_and_sees_only_its_own_data(server):
-    record = asyncio.run(together(*server, sliders=8, uploaders=3, seconds=8))
+    record = run(together(*server, sliders=8, uploaders=3, seconds=8))
     assert record.faults == []
     assert len(record.moves) >= 8
     assert len(record.stan_waits) >= 3
@@ -69,7 +76,7 @@ def test_uploads_are_not_kept_twice_nor_after_their_visitor(server):
             await asyncio.sleep(1)
             return process.memory_info().rss
 
-    with_visitor = asyncio.run(visit())
+    with_visitor = run(visit())
     # The file, and the table that was made of it.
     eventually(lambda: process.memory_info().rss < with_visitor - 1.5 * len(large))
 
@@ -95,5 +102,5 @@ def test_jobs_queue_in_order_and_stop_with_their_visitors(server, temporary):
             assert "the shared direction is about" in visitors[-1].text
             assert chains(process)
 
-    asyncio.run(visit())
+    run(visit())
     eventually(lambda: not chains(process) and not list(temporary.glob("circpc-*")))

@@ -160,13 +160,16 @@ def first_trials(
 ) -> tuple[Floats, Floats]:
     """Values of z and of μ from which to search. Higher z cost more, and are tried only if need be."""
     sample, limit = likelihood.sample, likelihood.family.z_limit
-    offsets, counts = sample.distinct
+    (offsets, counts), (places, widths) = sample.distinct, likelihood.lumps
     shortfall = sample.deficit / sample.n + likelihood.resolution**2 / 24
     guess = min(math.log(max(sample.mean_resultant_length, 0.05) / max(shortfall, 1e-20)), limit - 2)
     z = np.concatenate([[Z_LOWEST, -10], np.arange(-5, guess - 1.5, 2), guess + np.arange(-1, 2.1, 0.5)])
     # Any sharp mode in μ sits on a cluster of the data, so one of these quantiles is near it.
     clusters = offsets[np.searchsorted(np.cumsum(counts), (np.arange(9) + 0.5) / 9 * sample.n)]
-    mu = np.concatenate([np.linspace(-math.pi, math.pi, 13), clusters, wrap([expected.mean])])
+    mu = np.concatenate([np.linspace(-math.pi, math.pi, 13), clusters, wrap([expected.mean]), places])
+    if len(places):
+        # A robust loss may settle on a tight cluster, beyond a valley where the search would stop.
+        z = np.append(z, np.arange(z[-1] + 1.5, -math.log(widths.min()) / likelihood.family.sharpening, 1.5))
     return np.unique(np.clip(np.append(z, landmarks), Z_LOWEST, limit)), _apart(mu)
 
 

@@ -41,14 +41,16 @@ class Mixture:
     modes: Modes
     likelihood: Likelihood
     prior: Prior
+    # A further floor under a component's SD, for a sample that Stan sees through a few nodes.
+    least_sd: float = 0.0
 
     @cached_property
     def narrowest(self) -> float:
         """The least SD allowed a component. Without one, it could sit on tied angles with no posterior."""
         sample = self.likelihood.sample
         if self.likelihood.resolution:
-            return sample.resolution / 8
-        return sample.resolution or float(np.median(np.diff(sample.distinct[0]))) / 4
+            return max(sample.resolution / 8, self.least_sd)
+        return max(sample.resolution or float(np.median(np.diff(sample.distinct[0]))) / 4, self.least_sd)
 
     @property
     def z_limit(self) -> float:

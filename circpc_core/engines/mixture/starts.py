@@ -25,7 +25,8 @@ def _step(mixture: Mixture, points: Floats, angles: Floats) -> Floats:
     along = np.maximum((sums * np.exp(-1j * mu)).real, 0.05)
     # Discounting a few angles keeps a component from starting on one or two of them.
     size = shares.sum(-1)
-    psi = np.clip(along / (size + 2 * np.exp(-size / 5)), 0.02, 1 - 1e-15)
+    is_few = (size < 4) | (size * mixture.likelihood.sample.n / len(angles) < 30)
+    psi = np.clip(along / (size + 2 * np.exp(-size / 5) * is_few), 0.02, 1 - 1e-15)
     z = np.minimum(np.log(psi * (2 - psi**2) / (1 - psi**2)), mixture.z_limit - 0.5)
     weight = (first.sum(1, keepdims=True) + 1) / (len(angles) + 2)
     return np.hstack([logit(weight), z, mu[:, : mixture.modes.directions]])
@@ -41,6 +42,11 @@ def optima(mixture: Mixture, rng: np.random.Generator) -> Floats:
             widest + rng.uniform(0, 3, (_RUNS, modes.peaks)),
             rng.choice(angles, (_RUNS, modes.directions)),
         ]
+    )
+    # Some runs begin with a narrow mode on each tight cluster, which a broad one would never close in on.
+    places, widths = mixture.likelihood.lumps
+    points[: len(places), [0, 1, 1 + modes.peaks]] = np.column_stack(
+        [0 * places - 3, -2 * np.log(8 * widths), places]
     )
     for _ in range(_STEPS):
         points = _step(mixture, points, angles)

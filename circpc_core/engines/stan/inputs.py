@@ -36,14 +36,14 @@ def prior_inputs(prior: Prior) -> dict[str, Any]:
     }
 
 
-def angle_inputs(likelihood: Likelihood, probes: Draws | None) -> dict[str, Any]:
-    """Nodes and weights that give the log likelihood to 1e-3 at the probes; with no probes, no angles."""
+def angle_inputs(likelihood: Likelihood, probes: Draws | None, error: float = 1e-3) -> dict[str, Any]:
+    """Nodes and weights that give the log likelihood to `error` at the probes; with no probes, no angles."""
     angles = weights = np.empty(0)
     if probes is not None:
         _, runs = condensed_sum(
             lambda x: term(probes.log_density(x, likelihood.resolution), likelihood.beta),
             likelihood.runs,
-            lambda _: np.array(1e-3),
+            lambda _: np.array(error),
         )
         angles, weights = (
             np.concatenate(part) for part in zip(*((r.nodes, r.weights) for r in runs), strict=True)

@@ -70,6 +70,7 @@ def run_nuts(
     progress: Progress,
     inits: float | Sequence[Mapping[str, Any]] = 2.0,
     adapt_delta: float = 0.8,
+    max_depth: int = 10,
 ) -> dict[str, Floats]:
     """Every variable's draws, shaped (chain, draw, …), with the sampler's own such as `divergent__`."""
     model = compiled(program, progress)
@@ -86,6 +87,7 @@ def run_nuts(
                 seed=seed,
                 inits=inits,
                 adapt_delta=adapt_delta,
+                max_treedepth=max_depth,
                 output_dir=folder,
                 sig_figs=14,
                 refresh=sampling.warmup + sampling.draws,

@@ -78,7 +78,7 @@ def _average_over(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Poin
 
 
 def sampled_log_predictive(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Floats:
-    return smoothly(lambda x: _average_over(draws, likelihood, x).log_predictive, offsets, 1e-3)
+    return smoothly(lambda x: _average_over(draws, likelihood, x).log_predictive, offsets, 1e-3, draws.spikes)
 
 
 def sampled_scores(

@@ -21,11 +21,13 @@ def _total(pointwise: Floats, counts: Floats | None) -> Floats:
 def log_predictive(log_weights: Floats, log_lik: Floats) -> Floats:
     """log Σ weight × likelihood for each point, as one matrix product."""
     log_weights, top = _normalised(log_weights), np.maximum(log_lik.max(0), -1e300)
-    means = np.exp(log_weights) @ np.exp(log_lik - top)
-    result = np.log(np.maximum(means, 1e-290)) + top
-    # Where a point is likely only under nodes of no weight, the product underflows.
-    for point in np.flatnonzero((means < 1e-280).reshape(-1, len(top)).any(0)):
-        result[..., point] = log_sum_exp(log_weights + log_lik[:, point])
+    # The floors keep the product clear of subnormal numbers, which are many times slower.
+    means = np.exp(np.maximum(log_weights, -350)) @ np.exp(np.maximum(log_lik - top, -350))
+    result, lost = np.log(means) + top, means < 1e-130
+    # Where a point is likely only under nodes of no weight, the floors are all that is left.
+    for point in np.flatnonzero(lost.reshape(-1, len(top)).any(0)):
+        rows = lost[..., point]
+        result[..., point][rows] = log_sum_exp(log_weights[rows] + log_lik[:, point])
     return result
 
 
@@ -44,6 +46,6 @@ def pooled_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = N
 
 def waic_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = None) -> Floats:
     """Σᵢ log E[p(xᵢ | φ)] − Var[log p(xᵢ | φ)], over the points that the posterior was fitted to."""
-    weights, centred = np.exp(_normalised(log_weights)), log_lik - log_lik.max(0)
+    weights, centred = np.exp(np.maximum(_normalised(log_weights), -350)), log_lik - log_lik.max(0)
     variances = weights @ centred**2 - (weights @ centred) ** 2
     return _total(log_predictive(log_weights, log_lik) - variances, counts)

@@ -17,6 +17,7 @@ import numpy as np
 from circpc_core.angles import Floats
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.stan.build import compiled
+from circpc_core.engines.stan.diagnostics import array_stats
 from circpc_core.engines.stan.run import Sampling, run_nuts
 from circpc_core.errors import Cancelled, InputError, StanError
 from circpc_core.generalised.calibration.hyperparameters import Hyperparameter, learning_rate
@@ -72,8 +73,6 @@ def _log_means(log_lik: Floats) -> tuple[float, Floats]:
 
 
 def _reduce(draws: Draws) -> _Run:
-    from arviz_stats.base import array_stats
-
     held_out = _columns(draws, "log_lik")
     parts = {"product": _log_means(held_out), "pooled": _log_means(held_out.sum(1, keepdims=True))}
     if "log_lik_train" in draws:
@@ -85,7 +84,7 @@ def _reduce(draws: Draws) -> _Run:
         {name: (value, _error_of_mean(effects)) for name, (value, effects) in parts.items()},
         float(weights.sum() ** 2 / max(weights @ weights, 1e-300)),
         int(draws["divergent__"].sum()),
-        float(array_stats.rhat(draws["lp__"], chain_axis=0, draw_axis=1)),
+        float(array_stats().rhat(draws["lp__"], chain_axis=0, draw_axis=1)),
     )
 
 

@@ -16,10 +16,11 @@ from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.stan.inputs import checked_seed
 from circpc_core.errors import InputError, choose
+from circpc_core.generalised import splits
 from circpc_core.generalised.calibration import Calibration, Lattice, calibrate, learning_rate
-from circpc_core.generalised.one_sample import splits, wording
+from circpc_core.generalised.one_sample import wording
 from circpc_core.generalised.one_sample.model import rate_model
-from circpc_core.generalised.one_sample.splits import Split
+from circpc_core.generalised.splits import Split
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
 

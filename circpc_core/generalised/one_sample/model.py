@@ -13,8 +13,8 @@ from circpc_core.engines.beta_loss import MOST_BETA
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.generalised.calibration import Hyperparameter, Model, robustness
-from circpc_core.generalised.one_sample.splits import Split
-from circpc_core.generalised.one_sample.surfaces import Posteriors
+from circpc_core.generalised.one_sample.surfaces import Angles, Posteriors
+from circpc_core.generalised.splits import Split
 from circpc_core.priors.prior import Prior
 
 _TRIAL_BS = np.geomspace(1 / MOST_BETA, 0.995, 40)
@@ -60,14 +60,13 @@ def rate_model(
     learned = [eta] if isinstance(eta, Hyperparameter) else []
     highest = min(eta.upper, 14 * eta.scale) if isinstance(eta, Hyperparameter) else eta
     training, whole = (_likelihood(part, prior, highest, with_beta) for part in (split.training, split.whole))
-    held_out = Likelihood.of(split.held_out, prior.family)
+    held_out = Angles(Likelihood.of(split.held_out, prior.family), split.training.centre)
     if with_beta:
         learned.append(_b_range([training, whole], prior, highest))
 
     def rates(axes: tuple[Floats, ...]) -> tuple[Floats, Floats]:
-        return axes[0] if isinstance(eta, Hyperparameter) else floats([eta]), 1 / axes[
-            -1
-        ] if with_beta else np.ones(1)
+        etas = axes[0] if isinstance(eta, Hyperparameter) else floats([eta])
+        return etas, 1 / axes[-1] if with_beta else np.ones(1)
 
     def surface(score: Callable[[Floats, Floats], Floats]) -> Callable[..., Floats]:
         def on_lattice(*axes: Floats) -> Floats:
@@ -78,7 +77,7 @@ def rate_model(
 
     def pooled(etas: Floats, betas: Floats) -> Floats:
         # As η falls to 0, the held-out angles are left to make a posterior alone.
-        held_out.require_proper(prior)
+        held_out.likelihood.require_proper(prior)
         return fitted.pooled(held_out, etas, betas)
 
     def refit(*point: float) -> Fit:

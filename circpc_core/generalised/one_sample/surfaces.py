@@ -18,36 +18,14 @@ from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.generalised.calibration.scores import log_predictive, product_score, waic_score
 from circpc_core.generalised.one_sample.nodes import Axis
+from circpc_core.generalised.stand_ins import stand_ins
 from circpc_core.priors.prior import Prior
 from circpc_core.special.sums import log_sum_exp
 
-_MOST_POINTS = 128
 # Posteriors that would need more nodes than this between them are given separate grids.
 _MOST_NODES = 14_000
 _MOST_ROUNDS = 9
 _BETAS_AT_ONCE = 6
-
-
-def condensed(offsets: Floats, counts: Floats) -> tuple[Floats, Floats]:
-    """At most 128 weighted points: two for each short stretch, with its first three moments.
-
-    Unlike a polynomial's nodes they have positive weights, so no density, however sharp, gives a false peak.
-    """
-    if len(offsets) <= _MOST_POINTS:
-        return offsets, counts
-    levels = np.arange(_MOST_POINTS // 4) / (_MOST_POINTS // 4)
-    by_count = np.searchsorted(np.cumsum(counts), levels * counts.sum())
-    starts = np.union1d(by_count, np.searchsorted(offsets, offsets[0] + levels * np.ptp(offsets)))
-    totals = np.add.reduceat(counts, starts)
-    means = np.add.reduceat(counts * offsets, starts) / totals
-    away = offsets - np.repeat(means, np.diff(starts, append=len(offsets)))
-    second, third = (np.add.reduceat(counts * away**power, starts) / totals for power in (2, 3))
-    lean = third / (2 * second + 1e-300)
-    reach = np.sqrt(lean**2 + second) + 1e-300
-    upper = np.clip((1 - lean / reach) / 2, 0, 1)
-    return np.append(means + lean - reach, means + lean + reach), np.append(
-        totals * (1 - upper), totals * upper
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +37,8 @@ class Angles:
 
     @cached_property
     def points(self) -> tuple[Floats, Floats]:
-        sample = self.likelihood.sample
-        offsets, counts = condensed(*sample.distinct)
-        return wrap(offsets + sample.centre - self.centre), counts
+        angles, counts = stand_ins(self.likelihood.sample)
+        return wrap(angles - self.centre), counts
 
     def gains(self, z: Floats, mu: Floats, betas: Floats) -> Floats:
         """Minus the loss, shaped (β, z, μ)."""
@@ -177,29 +154,28 @@ class Posteriors:
         values = score(grid, (log_posteriors + log_masses).reshape(-1, grid.size), factors)
         return values.reshape(len(etas), len(betas), *values.shape[1:])
 
-    def product(self, held_out: Likelihood, etas: Floats, betas: Floats) -> Floats:
+    def product(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         """Σⱼ log E[p(yⱼ)]."""
-        offsets, counts = Angles(held_out, self.angles.centre).points
+        offsets, counts = held_out.points
         farthest = offsets[np.abs(wrap(offsets - self.angles.likelihood.core[0])).argmax()]
 
         def outlier(grid: Grid) -> Floats:
             # Its predictive density can come from far out in the posterior's tail.
-            return grid.log_density(held_out, floats([farthest])).reshape(1, len(grid.z.nodes), -1)
+            return grid.log_density(held_out.likelihood, floats([farthest])).reshape(1, len(grid.z.nodes), -1)
 
         def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
-            return product_score(log_weights, grid.log_density(held_out, offsets), counts)
+            return product_score(log_weights, grid.log_density(held_out.likelihood, offsets), counts)
 
         return self._scored(etas, betas, score, outlier)
 
-    def pooled(self, held_out: Likelihood, etas: Floats, betas: Floats) -> Floats:
+    def pooled(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         """log E[Πⱼ p(yⱼ)]."""
-        angles = Angles(held_out, self.angles.centre)
 
         def score(_: Grid, log_weights: Floats, totals: Floats) -> Floats:
             return log_sum_exp(log_weights + totals.ravel()) - log_sum_exp(log_weights)
 
         return self._scored(
-            etas, betas, score, lambda grid: angles.gains(grid.z.nodes, grid.mu.nodes, np.ones(1))
+            etas, betas, score, lambda grid: held_out.gains(grid.z.nodes, grid.mu.nodes, np.ones(1))
         )
 
     def waic(self, etas: Floats, betas: Floats) -> Floats:

@@ -20,12 +20,12 @@ from circpc_core.generalised.calibration import (
     product_score,
     robustness,
 )
+from circpc_core.generalised.splits import FEWEST, divide
+from circpc_core.generalised.stand_ins import stand_ins
 from circpc_core.generalised.two_sources.curves import LogCurves
-from circpc_core.generalised.two_sources.scores import stand_ins
 from circpc_core.generalised.two_sources.source import Source
 from circpc_core.generalised.two_sources.stages import Feedback, Stages
 
-FEWEST_TO_SPLIT = 8
 _PLANE = Lattice(8, 20, 2e-3)
 
 
@@ -42,17 +42,13 @@ def hyperparameters(method: str, suspect: Sample) -> tuple[Hyperparameter, ...]:
 
 def halves(sample: Sample, in_blocks: bool, seed: int) -> tuple[Sample, Sample]:
     """Training and held-out angles: the first and second half of the rows, or a random split."""
-    if sample.n < FEWEST_TO_SPLIT:
+    if sample.n < FEWEST:
         raise InputError(
             f"There are too few trusted angles to split: {sample.n}, and learning the rate needs at least "
-            f"{FEWEST_TO_SPLIT}. Fix the rate instead (0 is the cut), or add trusted angles."
+            f"{FEWEST}. Fix the rate instead (0 is the cut), or add trusted angles."
         )
-    rng = np.random.default_rng(seed)
-    if sample.counts is not None:
-        held = rng.multivariate_hypergeometric(sample.counts.astype(np.int64), sample.n // 2).astype(float)
-        return replace(sample, counts=sample.counts - held), replace(sample, counts=held)
-    rows = np.arange(sample.n) if in_blocks else rng.permutation(sample.n)
-    return sample.take(rows < sample.n - sample.n // 2), sample.take(rows >= sample.n - sample.n // 2)
+    split = divide(sample, "blocks" if in_blocks else "random", (sample.n // 2) / sample.n, seed)
+    return split.training, split.held_out
 
 
 @dataclass(frozen=True, eq=False)

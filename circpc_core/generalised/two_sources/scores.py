@@ -6,42 +6,17 @@ from functools import cached_property
 import numpy as np
 
 from circpc_core.angles import Floats, wrap
-from circpc_core.data.sample import Sample
 from circpc_core.engines import beta_loss
 from circpc_core.engines.exact.surface import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.errors import InputError
+from circpc_core.generalised.stand_ins import stand_ins
 from circpc_core.generalised.two_sources.curves import LogCurves, nodes_between, resolve
 
-_CELLS = 32
 # Above this z a bin's edges are too abrupt to tabulate.
 _SMOOTH_BINS = 15.0
 
 Panel = tuple[float, float]
-
-
-def stand_ins(sample: Sample) -> tuple[Floats, Floats]:
-    """A few angles and positive counts over which any smooth function sums as it does over the sample.
-
-    The angles are cut into cells, and each cell gives way to the two points that share its first three moments.
-    """
-    offsets, counts = sample.distinct
-    if len(offsets) <= 4 * _CELLS:
-        return offsets + sample.centre, counts
-    quantiles = offsets[np.searchsorted(np.cumsum(counts), np.arange(1, _CELLS) / _CELLS * sample.n)]
-    low, median, high = quantiles[_CELLS // 4 - 1 :: _CELLS // 4]
-    core = max(high - low, 1e-3 * (offsets[-1] - offsets[0])) / 2
-    first, last = np.arcsinh((offsets[[0, -1]] - median) / core)
-    stretched = np.linspace(first, last, _CELLS + 1)[1:-1]
-    cuts = np.union1d(quantiles, median + core * np.sinh(stretched))
-    cells = np.unique(np.searchsorted(cuts, offsets), return_inverse=True)[1]
-    totals = np.bincount(cells, counts)
-    means = np.bincount(cells, counts * offsets) / totals
-    variances, thirds = (np.bincount(cells, counts * (offsets - means[cells]) ** k) / totals for k in (2, 3))
-    lean = thirds / (2 * variances + 1e-300)
-    reach = np.sqrt(lean**2 + variances) + 1e-300
-    angles = np.concatenate([means + lean - reach, means + lean + reach]) + sample.centre
-    return angles, np.concatenate([totals * (1 + lean / reach), totals * (1 - lean / reach)]) / 2
 
 
 class Scores:

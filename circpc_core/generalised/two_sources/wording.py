@@ -3,6 +3,8 @@
 import math
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from circpc_core.analysis import words
 from circpc_core.angles import Convention, wrap
 from circpc_core.engines.marginals import DirectionSummary
@@ -42,20 +44,22 @@ def setting(result: "TwoSources", rate: float | None = None) -> str:
     return text + f", β = {result.beta:.3g}" * (result.method == "eta-beta")
 
 
-def table(result: "TwoSources") -> list[tuple[str, ...]]:
-    """A header, then the cut, the fit and Bayes."""
+def table(result: "TwoSources") -> pd.DataFrame:
+    """The cut, the fit and Bayes."""
     convention = result.convention
 
     def row(name: str, estimate: Estimate) -> tuple[str, ...]:
         direction = words.direction_text(estimate.direction, convention)
         return name, *direction, *offset_text(estimate.offset, convention)
 
-    return [
-        ("Fit", f"Shared {words.noun(convention)}", "90% arc", "Offset", "90% range"),
+    rows = [
         row("Cut: trusted only", result.cut),
         row(f"{METHODS[result.method]}: {setting(result)}", result.fit),
         row("Bayes: both in full", result.bayes),
     ]
+    return pd.DataFrame(
+        rows, columns=["Fit", f"Shared {words.noun(convention)}", "90% arc", "Offset", "90% range"]
+    )
 
 
 def learning(result: "TwoSources") -> str:

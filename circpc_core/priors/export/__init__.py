@@ -5,7 +5,7 @@ from collections.abc import Callable
 from circpc_core.angles import Convention
 from circpc_core.priors.export.brms import brms_code
 from circpc_core.priors.export.pymc import pymc_code
-from circpc_core.priors.export.python import python_code, python_expression
+from circpc_core.priors.export.python import python_code
 from circpc_core.priors.export.stan import stan_code
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.wording import methods_paragraph
@@ -18,4 +18,4 @@ EXPORTS: dict[str, Callable[[Prior, Convention], str]] = {
     "methods": methods_paragraph,
 }
 
-__all__ = ["EXPORTS", "brms_code", "pymc_code", "python_expression", "stan_code"]
+__all__ = ["EXPORTS", "brms_code", "pymc_code", "stan_code"]

@@ -40,7 +40,7 @@ def brms_code(prior: Prior, convention: Convention = DEGREES) -> str:
     remark = "# Under the tan_half link, a standard Cauchy intercept is a uniform mean direction.\n"
     if (expected := prior.direction).kappa:
         functions.append(_DIRECTION)
-        intercept = f'sprintf("direction(%.17g, log({expected.kappa!r}))", {expected.mean!r} - centre)'
+        intercept = f'sprintf("direction(%.17g, log({expected.kappa}))", {expected.mean} - centre)'
         remark = ""
     return f"""{opening_comment(prior, convention, "brms", "#")}
 library(brms)

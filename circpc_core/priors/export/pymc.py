@@ -100,14 +100,14 @@ def _with_definitions(code: str) -> str:
 def _term(component: Component, family: Family) -> str:
     kind, first, second = component.kind, float(component.first), float(component.second)
     if kind == "gamma":
-        return f"pm.logp(pm.Gamma.dist(np.float64({first!r}), np.float64({second!r})), pt.exp(z)) + z"
+        return f"pm.logp(pm.Gamma.dist(np.float64({first}), np.float64({second})), pt.exp(z)) + z"
     if kind == "log-normal":
-        return f"pm.logp(pm.Normal.dist(np.float64({first!r}), np.float64({second!r})), z)"
+        return f"pm.logp(pm.Normal.dist(np.float64({first}), np.float64({second})), z)"
     if kind == "beta":
-        return f"beta_on_{'bessel_ratio' if family is VON_MISES else 'sigmoid'}(z, {first!r}, {second!r})"
+        return f"beta_on_{'bessel_ratio' if family is VON_MISES else 'sigmoid'}(z, {first}, {second})"
     base = next(base for base in family.bases.values() if base.is_uniform == (kind == "pc-uniform"))
-    largest = repr(base.largest) if math.isfinite(base.largest) else "np.inf"
-    return f"pc_logp({f'{family.name}_from_{base.name}'.replace('-', '_')}(z), {first!r}, {largest})"
+    largest = str(base.largest) if math.isfinite(base.largest) else "np.inf"
+    return f"pc_logp({f'{family.name}_from_{base.name}'.replace('-', '_')}(z), {first}, {largest})"
 
 
 def pymc_code(prior: Prior, convention: Convention = DEGREES) -> str:
@@ -115,13 +115,13 @@ def pymc_code(prior: Prior, convention: Convention = DEGREES) -> str:
     of_z = of_z.replace("exp", "pt.exp").replace("inv_logit", "pt.sigmoid")
     terms = [_term(component, prior.family) for component in prior.components]
     if len(terms) > 1:
-        weighted = (
-            f"np.log({float(c.weight)!r}) + {t}" for c, t in zip(prior.components, terms, strict=True)
-        )
+        weighted = (f"np.log({float(c.weight)}) + {t}" for c, t in zip(prior.components, terms, strict=True))
         terms = ["pt.logsumexp(pt.stack([\n        " + ",\n        ".join(weighted) + ",\n    ]))"]
     pull = ""
     if (expected := prior.direction).kappa:
-        pull = f'\n    pm.Potential("expected", von_mises_logp(mu, {expected.mean!r}, np.log({expected.kappa!r})))'
+        pull = (
+            f'\n    pm.Potential("expected", von_mises_logp(mu, {expected.mean}, np.log({expected.kappa})))'
+        )
     code = _with_definitions(f'''def concentration_logp(z):
     """The prior on z, where {name} = {of_z}."""
     return {terms[0]}

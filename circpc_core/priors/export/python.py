@@ -3,6 +3,8 @@
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
 from circpc_core.angles import DEGREES, Convention
 from circpc_core.errors import InputError
 from circpc_core.priors.others import OTHER_PRIORS
@@ -12,12 +14,10 @@ from circpc_core.priors.prior import Prior
 from circpc_core.priors.scales import Arc
 
 
-def _call(function: str, arguments: dict[str, Any]) -> str:
-    written = (
-        f'{name}="{value}"' if isinstance(value, str) else f"{name}={float(value)!r}"
-        for name, value in arguments.items()
-    )
-    return f"cpc.{function}({', '.join(written)})"
+def call(function: str, *expressions: str, **values: object) -> str:
+    """A call to circpc. Values go through `repr`, so that no text in one can become code."""
+    plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in values.items()}
+    return f"cpc.{function}({', '.join([*expressions, *(f'{name}={value!r}' for name, value in plain.items())])})"
 
 
 def _pc_arguments(prior: PCPrior) -> dict[str, Any]:
@@ -38,17 +38,17 @@ def _concentration(prior: Prior) -> str:
         members = ", ".join(map(_concentration, prior.members))
         return f"cpc.pool([{members}], weights={[float(weight) for weight in prior.weights]!r})"
     if isinstance(prior, PCPrior):
-        return _call("pc_prior", _pc_arguments(prior))
+        return call("pc_prior", **_pc_arguments(prior))
     kind, first, second, _ = prior.components[0]
     arguments: dict[str, Any] = dict(zip(OTHER_PRIORS[kind], (first, second), strict=True))
     family = {"family": prior.family.name} if kind == "beta" else {}
-    return _call(f"{kind.replace('-', '')}_prior", arguments | family)
+    return call(f"{kind.replace('-', '')}_prior", **arguments | family)
 
 
 def python_expression(prior: Prior) -> str:
     """The expression that rebuilds the prior after `import circpc_core as cpc`."""
     expected = prior.direction
-    direction = _call("DirectionPrior", {"mean": expected.mean, "kappa": expected.kappa})
+    direction = call("DirectionPrior", mean=expected.mean, kappa=expected.kappa)
     return _concentration(prior) + (f".expecting({direction})" if expected.kappa else "")
 
 

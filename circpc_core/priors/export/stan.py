@@ -41,22 +41,22 @@ def with_definitions(*functions: str, used_by: str = "") -> str:
 def _term(component: Component, family: Family) -> str:
     kind, first, second = component.kind, float(component.first), float(component.second)
     if kind == "gamma":
-        return f"gamma_lpdf(exp(z) | {first!r}, {second!r}) + z"
+        return f"gamma_lpdf(exp(z) | {first}, {second}) + z"
     if kind == "log-normal":
-        return f"normal_lpdf(z | {first!r}, {second!r})"
+        return f"normal_lpdf(z | {first}, {second})"
     if kind == "beta":
-        return f"component_log_density(z, {list(FAMILIES).index(family.name) + 1}, 5, {first!r}, {second!r})"
+        return f"component_log_density(z, {list(FAMILIES).index(family.name) + 1}, 5, {first}, {second})"
     base = next(base for base in family.bases.values() if base.is_uniform == (kind == "pc-uniform"))
     which = f", {int(base.is_uniform)}" * (len(family.bases) > 1)
-    largest = repr(base.largest) if math.isfinite(base.largest) else "positive_infinity()"
-    return f"pc_log_density({family.name.replace('-', '_')}_distance(z{which}), {first!r}, {largest})"
+    largest = str(base.largest) if math.isfinite(base.largest) else "positive_infinity()"
+    return f"pc_log_density({family.name.replace('-', '_')}_distance(z{which}), {first}, {largest})"
 
 
 def prior_function(prior: Prior) -> str:
     terms = [_term(component, prior.family) for component in prior.components]
     if len(terms) > 1:
         weighted = (
-            f"log({float(c.weight)!r}) + {term}" for c, term in zip(prior.components, terms, strict=True)
+            f"log({float(c.weight)}) + {term}" for c, term in zip(prior.components, terms, strict=True)
         )
         terms = ["log_sum_exp({\n    " + ",\n    ".join(weighted) + "\n  })"]
     name, of_z, _ = SPELLINGS[prior.family.name]
@@ -68,9 +68,7 @@ def stan_code(prior: Prior, convention: Convention = DEGREES) -> str:
     name, of_z, density = SPELLINGS[prior.family.name]
     lines = ["target += concentration_lpdf(z);"]
     if (expected := prior.direction).kappa:
-        pull = SPELLINGS[VON_MISES.name][2].format(
-            t=f"[mu - ({expected.mean!r})]'", z=f"log({expected.kappa!r})"
-        )
+        pull = SPELLINGS[VON_MISES.name][2].format(t=f"[mu - ({expected.mean})]'", z=f"log({expected.kappa})")
         lines.append(f"target += {pull};")
     lines.append(f"target += {density.format(t='angles - mu', z='z')};")
     model = "\n  ".join(lines)

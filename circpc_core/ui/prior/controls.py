@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import streamlit as st
 
-from circpc_core.angles import PERIODS
+from circpc_core.angles import PERIODS, unit_convention
 from circpc_core.families import FAMILIES
 from circpc_core.priors.implications import scales_for
 from circpc_core.project import edits
-from circpc_core.project.elicitation import Elicitation, unit_convention
+from circpc_core.project.elicitation import Elicitation
 from circpc_core.ui import state
 from circpc_core.ui.prior.panel import PLACE
 from circpc_core.ui.prior.session import edit, elicitation, mirror, tell

@@ -3,9 +3,10 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from circpc_core.analysis.groups import split as split_groups
-from circpc_core.angles import floats
+from circpc_core.angles import TAU, Floats, floats
 from circpc_core.data.patterns import is_serially_dependent, is_sorted_by_angle
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError, choose
@@ -38,11 +39,16 @@ def _held_count(sample: Sample, share: float) -> int:
     return min(max(round(share * sample.n), 2), sample.n - 3)
 
 
+def _tally(sample: Sample) -> tuple[Floats, NDArray[np.int64]]:
+    """In an order that turning, mirroring, reordering or tallying the rows leaves as it is, and the split with it."""
+    offsets, counts = sample.distinct
+    sense = -1 if counts @ (offsets * np.abs(offsets)) < 0 else 1
+    return (offsets[::sense] + sample.centre) % TAU, counts[::sense].astype(np.int64)
+
+
 def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     count, rng = _held_count(sample, share), np.random.default_rng([seed, repeat])
-    # Drawing from the tally gives the same split however the rows are ordered or counted.
-    angles, rows = np.unique(sample.angles, return_inverse=True)
-    counts = np.bincount(rows, sample.counts).astype(np.int64)
+    angles, counts = _tally(sample)
     if sample.n >= 10**9:
         raise InputError(
             "A tally of a billion angles or more cannot be split. Give a second file to hold out."
