@@ -9,10 +9,14 @@ expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
-def browser():
+def missing():
+    return pytest.fail if os.environ.get("CI") else pytest.skip
+
+
+@pytest.fixture(scope="session")
+def browser(missing):
     if not find_chromium():
-        report = pytest.fail if os.environ.get("CI") else pytest.skip
-        report("Chromium is not on PATH; install it or set CIRCPC_CHROMIUM")
+        missing("Chromium is not on PATH; install it or set CIRCPC_CHROMIUM")
     with chromium() as launched:
         yield launched
 
