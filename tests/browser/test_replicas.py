@@ -31,7 +31,9 @@ def proxy(missing, tmp_path):
             "angles.example.org": NAME,
         }.items():
             example = example.replace(written, here)
-        folders = "".join(f"{use}_temp_path {use};" for use in "client_body proxy fastcgi uwsgi scgi".split())
+        folders = "".join(
+            f"{use}_temp_path {use};" for use in ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
+        )
         (tmp_path / "nginx.conf").write_text(
             "daemon off; master_process off; pid nginx.pid; events {} http {"
             f"log_format routes '$visitor $upstream_addr'; access_log routes.log routes; {folders} {example} }}"
