@@ -20,6 +20,7 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps -e .
 	touch $@
 
+# About forty minutes. ONLY="fits reading" picks parts.
 bench: install
 	$(BIN)/circpc setup
 	$(BIN)/python -m benchmarks $(ONLY)
@@ -29,7 +30,7 @@ calibration: install
 	$(BIN)/circpc setup
 	$(BIN)/python -m benchmarks.calibration $(ONLY)
 
-# 10,000 generated pairs of data and prior. About eight minutes.
+# 10,000 generated pairs of data and prior. About fifteen minutes.
 extremes: install
 	$(BIN)/python -m benchmarks.extremes
 

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from circpc_core.angles import Floats, floats, versine
+from circpc_core.angles import LOG_TAU, Floats, floats, versine
 from circpc_core.data.sample import Sample
 from circpc_core.engines import beta_loss
 from circpc_core.engines.draws import Draws
@@ -47,6 +47,8 @@ class Likelihood:
     eta: float = 1.0
     beta: float = 1.0
     is_mixture: bool = False
+    # One more angle, whose ordinary density is a factor. Its predictive density is then a ratio of evidences.
+    predicted: float | None = None
 
     @classmethod
     def of(cls, sample: Sample, family: Family, eta: float = 1.0, beta: float = 1.0) -> "Likelihood":
@@ -57,7 +59,7 @@ class Likelihood:
     @property
     def is_conjugate(self) -> bool:
         """Whether n and the resultant say everything, and μ integrates out in closed form."""
-        return self.family is VON_MISES and self.resolution == 0 and self.beta == 1
+        return self.family is VON_MISES and self.resolution == 0 and self.beta == 1 and self.predicted is None
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -122,6 +124,8 @@ class Likelihood:
             at_mode = sample.n * self.log_density(np.zeros(()), z)
             return self.eta * (at_mode - self.family.concentration(z) * misfit) + log_prior, self.runs
 
+        if self.predicted is not None:
+            log_prior = log_prior + self.log_density(self.predicted - sample.centre - mu, z)
         if self.beta != 1:
             log_prior = log_prior - self.eta * sample.n * self.penalty(z, mu)
 
@@ -144,7 +148,7 @@ class Likelihood:
     @property
     def log_uniform(self) -> float:
         """The log likelihood at zero concentration."""
-        return self.sample.n * self.log_uniform_factor
+        return self.sample.n * self.log_uniform_factor - LOG_TAU * (self.predicted is not None)
 
     @cached_property
     def bins_spanned(self) -> int | None:

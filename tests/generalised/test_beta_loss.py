@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import stats
-from scipy.special import logsumexp
+from scipy.special import i0e, logsumexp
 
 import circpc_core as cpc
 from circpc_core.engines.beta_loss import penalties, tie_limit
@@ -125,3 +125,31 @@ def test_a_tight_cluster_among_broad_strays_is_not_stepped_over():
     assert likelihood.log_kernel(z, mu, np.zeros(()), 1e-6)[0] == pytest.approx(plain)
     assert fit.log_evidence > plain - 30
     assert fit.posterior.direction.mean == pytest.approx(1, abs=1e-4)
+
+
+ONE_FAR_OUT = np.append(np.random.default_rng(1).vonmises(1, 200, 11), 4.0)
+
+
+@pytest.mark.parametrize(
+    ("angles", "prior", "eta", "beta"),
+    [
+        (ONE_FAR_OUT, cpc.pc_prior(), 1, 0.5),
+        (ONE_FAR_OUT, cpc.pc_prior(), 1, 0.8),
+        (ONE_FAR_OUT, cpc.pc_prior(), 3, 1),
+        (np.arange(4) * np.pi / 2, cpc.lognormal_prior(3, 0.1), 1, 0.5),
+    ],
+)
+def test_loo_holds_where_one_angle_rules_the_posterior(angles, prior, eta, beta):
+    z, mu = np.linspace(-8, 9, 850)[:, None], np.linspace(0, 2 * np.pi, 700, endpoint=False)
+    kappa = np.exp(z)
+    log_p = kappa * (np.cos(angles[:, None, None] - mu) - 1) - np.log(2 * np.pi * i0e(kappa))
+    gains = log_p
+    if beta != 1:
+        integral = 2 * np.pi * i0e(beta * kappa) / (2 * np.pi * i0e(kappa)) ** beta
+        gains = np.exp(np.minimum((beta - 1) * log_p, 300)) / (beta - 1) - integral / beta
+    loo = 0
+    for index, own in enumerate(log_p):
+        others = eta * np.delete(gains, index, 0).sum(0) + prior.log_density(z)
+        loo += logsumexp(others + own) - logsumexp(others)
+    found = cpc.fit(angles, prior, "exact", eta=eta, beta=beta).to_dict()
+    assert found["elpd_loo"] == pytest.approx(loo, abs=0.01)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +23,8 @@ from circpc_core.special.sums import log_sum_exp
 
 # An angle whose log density varies less than this cannot move the posterior off the mesh by leaving.
 _INFLUENTIAL = 0.1
+# Nats by which leaving an angle out lowers its predictive density.
+_SWAYING = 1.0
 
 
 class Quadrature:
@@ -107,13 +110,23 @@ class Quadrature:
         if likelihood.beta > 1:
             # The loss caps each angle's sway, however unlikely the angle is.
             suspects = suspects[: len(suspects) * (sample.n < 6)]
+        # Under another loss an angle can also hold the direction far from where the others would put it.
+        to_refit = ((waic + variance - loo).max(0) > _SWAYING) & (not is_bayes)
         if sample.n > 1 and len(suspects):
             given_z = self.surface.pointwise(sample.distinct[0][suspects])
-            for index in suspects[self._off_mesh(given_z.log_removed)]:
-                replaced = self.pointwise(sample.distinct[0][[index]]).log_replaced[:, 0]
-                loo[:, index] = replaced - self._log_evidence_gain(index, -1)
-            for index in suspects[self._off_mesh(given_z.log_predictive) & is_bayes]:
-                waic[:, index] = self._log_evidence_gain(index, +1) - variance[:, index]
+            to_refit[suspects] |= self._off_mesh(given_z.log_removed)
+            if is_bayes:
+                for index in suspects[self._off_mesh(given_z.log_predictive)]:
+                    waic[:, index] = (
+                        self._log_evidence_gain(likelihood.recounted(index, +1)) - variance[:, index]
+                    )
+        for index in np.flatnonzero(to_refit & (sample.n > 1)).tolist():
+            others = likelihood.recounted(index, -1)
+            restored = replace(others, predicted=sample.distinct[0][index] + sample.centre)
+            with np.errstate(invalid="ignore"):
+                loo[:, index] = (
+                    0 if is_bayes else self._log_evidence_gain(restored)
+                ) - self._log_evidence_gain(others)
         if sample.n == 1 and is_bayes:
             loo[:, 0] = [evidence.log_evidence for evidence in self.evidences]
         if self.flat_above and likelihood.family.sharpening and not likelihood.resolution:
@@ -130,9 +143,8 @@ class Quadrature:
         is_open[0, 0] &= not self.flat_below
         return (edges[..., is_open].max((0, 2), initial=0) > 1e-7) | (mesh.error(moved).max((0, 2)) > 1e-5)
 
-    def _log_evidence_gain(self, index: int, change: int) -> Floats:
-        """From a real refit, with one observation of this distinct angle more or fewer."""
-        other = self.likelihood.recounted(index, change)
+    def _log_evidence_gain(self, other: Likelihood) -> Floats:
+        """From a real refit."""
         gains = np.full(len(self.priors), np.inf)
         if proper := [i for i, prior in enumerate(self.priors) if other.is_proper(prior)]:
             try:
