@@ -2,29 +2,29 @@
 
 import subprocess
 import sys
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 from benchmarks.timing import Row, best_of, times
 
 
-def _process(*command: object) -> float:
-    return best_of(
-        7, lambda: subprocess.run([str(word) for word in command], capture_output=True, check=True)
-    )
+def _best_times(*commands: list[str]) -> list[float]:
+    """They take turns, so that a busy spell on the machine falls on all of them."""
+    runs = [partial(subprocess.run, command, capture_output=True, check=True) for command in commands]
+    rounds = [[best_of(1, run) for run in runs] for _ in range(7)]
+    return [min(seconds) for seconds in zip(*rounds, strict=True)]
 
 
 def run() -> list[Row]:
-    circpc, wind = (
-        Path(sys.executable).with_name("circpc"),
-        files("circpc_core.data") / "example_files/wind.csv",
+    circpc = str(Path(sys.executable).with_name("circpc"))
+    wind = str(files("circpc_core.data") / "example_files/wind.csv")
+    imports, prior, fit = _best_times(
+        [sys.executable, "-c", "import pandas, scipy.special, scipy.optimize"],
+        [circpc, "prior"],
+        [circpc, "fit", wind, "--engine", "exact"],
     )
-    imports = _process(sys.executable, "-c", "import pandas, scipy.special, scipy.optimize")
     return [
-        ("`circpc prior`, against the imports", times(_process(circpc, "prior"), imports), "1.5×"),
-        (
-            "`circpc fit --engine exact`, likewise",
-            times(_process(circpc, "fit", wind, "--engine", "exact"), imports),
-            "1.5×",
-        ),
+        ("`circpc prior`, against the imports", times(prior, imports), "1.5×"),
+        ("`circpc fit --engine exact`, likewise", times(fit, imports), "1.5×"),
     ]

@@ -74,8 +74,8 @@ class Sample:
 
     @cached_property
     def _resultant(self) -> complex:
-        weights = 1.0 if self.counts is None else self.counts
-        return complex(np.sum(weights * np.cos(self.angles)), np.sum(weights * np.sin(self.angles)))
+        parts = (part(self.angles) for part in (np.cos, np.sin))
+        return complex(*(np.sum(part if self.counts is None else self.counts * part) for part in parts))
 
     @property
     def centre(self) -> float:

@@ -37,6 +37,8 @@ def _warm_up() -> None:
         importlib.import_module(name)
     # The collector would otherwise stop every page to walk through the libraries' objects again and again.
     gc.freeze()
+    # With the usual thresholds, a class's sessions are all walked every four seconds, for a fifth of a second.
+    gc.set_threshold(20_000, 4, 25)
 
 
 def _forget(visitor: str) -> None:
@@ -50,8 +52,11 @@ def _forget(visitor: str) -> None:
 async def _clear_up_after_visitors() -> None:
     """Streamlit keeps a departed visitor's data in case they reconnect, and frees it only when another leaves."""
     kept_for = st.get_option("server.disconnectedSessionTTL")
+    pause, has_garbage = max(kept_for / 20, 0.1), False
     while True:
-        await asyncio.sleep(max(kept_for / 20, 0.1))
+        worked = time.process_time()
+        await asyncio.sleep(pause)
+        is_busy = time.process_time() - worked > pause / 4
         now, gone = time.monotonic(), []
         for visitor, visit in list(_visits.items()):
             if runtime.get_instance().is_active_session(visitor):
@@ -61,9 +66,12 @@ async def _clear_up_after_visitors() -> None:
                 gone.append(visitor)
         for visitor in gone:
             _forget(visitor)
-        if gone:
+        has_garbage |= bool(gone)
+        # A collection holds up every page, and a busy server collects by itself.
+        if has_garbage and not is_busy:
             gc.collect()
             pa.default_memory_pool().release_unused()
+            has_garbage = False
 
 
 @asynccontextmanager

@@ -110,8 +110,10 @@ class Quadrature:
         if likelihood.beta > 1:
             # The loss caps each angle's sway, however unlikely the angle is.
             suspects = suspects[: len(suspects) * (sample.n < 6)]
-        # Under another loss an angle can also hold the direction far from where the others would put it.
-        to_refit = ((waic + variance - loo).max(0) > _SWAYING) & (not is_bayes)
+        to_refit = np.zeros(loo.shape[1], bool)
+        if not is_bayes:
+            # An angle can then also hold the direction far from where the others would put it.
+            to_refit = (waic + variance - loo).max(0) > _SWAYING
         if sample.n > 1 and len(suspects):
             given_z = self.surface.pointwise(sample.distinct[0][suspects])
             to_refit[suspects] |= self._off_mesh(given_z.log_removed)
@@ -120,13 +122,12 @@ class Quadrature:
                     waic[:, index] = (
                         self._log_evidence_gain(likelihood.recounted(index, +1)) - variance[:, index]
                     )
-        for index in np.flatnonzero(to_refit & (sample.n > 1)).tolist():
+        for index in np.flatnonzero(to_refit).tolist() if sample.n > 1 else ():
             others = likelihood.recounted(index, -1)
             restored = replace(others, predicted=sample.distinct[0][index] + sample.centre)
+            with_it = 0 if is_bayes else self._log_evidence_gain(restored)
             with np.errstate(invalid="ignore"):
-                loo[:, index] = (
-                    0 if is_bayes else self._log_evidence_gain(restored)
-                ) - self._log_evidence_gain(others)
+                loo[:, index] = with_it - self._log_evidence_gain(others)
         if sample.n == 1 and is_bayes:
             loo[:, 0] = [evidence.log_evidence for evidence in self.evidences]
         if self.flat_above and likelihood.family.sharpening and not likelihood.resolution:
