@@ -7,11 +7,11 @@ from streamlit.navigation.page import StreamlitPage
 
 from circpc_core.errors import CircpcError
 from circpc_core.ui import state
-from circpc_core.ui.housekeeping import housekeeping, note_visitor
-from circpc_core.ui.lessons import INDEX, LESSONS
-from circpc_core.ui.prior_link import restore_from_link
+from circpc_core.ui.lessons.catalogue import INDEX, LESSONS
+from circpc_core.ui.prior.link import restore_from_link
+from circpc_core.ui.server.housekeeping import housekeeping, note_visitor
+from circpc_core.ui.server.turns import taking_turns
 from circpc_core.ui.text import explain_failure, show_error
-from circpc_core.ui.turns import taking_turns
 
 STEPS = [
     ("prior", "Prior", "tune"),

@@ -11,7 +11,7 @@ from playwright.sync_api import Locator, Page
 
 from benchmarks.browser import chromium, served_app, settle
 from benchmarks.timing import Row
-from circpc_core.ui.lessons import LESSONS
+from circpc_core.ui.lessons.catalogue import LESSONS
 
 # Lessons whose other parts have controls of their own.
 OTHER_PARTS = {7: ("?part=scores", "?part=checks"), 10: ("?study=hpv",)}

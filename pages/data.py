@@ -1,9 +1,10 @@
 import streamlit as st
 
-from circpc_core.ui import data_source, data_view
-from circpc_core.ui.data_choices import all_choices
-from circpc_core.ui.data_picker import example_gallery, pick_source
-from circpc_core.ui.data_questions import ask, label_table
+from circpc_core.ui.data import source as data_source
+from circpc_core.ui.data import view as data_view
+from circpc_core.ui.data.choices import all_choices
+from circpc_core.ui.data.picker import example_gallery, pick_source
+from circpc_core.ui.data.questions import ask, label_table
 from circpc_core.ui.text import show_error
 from circpc_core.ui.widgets import next_step
 

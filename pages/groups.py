@@ -9,8 +9,9 @@ from circpc_core.analysis.groups import ALL_PAIRS_UP_TO, GroupedFit, fit_groups
 from circpc_core.engines.progress import Progress
 from circpc_core.figures.groups import concentration_forest, direction_forest, group_rose
 from circpc_core.report import tables
-from circpc_core.ui import jobs, model, state, widgets
+from circpc_core.ui import model, state, widgets
 from circpc_core.ui.glossary import HELP
+from circpc_core.ui.server import jobs
 from circpc_core.ui.text import plain
 
 ROSES_AT_ONCE = 12

@@ -10,8 +10,9 @@ from circpc_core.figures.learning_rate import discount_figure, rate_figure
 from circpc_core.figures.posterior import concentration_figure, direction_figure
 from circpc_core.generalised.one_sample import LearnedRate, discounts, learn_rate, wording
 from circpc_core.report import tables
-from circpc_core.ui import jobs, model, state, widgets
+from circpc_core.ui import model, state, widgets
 from circpc_core.ui.learning_rate import choose_calibration
+from circpc_core.ui.server import jobs
 from circpc_core.ui.text import plain
 
 st.title("Learning rate")

@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.fitted import Parametric
-from circpc_core.data.patterns import effective_rate
+from circpc_core.data.angles.patterns import effective_rate
 from circpc_core.engines.progress import Progress, silent
 
 F = TypeVar("F", bound=Parametric)

@@ -16,10 +16,10 @@ from circpc_core.angles import Floats, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.engines.beta_loss import checked_beta
 from circpc_core.engines.draws import Draws
-from circpc_core.engines.exact.posterior import ExactPosterior, exact_posteriors
 from circpc_core.engines.pointwise import Scores
 from circpc_core.engines.posterior import Posterior
 from circpc_core.engines.progress import Progress, part_of, silent
+from circpc_core.engines.quadrature.posterior import ExactPosterior, exact_posteriors
 from circpc_core.engines.stan.diagnostics import PARETO_LIMIT, chain_warnings
 from circpc_core.engines.stan.inputs import checked_seed
 from circpc_core.engines.stan.posterior import StanPosterior, stan_posterior

@@ -17,11 +17,11 @@ from circpc_core.analysis.fitted import Scored
 from circpc_core.angles import wrap
 from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
-from circpc_core.engines.exact.posterior import exact_posteriors
-from circpc_core.engines.exact.shared import fit_sharing
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Scores
 from circpc_core.engines.progress import Progress, part_of, silent
+from circpc_core.engines.quadrature.posterior import exact_posteriors
+from circpc_core.engines.quadrature.shared import fit_sharing
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import InputError, choose
 from circpc_core.priors.pc import pc_prior

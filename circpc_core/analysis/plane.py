@@ -10,8 +10,8 @@ from circpc_core.analysis import words
 from circpc_core.analysis.fit import as_sample
 from circpc_core.angles import Floats
 from circpc_core.data.sample import Sample
-from circpc_core.engines.exact.quadrature import Quadrature
 from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.quadrature.quadrature import Quadrature
 from circpc_core.errors import InputError
 from circpc_core.families import Family
 from circpc_core.priors.pc import PCPrior, log_boundary_mass, log_pc_density, pc_tails, solve_rate

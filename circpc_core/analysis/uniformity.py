@@ -12,11 +12,11 @@ from circpc_core.analysis import words
 from circpc_core.analysis.fit import DEFAULT_SEED, as_sample
 from circpc_core.analysis.fitted import Fitted
 from circpc_core.angles import LOG_TAU, TAU, Floats
-from circpc_core.data.patterns import effective_rate
+from circpc_core.data.angles.patterns import effective_rate
 from circpc_core.data.sample import Sample
 from circpc_core.engines.draws import Draws
-from circpc_core.engines.exact.posterior import exact_posteriors
 from circpc_core.engines.pointwise import Scores
+from circpc_core.engines.quadrature.posterior import exact_posteriors
 from circpc_core.families import VON_MISES
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.pc import pc_prior

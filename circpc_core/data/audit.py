@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from circpc_core.data.reader import Reading
-from circpc_core.data.table import Rows, Table
+from circpc_core.data.tables.table import Rows, Table
 
 USED = "used"
 _MOST_COLUMNS = 40

@@ -10,19 +10,25 @@ import numpy as np
 import pandas as pd
 
 from circpc_core.angles import PERIODS, TAU, Convention, Dial, Floats, unit_convention
-from circpc_core.data import patterns, ranges
-from circpc_core.data.calms import drop_calms
-from circpc_core.data.choosing import choose_column, choose_unit
-from circpc_core.data.containers import parse
-from circpc_core.data.ledger import Ledger
+from circpc_core.data.angles import patterns, ranges
+from circpc_core.data.angles.calms import drop_calms
+from circpc_core.data.angles.choosing import choose_column, choose_unit
+from circpc_core.data.angles.ledger import Ledger
+from circpc_core.data.angles.resolution import infer_resolution
+from circpc_core.data.angles.structure import (
+    apply_filters,
+    count_column,
+    groups_in_use,
+    read_counts,
+    read_groups,
+)
+from circpc_core.data.angles.times import zone_named
+from circpc_core.data.angles.values import Values, in_other_unit, read_values
 from circpc_core.data.options import Question, ReadOptions, listed
-from circpc_core.data.resolution import infer_resolution
 from circpc_core.data.sample import Provenance, Sample
-from circpc_core.data.structure import apply_filters, count_column, groups_in_use, read_counts, read_groups
-from circpc_core.data.table import MAX_BYTES, Rows, Table, check_size
-from circpc_core.data.times import zone_named
-from circpc_core.data.typed_table import parse_frame
-from circpc_core.data.values import Values, in_other_unit, read_values
+from circpc_core.data.tables.containers import parse
+from circpc_core.data.tables.table import MAX_BYTES, Rows, Table, check_size
+from circpc_core.data.tables.typed_table import parse_frame
 from circpc_core.errors import InputError
 
 CUSTOM_UNIT = "custom"

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from circpc_core.analysis.groups import split as split_groups
 from circpc_core.angles import TAU, Floats, floats
-from circpc_core.data.patterns import is_serially_dependent, is_sorted_by_angle
+from circpc_core.data.angles.patterns import is_serially_dependent, is_sorted_by_angle
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError, choose
 

@@ -7,12 +7,13 @@ from circpc_core.analysis.fit import Fit, fit
 from circpc_core.analysis.fitted import Parametric
 from circpc_core.analysis.models import MODELS, carry, family_of
 from circpc_core.analysis.modes import fit_modes
-from circpc_core.data.patterns import effective_rate
+from circpc_core.data.angles.patterns import effective_rate
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress
 from circpc_core.families import FAMILIES
 from circpc_core.priors.prior import Prior
-from circpc_core.ui import jobs, state
+from circpc_core.ui import state
+from circpc_core.ui.server import jobs
 from circpc_core.ui.text import plain
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 from circpc_core.data.sample import Sample
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
-from circpc_core.ui import jobs
+from circpc_core.ui.server import jobs
 
 T = TypeVar("T")
 

@@ -15,7 +15,7 @@ from circpc_core.generalised.two_sources import METHODS, TwoSources, example, tw
 from circpc_core.generalised.two_sources.stages import MOST_OFFSET_KAPPA
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.prior import Prior
-from circpc_core.ui import jobs
+from circpc_core.ui.server import jobs
 from circpc_core.ui.text import plain
 from circpc_core.ui.two_sources_data import Pair
 from circpc_core.ui.widgets import chart, download_csv, show_warnings, text_table

@@ -13,8 +13,9 @@ from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.figures.style import PLOT_CONFIG
 from circpc_core.report.files import csv_bytes, inert
-from circpc_core.ui import jobs, state
-from circpc_core.ui.data_source import use_example
+from circpc_core.ui import state
+from circpc_core.ui.data.source import use_example
+from circpc_core.ui.server import jobs
 from circpc_core.ui.text import plain
 
 T = TypeVar("T")

@@ -11,8 +11,8 @@ from circpc_core.figures.lessons.priors import (
 )
 from circpc_core.project.elicitation import Elicitation, Judgement
 from circpc_core.studies.tutorial_priors import Construction
-from circpc_core.ui import lesson_frame as lesson
-from circpc_core.ui.lesson_controls import Choice, Slider, controls
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Choice, Slider, controls
 
 ALPHA = 0.2
 STEPS = {"base": "Base", "distance": "Distance", "exponential": "Exponential", "jacobian": "Jacobian"}

@@ -6,8 +6,8 @@ from circpc_core.analysis.words import fixed
 from circpc_core.figures.lessons import generalised as figures
 from circpc_core.studies.hpv_model import INFECTED
 from circpc_core.studies.paths import ANCHOR_NOISE, HIDDEN_NOISE, RATES, feedback_path
-from circpc_core.ui import lesson_frame as lesson
-from circpc_core.ui.lesson_controls import Choice, Slider, controls, setting
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Choice, Slider, controls, setting
 
 STUDY = Choice("study", "Study", {"state-space": "State space", "hpv": "HPV and cancer"})
 STORIES = {

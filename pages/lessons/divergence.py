@@ -6,8 +6,8 @@ from circpc_core.analysis.words import fixed
 from circpc_core.figures import style
 from circpc_core.figures.lessons.basics import density_pair, integrand
 from circpc_core.studies.tutorial_basics import Divergence, log_density
-from circpc_core.ui import lesson_frame as lesson
-from circpc_core.ui.lesson_controls import Slider, controls
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Slider, controls
 
 REFERENCE = 4
 

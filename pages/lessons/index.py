@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from circpc_core.ui.lessons import GENERALISED, PC_PRIORS
+from circpc_core.ui.lessons.catalogue import GENERALISED, PC_PRIORS
 from circpc_core.ui.text import plain
 
 st.html("<style>.stMain [data-testid=stPageLink] p { font-size: 1.1rem; }</style>")

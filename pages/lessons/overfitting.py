@@ -6,9 +6,9 @@ from circpc_core.analysis.words import fixed
 from circpc_core.figures.lessons.simulations import estimates_figure, performance_figure
 from circpc_core.project.elicitation import Elicitation, Judgement
 from circpc_core.studies import tutorial_overfitting as study
-from circpc_core.ui import lesson_frame as lesson
 from circpc_core.ui import widgets
-from circpc_core.ui.lesson_controls import Slider, controls
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Slider, controls
 
 lesson.begin(
     6,

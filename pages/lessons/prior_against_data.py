@@ -7,9 +7,9 @@ from circpc_core.angles import DEGREES
 from circpc_core.figures.lessons.simulations import study_figure
 from circpc_core.project.elicitation import Elicitation, Judgement
 from circpc_core.studies.tutorial_simulations import MOST_ANGLES, TRUE_DIRECTION, Study, simulated_studies
-from circpc_core.ui import lesson_frame as lesson
 from circpc_core.ui import widgets
-from circpc_core.ui.lesson_controls import Choice, Slider, controls
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Choice, Slider, controls
 
 lesson.begin(
     5,

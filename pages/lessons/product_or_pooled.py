@@ -2,8 +2,8 @@
 
 from circpc_core.figures.lessons.generalised import narrowing_figure, rate_figure
 from circpc_core.studies.paths import HELD_OUT_SIZES, rate_posteriors
-from circpc_core.ui import lesson_frame as lesson
-from circpc_core.ui.lesson_controls import Choice, Slider, controls
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Choice, Slider, controls
 
 RATES = {
     "eta": "η, a power on the suspect likelihood",

@@ -4,8 +4,8 @@ from circpc_core.analysis.words import probability
 from circpc_core.figures.lessons.priors import shares_figure, tallest_share
 from circpc_core.priors.pc import pc_prior
 from circpc_core.project.elicitation import Elicitation, Judgement
-from circpc_core.ui import lesson_frame as lesson
-from circpc_core.ui.lesson_controls import Choice, Slider, controls
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Choice, Slider, controls
 
 U = 0.5
 

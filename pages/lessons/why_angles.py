@@ -6,8 +6,8 @@ from circpc_core.figures import style
 from circpc_core.figures.lessons.basics import compass, densities
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.studies.tutorial_basics import arithmetic_mean, bearings, resultant, sample_about_north
-from circpc_core.ui import lesson_frame as lesson
-from circpc_core.ui.lesson_controls import Slider, controls
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Slider, controls
 
 FIRST = 1
 

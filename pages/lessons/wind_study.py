@@ -10,9 +10,9 @@ from circpc_core.figures.lessons.wind import noise_figure, six_densities
 from circpc_core.figures.rose import rose
 from circpc_core.project.elicitation import Elicitation, Judgement
 from circpc_core.studies import tutorial_wind as study
-from circpc_core.ui import lesson_frame as lesson
 from circpc_core.ui import widgets
-from circpc_core.ui.lesson_controls import Choice, Slider, controls, setting
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Choice, Slider, controls, setting
 
 PART = Choice("part", "Part", {"priors": "Six priors", "scores": "LOO and WAIC", "checks": "Checks"})
 wind = study.wind()

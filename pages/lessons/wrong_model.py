@@ -12,9 +12,9 @@ from circpc_core.figures.lessons.generalised import remedy_concentrations, remed
 from circpc_core.figures.rose import rose
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.studies import outliers
-from circpc_core.ui import lesson_frame as lesson
 from circpc_core.ui import model, widgets
-from circpc_core.ui.lesson_controls import Slider, controls
+from circpc_core.ui.lessons import frame as lesson
+from circpc_core.ui.lessons.controls import Slider, controls
 
 lesson.begin(
     8,

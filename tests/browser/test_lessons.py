@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from benchmarks.browser import settle
 from benchmarks.lessons import OTHER_PARTS, moves
-from circpc_core.ui.lessons import LESSONS
+from circpc_core.ui.lessons.catalogue import LESSONS
 
 PHONE = {"viewport": {"width": 390, "height": 2600}, "color_scheme": "dark"}
 LINKS = [(lesson, part) for lesson in LESSONS for part in ("", *OTHER_PARTS.get(lesson.number, ()))]

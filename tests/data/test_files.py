@@ -11,10 +11,10 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from circpc_core.data import containers, table
 from circpc_core.data.audit import dropped_table, rows_table
 from circpc_core.data.options import ReadOptions
 from circpc_core.data.reader import interpret, load_table, read
+from circpc_core.data.tables import containers, table
 from circpc_core.errors import InputError
 
 FRAME = pd.DataFrame({"site": ["a", "b", "c"], "heading": [10.5, 200.0, 350.0]})

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
+from circpc_core.data.angles.patterns import effective_size, notices
 from circpc_core.data.examples import EXAMPLES, load_example
-from circpc_core.data.patterns import effective_size, notices
 from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
 

@@ -12,7 +12,7 @@ from benchmarks.browser import served_app
 from benchmarks.classroom import holds_uploads, together
 from benchmarks.data import csv_file
 from benchmarks.visitor import visiting
-from circpc_core.ui.jobs import STAN_WORKERS
+from circpc_core.ui.server.jobs import STAN_WORKERS
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from circpc_core.analysis.fit import DEFAULT_SEED, Fit, as_sample, checked_rate, fit
 from circpc_core.angles import Floats, wrap
-from circpc_core.data.patterns import effective_rate, is_serially_dependent
+from circpc_core.data.angles.patterns import effective_rate, is_serially_dependent
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.stan.inputs import checked_seed

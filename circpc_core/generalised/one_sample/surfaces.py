@@ -13,9 +13,9 @@ import numpy as np
 
 from circpc_core.angles import TAU, Floats, floats, wrap
 from circpc_core.engines import beta_loss
-from circpc_core.engines.exact.surface import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
+from circpc_core.engines.quadrature.surface import Z_LOWEST
 from circpc_core.generalised.calibration.scores import log_predictive, product_score, waic_score
 from circpc_core.generalised.one_sample.nodes import Axis
 from circpc_core.generalised.stand_ins import stand_ins

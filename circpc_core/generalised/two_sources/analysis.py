@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from circpc_core.analysis.fit import DEFAULT_SEED, as_sample
 from circpc_core.angles import Convention
-from circpc_core.data.patterns import effective_rate
+from circpc_core.data.angles.patterns import effective_rate
 from circpc_core.data.sample import Sample
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent

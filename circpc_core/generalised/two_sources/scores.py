@@ -7,8 +7,8 @@ import numpy as np
 
 from circpc_core.angles import Floats, wrap
 from circpc_core.engines import beta_loss
-from circpc_core.engines.exact.surface import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.quadrature.surface import Z_LOWEST
 from circpc_core.errors import InputError
 from circpc_core.generalised.stand_ins import stand_ins
 from circpc_core.generalised.two_sources.curves import LogCurves, nodes_between, resolve

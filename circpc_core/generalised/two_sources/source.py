@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from circpc_core.angles import LOG_TAU, Floats
-from circpc_core.engines.exact.grid import first_trials
-from circpc_core.engines.exact.search import adapt
-from circpc_core.engines.exact.surface import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import Interval, concentration_summary
 from circpc_core.engines.progress import Progress, silent
+from circpc_core.engines.quadrature.grid import first_trials
+from circpc_core.engines.quadrature.search import adapt
+from circpc_core.engines.quadrature.surface import Z_LOWEST
 from circpc_core.errors import InputError
 from circpc_core.generalised.two_sources.curves import (
     NEGLIGIBLE,

@@ -9,9 +9,10 @@ from circpc_core.data.options import ReadOptions
 from circpc_core.errors import InputError
 from circpc_core.priors.export import EXPORTS
 from circpc_core.project.file import Project, load_project
-from circpc_core.ui import data_source, state
+from circpc_core.ui import state
+from circpc_core.ui.data import source as data_source
+from circpc_core.ui.prior.link import AWAITED, link_parameters
 from circpc_core.ui.prior.session import elicitation, show_messages, tell, use_elicitation
-from circpc_core.ui.prior_link import AWAITED, link_parameters
 from circpc_core.ui.uploads import upload_box
 from circpc_core.ui.widgets import download
 

@@ -1,0 +1,67 @@
+"""The account of one reading: which rows are still in use, why each other one is not, and what to tell."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from circpc_core.angles import Floats
+from circpc_core.data.tables.table import Column, Mask, Rows
+
+Sliceable = TypeVar("Sliceable", Floats, Rows)
+
+
+class Ledger:
+    def __init__(self, length: int) -> None:
+        self.used: Mask = np.ones(length, dtype=bool)
+        self.dropped: dict[str, Rows] = {}
+        self.notes: list[str] = []
+        self.warnings: list[str] = []
+
+    def drop(self, reason: str, rows: Rows | Mask) -> None:
+        """A row counts under the first reason that it meets."""
+        positions = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp)
+        if len(positions := positions[self.used[positions]]):
+            self.used[positions] = False
+            earlier = self.dropped.get(reason)
+            self.dropped[reason] = positions if earlier is None else np.sort(np.append(earlier, positions))
+
+    def kept(self, values: Sliceable) -> Sliceable:
+        return values[self.used] if self.dropped else values
+
+
+def glimpse(length: int, most: int) -> Rows:
+    """Rows spread over a table, at uneven steps so that they follow no cycle in the data."""
+    if length <= most:
+        return np.arange(length)
+    return np.sort((np.arange(most) * 0.6180339887498949 % 1 * length).astype(np.intp))
+
+
+def is_text(column: Column) -> bool:
+    return bool(pa.types.is_string(column.type))
+
+
+def as_text(column: Column) -> Column:
+    return column if is_text(column) else pc.fill_null(pc.cast(column, pa.string()), "")
+
+
+def some_cells(column: Column, most: int = 200) -> list[str]:
+    """Cells from all over a column. Taking them from each chunk spares joining the chunks."""
+    chunks = [chunk for chunk in column.chunks if len(chunk)]
+    each = max(1, most // max(1, len(chunks)))
+    picked = pa.chunked_array([chunk.take(glimpse(len(chunk), each)) for chunk in chunks], column.type)
+    return list(as_text(picked).to_pylist())
+
+
+def distinct(column: Column) -> tuple[list[str], Rows]:
+    """The different cells, and the position of each row's among them."""
+    encoded = pc.dictionary_encode(as_text(column)).combine_chunks()
+    return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.intp)
+
+
+def each_distinct(column: Column, value_of: Callable[[str], float | None]) -> Floats:
+    """A number for each row, or NaN, worked out once for each different cell."""
+    labels, codes = distinct(column)
+    return np.array([value_of(label) for label in labels], dtype=float)[codes]

@@ -1,0 +1,156 @@
+"""Signs that a sample is not what a one-peaked model of independent directions takes it for."""
+
+import math
+
+import numpy as np
+
+from circpc_core.angles import TAU, Floats, circular_mean, wrap
+from circpc_core.data.angles.ledger import glimpse
+from circpc_core.data.sample import Sample
+from circpc_core.data.vocabulary import names
+
+# Notices look at this many rows, so that they cost a large file nothing.
+_ENOUGH = 10_000
+_FEWEST_FOR_DEPENDENCE = 20
+# In standard deviations. A dip is looked for in many places, so this is more than the usual two.
+_DEEP = 3.2
+
+
+def is_sorted_by_angle(angles: Floats) -> bool:
+    """Whether the rows nearly always turn the same way, as a sorted file's do, whole or group by group."""
+    steps = wrap(np.diff(angles))
+    moves = np.count_nonzero(steps)
+    return bool(moves > 0 and max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) >= 0.88 * moves)
+
+
+def _residuals(sample: Sample) -> Floats:
+    """sin(x − mean), about each group's own mean, and group by group."""
+    if sample.groups is None:
+        return np.sin(sample.angles - sample.centre)
+    codes = sample.groups.codes
+    means = np.arctan2(np.bincount(codes, np.sin(sample.angles)), np.bincount(codes, np.cos(sample.angles)))
+    return np.sin(sample.angles - means[codes])[np.argsort(codes, kind="stable")]
+
+
+def effective_size(sample: Sample) -> float:
+    """The effective sample size of sin(x − mean) in row order, by Geyer's initial monotone sequence.
+
+    It is n where the order says nothing (a tally, a sorted file, a few rows), and where neighbouring
+    rows are no more alike than chance would make them.
+    """
+    n = sample.n
+    if sample.counts is not None or n < _FEWEST_FOR_DEPENDENCE or is_sorted_by_angle(sample.angles):
+        return float(n)
+    series = _residuals(sample)
+    series = series - series.mean()
+    if series[1:] @ series[:-1] <= 3 / math.sqrt(n) * (series @ series) or np.ptp(series) < 1e-12:
+        return float(n)
+    size = 1 << (2 * n - 1).bit_length()
+    covariances = np.fft.irfft(np.abs(np.fft.rfft(series, size)) ** 2, size)[: n - n % 2]
+    pairs = (covariances[::2] + covariances[1::2]) / covariances[0]
+    time = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
+    return float(np.clip(n / time, 1, n))
+
+
+def effective_rate(sample: Sample) -> float:
+    """The effective sample size over n, or 1 if the rows are not serially dependent."""
+    size = effective_size(sample)
+    return size / sample.n if size < 0.8 * sample.n else 1.0
+
+
+def is_serially_dependent(sample: Sample) -> bool:
+    return effective_rate(sample) < 1
+
+
+def two_peaks(sample: Sample) -> tuple[float, float] | None:
+    """The two peaks, higher first, if the dips on both sides of the second are too deep for chance."""
+    steps = round(TAU / sample.resolution) if sample.resolution else 0
+    bins = steps if 4 <= steps <= 72 else 72
+    width, origin = TAU / bins, float(sample.angles[0])
+    index = np.rint((sample.angles - origin) / width).astype(np.intp) % bins
+    counts = np.bincount(index, sample.counts, bins)
+    # Narrow windows part close peaks, and wide ones find a weak second peak in a small sample.
+    for window in dict.fromkeys(max(1, round(bins / parts)) for parts in (4, 6, 12)):
+        totals = np.sum([np.roll(counts, -shift) for shift in range(window)], axis=0)
+        top = int(np.argmax(totals))
+        around = np.roll(totals, -top)
+        before, after = np.minimum.accumulate(around), np.minimum.accumulate(around[::-1])[::-1]
+        # The difference of Poisson counts' roots has a standard deviation of 1/√2.
+        depths = math.sqrt(2) * (np.sqrt(around + 0.375) - np.sqrt(np.maximum(before, after) + 0.375))
+        second = int(np.argmax(depths))
+        is_sizeable = around[second] >= max(1.5 * before[second], 1.5 * after[second], 0.05 * sample.n)
+        if is_sizeable and depths[second] > _DEEP:
+            first, other = (start + np.arange(window) for start in (top, top + second))
+            return (
+                circular_mean(origin + first * width, counts[first % bins]),
+                circular_mean(origin + other * width, counts[other % bins]),
+            )
+    return None
+
+
+def _is_axial_in_shape(sample: Sample) -> bool:
+    """Whether the doubled angles are more concentrated than one peak with this mean would make them."""
+    offsets, counts = sample.distinct
+    doubled = abs(counts @ np.exp(2j * offsets)) / sample.n
+    length = sample.mean_resultant_length
+    return bool(length < 0.6 and doubled > max(0.9 * length, 0.15) and sample.n * doubled**2 > 7)
+
+
+def _shape_notice(sample: Sample, column: str) -> str | None:
+    convention = sample.convention
+    can_be_axial = not convention.axial and convention.dial in ("compass", "maths")
+    advice = "If opposite directions mean the same, as for a strike or a fibre, read the data as axial."
+    if can_be_axial and sample.n >= 20 and sample.angles.max() <= math.pi + 1e-9:
+        sixths = np.histogram(sample.angles, 6, (0, math.pi + 1e-9), weights=sample.counts)[0]
+        if min(sixths[0], sixths[-1]) >= 0.06 * sample.n:
+            return f"The values fill half of the circle and stop there, as axial data do. {advice}"
+    if peaks := two_peaks(sample):
+        where = " and ".join(convention.format(peak) for peak in peaks)
+        opposed = can_be_axial and abs(float(wrap(peaks[0] - peaks[1]))) > math.radians(150)
+        if opposed:
+            return f"The data have two opposed peaks, near {where}, so one mean direction misleads. {advice}"
+        return f"The data have two peaks, near {where}. A model with one peak will describe them poorly."
+    if _is_axial_in_shape(sample):
+        return (
+            f"The data seem to have two opposed peaks, so one mean misleads. {advice * can_be_axial}".strip()
+        )
+    if can_be_axial and names.is_axis(column):
+        return f"The column's name suggests axes, but it is read as directions. {advice}"
+    return None
+
+
+def _unit_notice(sample: Sample) -> str | None:
+    convention = sample.convention
+    values = np.abs(convention.from_radians(sample.angles))
+    largest = float(values.max())
+    if sample.n < 5 or np.ptp(values) == 0:
+        return None
+    if convention.unit == "hours" and sample.n >= 30:
+        hours = convention.width(sample.angles)
+        if 1 <= hours.min() < 2 and 12 <= hours.max() < 13:
+            return "Every time lies between 01:00 and 12:59. If this is a 12-hour clock, the file needs AM and PM."
+    smaller = (("fractions of a turn", 1.0), ("radians", 6.3), ("months or hours", 12.0), ("hours", 24.0))
+    for unit, period in smaller:
+        if largest <= period < convention.period / 8:
+            return (
+                f"Every value lies within {largest:.3g}{convention.suffix} of zero, a sliver of the circle. "
+                f"The unit is probably wrong: they could be {unit}."
+            )
+    return None
+
+
+def notices(sample: Sample) -> list[str]:
+    """What a user should know before fitting, in words."""
+    is_large = len(sample.angles) > _ENOUGH
+    spread = (
+        sample.take(glimpse(len(sample.angles), _ENOUGH)) if is_large and sample.counts is None else sample
+    )
+    found = [_unit_notice(spread), _shape_notice(spread, sample.provenance.column or "")]
+    run = sample.take(np.arange(_ENOUGH)) if is_large and sample.counts is None else sample
+    if (rate := effective_rate(run)) < 1:
+        worth = float(f"{rate * sample.n:.2g}")
+        found.append(
+            f"Neighbouring rows are alike (serial dependence), so the {sample.n:,} angles carry about as much "
+            f"information as {worth:,.0f} independent ones. Intervals that assume independence are too narrow."
+        )
+    return [notice for notice in found if notice]

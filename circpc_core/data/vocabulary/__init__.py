@@ -1,0 +1,1 @@
+"""What people write in cells and in the names of columns."""

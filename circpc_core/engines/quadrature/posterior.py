@@ -1,0 +1,108 @@
+"""The exact engine's posterior."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from circpc_core.angles import Floats, floats
+from circpc_core.data.sample import Sample
+from circpc_core.engines.draws import Draws
+from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.pointwise import Scores
+from circpc_core.engines.posterior import Posterior
+from circpc_core.engines.quadrature.quadrature import Quadrature
+from circpc_core.engines.quadrature.search import relative
+from circpc_core.priors.prior import Prior
+from circpc_core.special.chebyshev import Curve
+from circpc_core.special.condense import smoothly
+
+_DRAWS = 4000
+
+
+class _CoordinateMarginal:
+    """The mesh's density, and beyond its ends the prior's own shape, since the likelihood is flat there."""
+
+    def __init__(self, quadrature: Quadrature, index: int) -> None:
+        self._prior, self._ends = quadrature.priors[index], quadrature.ends
+        self._curve = Curve(quadrature.surface.mesh, relative(quadrature.log_densities[index]))
+        self._below, self._above = np.exp(quadrature.log_tails[index]).tolist()
+        self._inside = max(1 - self._below - self._above, 1e-300)
+        self.nodes, self.weights = self._curve.nodes, np.exp(quadrature.log_shares[index])
+
+    @cached_property
+    def _boosts(self) -> tuple[float, float]:
+        """The posterior over the prior, in each tail."""
+        below, above = self._prior.tails(self._ends)
+        return self._below / max(below[0], 1e-300), self._above / max(above[1], 1e-300)
+
+    def pdf(self, x: ArrayLike) -> Floats:
+        z, (low, high) = floats(x), self._boosts
+        boost = low * (z < self._ends[0]) + high * (z > self._ends[1])
+        return self._inside * self._curve.pdf(z) + boost * np.exp(self._prior.log_density(z))
+
+    def cdf(self, x: ArrayLike) -> Floats:
+        z, (low, high) = floats(x), self._boosts
+        below, above = self._prior.tails(z)
+        inside = self._below + self._inside * self._curve.cdf(z)
+        return np.where(z < self._ends[0], low * below, np.where(z > self._ends[1], 1 - high * above, inside))
+
+    def ppf(self, q: ArrayLike) -> Floats:
+        q = floats(q)
+        z = np.asarray(self._curve.ppf(np.clip((q - self._below) / self._inside, 0, 1)))
+        if (low := q < self._below).any():
+            z[low] = self._prior.coordinate_at(below := q[low] / self._boosts[0], 1 - below)
+        if (high := 1 - q < self._above).any():
+            z[high] = self._prior.coordinate_at(1 - (above := (1 - q[high]) / self._boosts[1]), above)
+        return z
+
+
+class ExactPosterior(Posterior):
+    engine = "exact"
+
+    def __init__(self, quadrature: Quadrature, index: int) -> None:
+        super().__init__(quadrature.likelihood, quadrature.priors[index], quadrature.evidences[index])
+        self.quadrature, self._index = quadrature, index
+
+    @cached_property
+    def z(self) -> _CoordinateMarginal:
+        return _CoordinateMarginal(self.quadrature, self._index)
+
+    @cached_property
+    def mu(self) -> Curve:
+        return self.quadrature.surface.direction(self.z.weights)
+
+    @property
+    def scores(self) -> Scores:
+        return self.quadrature.scores[self._index]
+
+    @property
+    def diagnostics(self) -> dict[str, Any]:
+        mesh = self.quadrature.surface.mesh
+        error = mesh.error(relative(self.quadrature.log_densities[self._index])).sum()
+        return {"nodes": len(mesh.nodes), "quadrature_error": float(error)}
+
+    def draws_given_direction(self, size: int | None, rng: np.random.Generator) -> Draws:
+        z = self.z.ppf(rng.random(size or _DRAWS))
+        return Draws.single(self.prior.family, self.quadrature.surface.draw_directions(z, rng), z)
+
+    def log_predictive_given_direction(self, offsets: Floats) -> Floats:
+        shares = self.quadrature.log_shares[self._index]
+        return smoothly(lambda x: self.quadrature.surface.log_predictive(x, shares), offsets, 1e-4)
+
+
+def exact_posteriors(
+    sample: Sample, priors: Sequence[Prior], eta: float = 1.0, beta: float = 1.0
+) -> list[ExactPosterior]:
+    """In the order given. Priors that can share a surface do."""
+    sharing: dict[tuple[object, object], list[int]] = {}
+    for place, prior in enumerate(priors):
+        sharing.setdefault((prior.family, prior.direction), []).append(place)
+    found: dict[int, ExactPosterior] = {}
+    for places in sharing.values():
+        group = [priors[place] for place in places]
+        quadrature = Quadrature(Likelihood.of(sample, group[0].family, eta, beta), group)
+        found |= {place: ExactPosterior(quadrature, index) for index, place in enumerate(places)}
+    return [found[place] for place in range(len(priors))]

@@ -1,0 +1,281 @@
+"""The reading choices as widgets. Each shows the draft's value, and changes it through `data_source`."""
+
+import zoneinfo
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from circpc_core.data.angles.choosing import candidates
+from circpc_core.data.angles.ledger import distinct, glimpse
+from circpc_core.data.options import CHOICES, NO_COUNT, Question
+from circpc_core.data.tables.table import Table
+from circpc_core.report.files import inert
+from circpc_core.ui.data.source import Source, change
+from circpc_core.ui.text import plain
+
+AUTOMATIC = "Automatic"
+WORDS = {
+    "degrees": "Degrees",
+    "radians": "Radians",
+    "gradians": "Gradians",
+    "hours": "Time of day",
+    "months": "Months",
+    "day-of-year": "Day of the year",
+    "north": "0 is a direction",
+    "calm": "0 is calm or missing",
+    "day-first": "Day first",
+    "month-first": "Month first",
+    "point": "Point: 10.5",
+    "wrap": "Wrap them",
+    "drop": "Drop them",
+    "compass": "Compass: north up, clockwise",
+    "maths": "Mathematical: from the east, anticlockwise",
+    "clock": "Clock: midnight up",
+    "year": "Year: January up",
+}
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "gbk", "cp949")
+_MOST_FILTER_VALUES = 500
+
+
+def in_words(choice: str) -> str:
+    return WORDS.get(choice, choice.capitalize())
+
+
+def _bound(option: str, value: Any, convert: Callable[[Any], Any] = lambda given: given) -> dict[str, Any]:
+    """The arguments that tie a widget to a reading choice."""
+    key = f"data.{option}"
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: change(**{option: convert(st.session_state[key])})}
+
+
+def _select(
+    label: str,
+    option: str,
+    value: str | None,
+    choices: Sequence[str],
+    unset: str | None = AUTOMATIC,
+    show: Callable[[str], str] = in_words,
+    help: str | None = None,
+) -> None:
+    """`unset` names the entry for no choice, if there is one."""
+    entries = list(dict.fromkeys([*([""] if unset else []), *choices, *([value] if value else [])]))
+    st.selectbox(
+        label,
+        entries,
+        index=None if not unset else 0,
+        format_func=lambda entry: show(entry) if entry else unset or "",
+        help=help,
+        placeholder="Choose one",
+        **_bound(option, value or ("" if unset else None), lambda entry: entry or None),
+    )
+
+
+def _columns(source: Source, table: Table) -> list[str]:
+    """Every column, the likeliest first."""
+    if "columns" not in source.memo:
+        likely = [candidate.column for candidate in candidates(table, source.options.parsing)]
+        source.memo["columns"] = list(dict.fromkeys([*likely, *table.columns]))
+    return source.memo["columns"]
+
+
+def _asks(source: Source, *options: str) -> bool:
+    return isinstance(source.problem, Question) and source.problem.option in options
+
+
+def main_choices(source: Source, table: Table) -> None:
+    options, sample = source.options, source.reading.sample if source.reading else None
+    if len(table.sheets) > 1:
+        _select("Sheet", "sheet", options.sheet or table.sheet, table.sheets, None, str)
+    left, right = st.columns(2)
+    with left:
+        column = sample.provenance.column if sample else options.column
+        _select(
+            "Column",
+            "column",
+            column,
+            _columns(source, table),
+            None if column or _asks(source, "column") else AUTOMATIC,
+            str,
+        )
+    with right:
+        unit = sample.convention.unit if sample else options.unit
+        st.session_state["data.unit"] = unit if unit in CHOICES["unit"] else None
+        st.selectbox(
+            "Unit",
+            CHOICES["unit"],
+            index=None,
+            format_func=in_words,
+            placeholder=f"One turn is {options.period:g}" if options.period else AUTOMATIC,
+            help="Results come back in this unit. For any other, give the length of one turn under “Values and codes”.",
+            key="data.unit",
+            on_change=lambda: change(unit=st.session_state["data.unit"], period=None, resolution=None),
+        )
+    if others := [name for name in table.columns if name != column]:
+        with left:
+            _select("Groups", "by", options.by, others, "No groups", str, "Fit and compare groups of rows.")
+        with right:
+            count = None if options.count == NO_COUNT and NO_COUNT not in others else options.count
+            _select(
+                "Counts",
+                "count",
+                count,
+                others,
+                "One observation a row",
+                str,
+                "How often each angle occurred.",
+            )
+    if options.sample_size or _asks(source, "sample_size"):
+        st.number_input(
+            "Sample size",
+            min_value=1,
+            value=None,
+            help="The number of observations behind the shares.",
+            **_bound("sample_size", options.sample_size),
+        )
+    st.toggle(
+        "Axial data: opposite directions are the same",
+        help="For strikes, fibres and other lines with no arrowhead. Angles are doubled for the analysis "
+        "and reported as axes.",
+        **_bound("axial", options.axial),
+    )
+
+
+@cache
+def _time_zones() -> list[str]:
+    return ["UTC", *sorted(zone for zone in zoneinfo.available_timezones() if "/" in zone)]
+
+
+def value_choices(source: Source) -> None:
+    options, sample = source.options, source.reading.sample if source.reading else None
+    left, right = st.columns(2)
+    found = f"{float(sample.convention.width(sample.resolution)):.4g}" if sample else None
+    with left:
+        st.number_input(
+            "Resolution",
+            min_value=0.0,
+            value=None,
+            step=1.0,
+            format="%g",
+            placeholder=f"{AUTOMATIC}: {found}" if found else AUTOMATIC,
+            help="The step to which angles were rounded, in the data's unit. 0 means that they are exact.",
+            **_bound("resolution", options.resolution),
+        )
+        _select(
+            "A direction of 0", "zero", options.zero, CHOICES["zero"], help="Decided by any speed column."
+        )
+        _select("Time zone", "timezone", options.timezone, _time_zones(), "As written", str)
+        st.session_state["data.period"] = options.period
+        st.number_input(
+            "Length of one turn",
+            min_value=0.0,
+            value=None,
+            step=1.0,
+            format="%g",
+            placeholder="From the unit",
+            help="For any other unit: 7 for weekdays, 29.53 for lunar days, 6400 for mils.",
+            key="data.period",
+            on_change=lambda: change(
+                period=st.session_state["data.period"] or None, unit=None, resolution=None
+            ),
+        )
+    with right:
+        st.multiselect(
+            "Codes for missing",
+            options.missing,
+            accept_new_options=True,
+            placeholder="Type a code",
+            help="NA, ---, 999 and the like are dropped already.",
+            **_bound("missing", list(options.missing)),
+        )
+        _select("Values beyond one turn", "out_of_range", options.out_of_range, CHOICES["out_of_range"])
+        _select("Dates such as 01/02/2024", "date_order", options.date_order, CHOICES["date_order"])
+        _select(
+            "Dial", "dial", options.dial, CHOICES["dial"], help="How figures are drawn. No number changes."
+        )
+
+
+def _values_of(source: Source, table: Table, name: str) -> list[str]:
+    if ("values", name) not in source.memo:
+        labels, codes = distinct(table.columns[name].take(glimpse(len(table), 200_000)))
+        commonest = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_FILTER_VALUES]
+        source.memo["values", name] = sorted({labels[index].strip() for index in commonest})
+    return source.memo["values", name]
+
+
+def _set_filters(filters: Mapping[str, Sequence[str]]) -> None:
+    change(where={name: list(values) for name, values in filters.items()})
+
+
+def filter_choices(source: Source, table: Table) -> None:
+    filters: dict[str, list[str]] = {}
+    for name, value in source.options.where:
+        filters.setdefault(name, []).append(value)
+    # A column may be chosen before any of its values are.
+    waiting = [name for name in st.session_state.get("data.filtered", []) if name in table.columns]
+    st.session_state["data.filtered"] = list(dict.fromkeys([*waiting, *filters]))
+    chosen = st.multiselect(
+        "Filter by",
+        list(dict.fromkeys([*table.columns, *filters])),
+        placeholder="Choose columns",
+        key="data.filtered",
+        on_change=lambda: _set_filters(
+            {name: filters.get(name, []) for name in st.session_state["data.filtered"]}
+        ),
+    )
+    for name in chosen:
+        key, kept = f"data.filter.{name}", filters.get(name, [])
+        st.session_state[key] = kept
+        st.multiselect(
+            f"Keep rows where {plain(name)} is",
+            list(dict.fromkeys([*(_values_of(source, table, name) if name in table.columns else []), *kept])),
+            accept_new_options=True,
+            placeholder="Any value",
+            key=key,
+            on_change=lambda name, key: _set_filters(filters | {name: st.session_state[key]}),
+            args=(name, key),
+        )
+
+
+def layout_choices(source: Source) -> None:
+    options, table = source.options, source.table
+    left, right = st.columns(2)
+    with left:
+        st.number_input(
+            "Header row",
+            min_value=0,
+            value=None,
+            placeholder=f"{AUTOMATIC}: {table.header_row or 'none'}" if table else AUTOMATIC,
+            help="The row that names the columns, or 0 if there is none.",
+            **_bound("header_row", options.header_row),
+        )
+        _select("Decimal mark", "decimal", options.decimal, CHOICES["decimal"], show=str.capitalize)
+    if table is None or not table.sheets:
+        with right:
+            _select("Separator", "separator", options.separator, CHOICES["separator"])
+            _select("Encoding", "encoding", options.encoding, _ENCODINGS, show=str)
+    if table and table.top:
+        st.caption("The top of the file")
+        top = (
+            pd.DataFrame([row[:30] for row in table.top])
+            .fillna("")
+            .rename(columns=lambda index: str(index + 1))
+        )
+        st.dataframe(inert(top).set_axis(pd.RangeIndex(1, len(top) + 1, name="Row")), height=220)
+
+
+def all_choices(source: Source) -> None:
+    table = source.table
+    if table:
+        main_choices(source, table)
+        with st.expander("Values and codes"):
+            value_choices(source)
+        if len(table.columns) > 1:
+            with st.expander("Filter rows", expanded=bool(source.options.where)):
+                filter_choices(source, table)
+    if table is None or table.top:
+        with st.expander("File layout"):
+            layout_choices(source)

@@ -1,0 +1,97 @@
+"""What the reader could not decide, put to the visitor."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+import streamlit as st
+
+from circpc_core.data.options import CHOICES, NO_COUNT, Question, listed
+from circpc_core.report.files import inert
+from circpc_core.ui.data import source as data_source
+from circpc_core.ui.data.choices import in_words
+from circpc_core.ui.data.source import Source, change
+from circpc_core.ui.text import plain, show_error
+
+_MOST_BUTTONS = 8
+_DECIMALS = {"comma": "One number", "point": "Two columns"}
+_WHERE_TO_ANSWER = {
+    "column": "Choose one under “Column”.",
+    "unit": "Choose under “Unit”, or give the length of one turn under “Values and codes”.",
+    "count": "Choose under “Counts”.",
+    "by": "Choose under “Groups”.",
+    "sample_size": "Enter the number of observations under “Sample size”.",
+    "where": "Change it under “Filter rows”.",
+    "header_row": "Change it under “File layout”.",
+    "resolution": "Change it under “Values and codes”.",
+}
+
+
+def _wording(option: str, answer: str) -> str:
+    if option == "decimal":
+        return _DECIMALS[answer]
+    if option == "count":
+        return "Each row is one observation" if answer == NO_COUNT else f"Use {plain(answer)} as counts"
+    return in_words(answer) if option in CHOICES else plain(answer)
+
+
+def label_table(source: Source, unknown: Sequence[str] = ()) -> None:
+    """The labels that the visitor has explained, and any that they have yet to."""
+    meanings = dict.fromkeys(unknown, "") | dict(source.options.labels)
+    key = f"data.labels.{hash(tuple(meanings.items()))}"
+
+    def apply() -> None:
+        labels = list(meanings)
+        edits = st.session_state[key]["edited_rows"].items()
+        change(labels=meanings | {labels[int(row)]: edit.get("Means") or "" for row, edit in edits})
+
+    with st.form("data.labels", border=False):
+        st.caption(
+            "Type an angle, a compass point such as NW, or a time. Rows with a label left blank are dropped."
+        )
+        st.data_editor(
+            inert(pd.DataFrame({"Label": list(meanings), "Means": list(meanings.values())})),
+            disabled=["Label"],
+            hide_index=True,
+            key=key,
+        )
+        st.form_submit_button("Use these meanings", on_click=apply, type="primary")
+
+
+def ask(source: Source) -> None:
+    question = source.problem
+    assert question is not None
+    if not isinstance(question, Question):
+        show_error(question)
+    elif question.option == "labels" and question.answers != ("O",):
+        # The table lists the labels.
+        st.warning(
+            plain(question.problem.removesuffix(f": {listed(question.answers, 40)}.") + "."),
+            icon=":material/help:",
+        )
+        label_table(source, question.answers)
+    else:
+        has_buttons = 0 < len(question.answers) <= _MOST_BUTTONS
+        where = "" if has_buttons and question.option != "unit" else _WHERE_TO_ANSWER.get(question.option, "")
+        st.warning(f"{plain(question.problem)} {where}", icon=":material/help:")
+        answers: dict[str, dict[str, object]] = {
+            _wording(question.option, answer): {question.option: answer}
+            for answer in question.answers * has_buttons
+        }
+        if question.option == "labels":
+            sides = {"O is east": "E", "O is west": "W"}
+            answers = {
+                text: {"labels": (*source.options.labels, ("O", side))} for text, side in sides.items()
+            }
+        with st.container(horizontal=True):
+            for text, choice in answers.items():
+                st.button(text, on_click=change, kwargs=choice)
+    if earlier := data_source.loaded():
+        same = earlier.content is source.content
+        kept = "the reading from before this change" if same else plain(earlier.name)
+        st.caption(f"Until this is settled, the other pages use {kept}.")
+        st.button(
+            "Undo the change" if same else "Go back to that",
+            on_click=data_source.discard_draft,
+            type="tertiary",
+            icon=":material/undo:",
+        )

@@ -1,0 +1,149 @@
+"""What every lesson shares: its heading, pictures, conclusion, prompt, and the ways onward."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from circpc_core.angles import Floats
+from circpc_core.data.options import ReadOptions
+from circpc_core.engines.progress import Progress
+from circpc_core.project.elicitation import Elicitation
+from circpc_core.report.files import csv_bytes
+from circpc_core.ui import model, widgets
+from circpc_core.ui.data import source as data_source
+from circpc_core.ui.lessons.catalogue import INDEX, LESSONS
+from circpc_core.ui.lessons.controls import shown_settings
+from circpc_core.ui.prior.session import elicitation, use_elicitation
+from circpc_core.ui.text import plain
+
+Drawing = Callable[[], Mapping[str, go.Figure]]
+
+_SIMULATED = "Simulated, "
+_ONWARD = ":material/open_in_new:"
+# Large type for the back of a room, and the controls and pictures together on one projected screen.
+_STYLE = """<style>
+[data-testid="stMainBlockContainer"].stMainBlockContainer { padding-top: 3rem; max-width: none; }
+[data-testid="stMain"] h1 { padding-bottom: 0.4rem; }
+.st-key-idea p, .st-key-conclusion p, .st-key-try_this p { font-size: clamp(1rem, 1.35vw, 1.6rem); }
+[data-testid="stMain"] [data-testid="stWidgetLabel"] p,
+[data-testid="stMain"] [data-testid="stButtonGroup"] p,
+[data-testid="stMain"] [data-testid="stTable"] [data-testid="stMarkdownContainer"] p {
+    font-size: clamp(0.875rem, 1.2vw, 1.3rem);
+}
+[data-testid="stSliderThumbValue"] p { font-size: 1rem; }
+[class*="st-key-caption"] p { font-size: clamp(1rem, 1.2vw, 1.4rem); }
+</style>"""
+
+
+def begin(number: int, idea: str) -> None:
+    st.session_state["lesson.number"] = number
+    st.html(_STYLE)
+    st.title(LESSONS[number - 1].heading, anchor=False)
+    st.container(key="idea").markdown(idea)
+
+
+# A class tries the same few settings, and a lesson holds no one's data.
+@st.cache_resource(max_entries=300, show_spinner=False)
+def _drawn(number: int, settings: str, _draw: Drawing) -> Mapping[str, go.Figure]:
+    return _draw()
+
+
+def pictures(draw: Drawing) -> None:
+    """Side by side under their captions, or one below another on a phone. They depend on the controls alone."""
+    figures = _drawn(st.session_state["lesson.number"], shown_settings(), draw)
+    for place, (column, caption) in enumerate(
+        zip(st.columns(len(figures), gap="medium"), figures, strict=True)
+    ):
+        with column, st.container(key=f"caption_{place}", gap=None):
+            st.markdown(f"**{plain(caption)}**")
+            widgets.chart(figures[caption], key=f"picture_{place}")
+
+
+def conclude(conclusion: str, try_this: str) -> None:
+    with st.container(key="conclusion"):
+        st.success(plain(conclusion), icon=":material/lightbulb:")
+    st.container(key="try_this").markdown(f":material/touch_app: **Try this.** {plain(try_this)}")
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Shown only if the work reports. Moving a control stops the work at its next report."""
+    slot = st.empty()
+
+    def report(stage: str, share: float | None) -> None:
+        slot.progress(share or 0.0, plain(stage) + "…")
+
+    yield report
+    slot.empty()
+
+
+@dataclass(frozen=True)
+class Carry:
+    """A button that takes a prior, and perhaps data, into the working pages.
+
+    `data` is an example's name, or a name and angles in radians. `then` makes any further choices.
+    """
+
+    label: str
+    prior: Elicitation
+    data: str | tuple[str, Floats] | None = None
+    then: Callable[[], None] | None = None
+
+    def go(self) -> None:
+        if isinstance(self.data, str):
+            data_source.use_example(self.data)
+        elif self.data:
+            name, angles = self.data
+            content = csv_bytes(pd.DataFrame({"degrees": np.degrees(angles) % 360}))
+            options = ReadOptions(unit="degrees", resolution=0.0, zero="north")
+            data_source.use_source(f"{_SIMULATED}{name}.csv", content, options)
+        use_elicitation(self.prior)
+        st.session_state["lesson.carried"] = self.prior
+        model.choose_model(self.prior.family)
+        if self.data:
+            model.adopt_rate(1.0)
+        if self.then:
+            self.then()
+        st.switch_page("pages/fit.py" if self.data else "pages/prior.py")
+
+
+def _own_work(carry: Carry) -> list[str]:
+    """What the visitor entered themselves, and this button would replace."""
+    source, said = data_source.draft(), elicitation()
+    known = (Elicitation(), st.session_state.get("lesson.carried", carry.prior), carry.prior)
+    own_prior = all(said != other.suited_to(said.convention) for other in known)
+    own_data = carry.data and source and not source.example and not source.name.startswith(_SIMULATED)
+    return ["prior"] * own_prior + ["data"] * bool(own_data)
+
+
+def _carry_button(carry: Carry) -> None:
+    if at_stake := _own_work(carry):
+        with st.popover(carry.label, icon=_ONWARD, type="primary"):
+            st.markdown(f"This replaces your own {' and '.join(at_stake)} on the working pages.")
+            chosen = st.button("Replace", key=f"replace {carry.label}", type="primary")
+    else:
+        chosen = st.button(carry.label, icon=_ONWARD, type="primary")
+    if chosen:
+        carry.go()
+
+
+def end(number: int, *carries: Carry, working_page: tuple[str, str] | None = None) -> None:
+    """A lesson with nothing to carry may name the working page that puts it to use, with a label."""
+    with st.container(horizontal=True, key="carry"):
+        for carry in carries:
+            _carry_button(carry)
+        if working_page and st.button(working_page[1], icon=_ONWARD, type="primary"):
+            st.switch_page(f"pages/{working_page[0]}.py")
+    with st.container(horizontal=True):
+        if number > 1:
+            before = LESSONS[number - 2]
+            st.page_link(before.script, label=before.title, icon=":material/arrow_back:")
+        st.page_link(INDEX, label="All lessons", icon=":material/school:")
+        if number < len(LESSONS):
+            after = LESSONS[number]
+            st.page_link(after.script, label=f"**Next:** {after.title}", icon=":material/arrow_forward:")

@@ -1,0 +1,1 @@
+"""Sharing one server among visitors: queues, turns and clearing up."""
