@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 import circpc_core as cpc
 from benchmarks.timing import print_row, table_head
 from circpc_core.angles import Floats, wrap
-from circpc_core.engines.draws import Draws
-from circpc_core.engines.mixture.model import MODES, Modes
+from circpc_core.engines.stan.target import MODES, Modes
+from circpc_core.model.draws import Draws
 from circpc_core.priors.prior import Prior
 
 N = 20

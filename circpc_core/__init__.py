@@ -1,22 +1,21 @@
 """Bayesian analysis of angles with penalised-complexity priors."""
 
 from circpc_core.analysis.checks import check
-from circpc_core.analysis.compare import compare
-from circpc_core.analysis.dependence import allow_for_dependence
-from circpc_core.analysis.fit import fit
-from circpc_core.analysis.groups import fit_groups
-from circpc_core.analysis.models import compare_models, suggest
-from circpc_core.analysis.modes import fit_modes
+from circpc_core.analysis.compare import compare, compare_models
+from circpc_core.analysis.fitting import allow_for_dependence, fit, fit_groups, fit_modes
 from circpc_core.analysis.plane import sensitivity_plane
 from circpc_core.analysis.power_scaling import power_scaling
+from circpc_core.analysis.suggestions import suggest
 from circpc_core.analysis.uniformity import direction_test
 from circpc_core.data.examples import load_example
 from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import CircpcError, InputError, StanError
-from circpc_core.generalised.one_sample import discounts, learn_rate
-from circpc_core.generalised.two_sources import simulated_vanes, two_sources
+from circpc_core.generalised.one_sample.discounts import discounts
+from circpc_core.generalised.one_sample.learning import learn_rate
+from circpc_core.generalised.two_sources.analysis import two_sources
+from circpc_core.generalised.two_sources.example import simulated_vanes
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.export import brms_code, pymc_code, stan_code
 from circpc_core.priors.judgements import fit_judgements

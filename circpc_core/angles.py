@@ -32,7 +32,13 @@ _SUFFIXES = {
     "months": " months",
     "day-of-year": " days",
 }
-_DIALS: dict[str, Dial] = {"radians": "maths", "hours": "clock", "months": "year", "day-of-year": "year"}
+_DIALS: dict[str, Dial] = {
+    "degrees": "compass",
+    "gradians": "compass",
+    "radians": "maths",
+    "months": "year",
+    "day-of-year": "year",
+}
 _NEW_YEAR = datetime.date(2001, 1, 1)
 
 
@@ -78,6 +84,15 @@ class Convention:
     @property
     def suffix(self) -> str:
         return _SUFFIXES.get(self.unit, "")
+
+    @property
+    def name(self) -> str:
+        """The unit, as a download names it."""
+        return (self.unit if self.suffix else f"period {self.period:g}") + ", axial" * self.axial
+
+    def to_degrees(self, value: float) -> float:
+        """A typed angle as degrees of the real circle, without the dust that would show when it is saved."""
+        return value if self.period == 360 else float(f"{value * 360 / self.period:.14g}")
 
     def to_radians(self, values: ArrayLike) -> Floats:
         x = floats(values)
@@ -133,7 +148,7 @@ class Convention:
 
 def unit_convention(unit: str, axial: bool = False, period: float | None = None) -> Convention:
     """How angles in a unit are usually written. One that is not in `PERIODS` needs its `period`."""
-    dial = _DIALS.get(unit, "compass")
+    dial = _DIALS.get(unit, "clock")
     # December is 12, not 0.
     return Convention(
         unit, period or choose(PERIODS, unit, "unit"), dial, axial, 0.5 if dial == "year" else 0.0

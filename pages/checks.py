@@ -3,10 +3,10 @@
 from functools import partial
 
 import streamlit as st
+from circpc_core.analysis.models import MODELS, suggest
 
 from circpc_core.analysis import words
 from circpc_core.analysis.checks import check
-from circpc_core.analysis.models import MODELS, suggest
 from circpc_core.figures.checks import check_figure
 from circpc_core.ui import model, state, widgets
 from circpc_core.ui.glossary import CHECK_HELP, HELP

@@ -3,8 +3,8 @@
 from functools import partial
 
 import streamlit as st
-
 from circpc_core.analysis.dependence import Allowance
+
 from circpc_core.analysis.fit import ENGINES, Fit
 from circpc_core.figures.posterior import concentration_figure, direction_figure, trace_figures
 from circpc_core.figures.rose import rose

@@ -3,14 +3,14 @@
 from functools import partial
 
 import streamlit as st
+from circpc_core.analysis.models import MODELS, compare_models
 
 from circpc_core.analysis import words
 from circpc_core.analysis.compare import Comparison
-from circpc_core.analysis.models import MODELS, compare_models
 from circpc_core.analysis.plane import sensitivity_plane
 from circpc_core.analysis.uniformity import OPPOSED_MODES, direction_test
-from circpc_core.engines.mixture.model import MODES
 from circpc_core.engines.progress import Progress
+from circpc_core.engines.stan.target import MODES
 from circpc_core.figures.comparison import plane_figure, ranking_figure
 from circpc_core.figures.rose import rose_of_models
 from circpc_core.priors.direction import DirectionPrior

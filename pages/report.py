@@ -3,8 +3,8 @@
 from functools import partial
 
 import streamlit as st
-
 from circpc_core.analysis.dependence import Allowance
+
 from circpc_core.analysis.fit import Fit
 from circpc_core.report.html import report_html
 from circpc_core.report.script import reproducing_script

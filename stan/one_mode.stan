@@ -1,17 +1,13 @@
 // One family with one mean direction, given a positive concentration.
 // Angles are offsets from the sample's mean direction.
 functions {
-#include functions/bessel.stan
-#include functions/von_mises.stan
-#include functions/von_mises_bins.stan
-#include functions/wrapped_cauchy.stan
-#include functions/cardioid.stan
+#include functions/families.stan
 #include functions/beta_loss.stan
-#include functions/pc.stan
 #include functions/priors.stan
 }
 data {
-  int<lower=1, upper=3> family;
+  int<lower=1> family;
+  real<lower=0> sharpening;
   real z_limit;
 
   // Exact von Mises data need only n and n - R, and pass no angles.
@@ -44,7 +40,7 @@ data {
   real<lower=0> z_scale;
   real mu_centre;
   real<lower=0> mu_scale;
-  real<lower=0> sharpening;
+  real<lower=0> funnel;
 }
 parameters {
   real z_raw;
@@ -56,7 +52,7 @@ transformed parameters {
   real log_jacobian;
   {
     // The direction's scale follows the concentration, which straightens the funnel of small samples.
-    real log_scale = log(mu_scale) - sharpening * (log1p_exp(fmin(z, z_limit)) - log1p_exp(fmin(z_centre, z_limit)));
+    real log_scale = log(mu_scale) - funnel * (log1p_exp(fmin(z, z_limit)) - log1p_exp(fmin(z_centre, z_limit)));
     real stretched = exp(log_scale) * mu_raw;
     // The circle is cut opposite the posterior's centre, where the chains have least need to cross.
     mu = mu_centre + pi() * tanh(stretched / 2);
@@ -74,8 +70,8 @@ model {
     if (beta == 1) {
       log_likelihood = dot_product(weights, each);
     } else {
-      real total = power_integral(bin_centre - mu, z_seen, beta, family, bins, near_bins, short_rule, long_rule,
-                                  power_rule);
+      real total = power_integral(bin_centre - mu, z_seen, beta, family, sharpening, bins, near_bins,
+                                  short_rule, long_rule, power_rule);
       log_likelihood = dot_product(weights, expm1((beta - 1) * each)) / (beta - 1) - n * (total - 1) / beta;
     }
   }

@@ -1,12 +1,7 @@
 // A von Mises component and a second one: uniform, opposite or free.
 // Angles are offsets from the sample's mean direction. The first component's weight is uniform a priori.
 functions {
-#include functions/bessel.stan
-#include functions/von_mises.stan
-#include functions/von_mises_bins.stan
-#include functions/wrapped_cauchy.stan
-#include functions/cardioid.stan
-#include functions/pc.stan
+#include functions/families.stan
 #include functions/priors.stan
 }
 data {
@@ -53,9 +48,7 @@ transformed parameters {
 model {
   array[2] vector[K] each = rep_array(rep_vector(-log(2 * pi()), K), 2);
   for (p in 1:peaks) {
-    real seen = fmin(z[p], z_limit);
-    each[p] = width > 0 ? von_mises_log_bin_density(angles - mu[p], seen, width, short_rule, long_rule)
-                        : von_mises_log_density(angles - mu[p], seen);
+    each[p] = family_log_density(angles - mu[p], fmin(z[p], z_limit), 1, width, short_rule, long_rule);
     target += prior_log_density(z[p], 1, kinds, terms);
   }
   target += eta * dot_product(weights, log_sum_exp(each[1] + log_inv_logit(weight_logit),

@@ -8,20 +8,25 @@ import numpy as np
 import pandas as pd
 from scipy.special import kolmogorov
 
-from circpc_core.analysis.fitted import Fitted
+from circpc_core.analysis.fit import Fit, fit_of
 from circpc_core.analysis.sectors import Sectors
-from circpc_core.angles import TAU, Floats, floats, wrap
+from circpc_core.angles import TAU, Convention, Floats, floats, wrap
+from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
-from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.posterior import Posterior
+from circpc_core.engines.progress import Progress, part_of, silent
 from circpc_core.errors import InputError
+from circpc_core.model.draws import Draws
 from circpc_core.special.condense import smoothly
 
 FAILS_BELOW = 0.01
 DOUBTFUL_BELOW = 0.05
 # A larger sample is checked through a random part of this size, which already shows any misfit that matters.
 MOST_CHECKED = 5000
-_FEWEST_CHECKED = 3
+FEWEST_CHECKED = 3
+# Near a threshold the replicates are doubled, up to this many, or this many simulated angles.
+_MOST_REPLICATES, _MOST_SIMULATED = 64_000, 10**7
 
 # Title, then what it means when the observed value is too low and too high.
 _STATISTICS = {
@@ -55,6 +60,7 @@ class Check:
     fault: str
     observed: float
     replicated: Floats | None = None
+    unit: str = ""
 
     @property
     def outcome(self) -> str:
@@ -73,36 +79,52 @@ class Check:
 
 
 @dataclass(frozen=True, eq=False)
-class Checks:
-    fitted: Fitted
-    # The angles checked: the whole sample, or a random part of a large one.
+class Battery:
+    """Every check of one posterior. `sample` is what was checked: all the angles, or a part of many."""
+
     sample: Sample
     checks: dict[str, Check]
     sectors: Sectors
     # The 5% and 95% quantiles of each sector's replicated count.
     band: Floats
     loo_pit: Floats
+    replicates: int
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = ("title", "observed", "unit", "tail_probability", "outcome", "verdict")
+        checks = {name: {field: getattr(own, field) for field in fields} for name, own in self.checks.items()}
+        return {"n_checked": self.sample.n, "replicates": self.replicates, "checks": checks}
+
+
+@dataclass(frozen=True, eq=False)
+class Checks:
+    """`parts` has a battery for each of the fit's parts that is large enough."""
+
+    fit: Fit
+    parts: dict[str, Battery]
 
     @property
     def failed(self) -> list[Check]:
-        return [check for check in self.checks.values() if check.outcome == "fails"]
+        return [own for part in self.parts.values() for own in part.checks.values() if own.outcome == "fails"]
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.DataFrame.from_dict(self.to_dict()["checks"], orient="index")
+        tables = {
+            label: pd.DataFrame.from_dict(own.to_dict()["checks"], "index")
+            for label, own in self.parts.items()
+        }
+        return tables[""] if "" in tables else pd.concat(tables, names=["group"])
 
     def explain(self) -> str:
-        if not self.failed:
-            return f"The {self.fitted.title} fails none of the {len(self.checks)} checks."
-        names = ", ".join(c.title if c.name == "loo_pit" else c.title.lower() for c in self.failed)
-        return f"The {self.fitted.title} fails {len(self.failed)} of the {len(self.checks)} checks: {names}."
-
-    def to_dict(self) -> dict[str, Any]:
-        fields = ("title", "observed", "tail_probability", "outcome", "verdict")
-        checks = {
-            name: {field: getattr(check, field) for field in fields} for name, check in self.checks.items()
-        }
-        return {"n_checked": self.sample.n, "checks": checks}
+        total, named = sum(len(own.checks) for own in self.parts.values()), []
+        for label, part in self.parts.items():
+            failed = [own for own in part.checks.values() if own.outcome == "fails"]
+            names = ", ".join(own.title if own.name == "loo_pit" else own.title.lower() for own in failed)
+            named += [names + f" in {listed([label])}" * bool(label)] * bool(failed)
+        count = f"{len(self.failed) or 'none'} of the {total} checks"
+        which = f": {'; '.join(named)}" * (0 < len(named) <= 6)
+        chance = f" Up to {total * FAILS_BELOW:.0f} would fail by chance." * (total >= 100)
+        return f"The {self.fit.model.title} fails {count}{which}.{chance}"
 
 
 def _one_row_each(sample: Sample, rng: np.random.Generator) -> Sample:
@@ -130,12 +152,12 @@ def _upper_tail(observed: float, replicated: Floats) -> float:
     return float(((replicated > observed) & ~tied).sum() + (tied.sum() + 1) / 2) / (len(replicated) + 1)
 
 
-def _statistic_check(name: str, observed: float, replicated: Floats) -> Check:
+def _statistic_check(name: str, observed: float, replicated: Floats, convention: Convention) -> Check:
     title, too_low, too_high = _STATISTICS[name]
     above = _upper_tail(observed, replicated)
-    return Check(
-        name, title, 2 * min(above, 1 - above), too_high if above < 0.5 else too_low, observed, replicated
-    )
+    scale, unit = (float(convention.width(1)), convention.name) if name == "gap" else (1.0, "")
+    fault = too_high if above < 0.5 else too_low
+    return Check(name, title, 2 * min(above, 1 - above), fault, scale * observed, scale * replicated, unit)
 
 
 def _rose_check(observed: Floats, replicated: Floats) -> Check:
@@ -146,21 +168,17 @@ def _rose_check(observed: Floats, replicated: Floats) -> Check:
     return Check("rose", "Shape of the rose", _upper_tail(distance, others), fault, float(distance), others)
 
 
-def _loo_pit(
-    fitted: Fitted, draws: Draws, observed: Floats, replicates: Floats, rng: np.random.Generator
-) -> Floats:
-    """Each angle's rank among its replicates, weighted to leave it out. Ties are broken at random."""
-    likelihood = Likelihood.of(fitted.sample, draws.family, fitted.eta, fitted.beta)
+def _ranks(likelihood: Likelihood, draws: Draws, observed: Floats, replicates: Floats) -> Floats:
+    """The shares of each angle's replicates that are below it and tied with it, weighted to leave it out."""
     log_p = smoothly(lambda x: draws.log_density(x, likelihood.resolution), observed, 1e-3, draws.spikes)
     log_weights = -likelihood.log_factor(log_p, likelihood.penalty_at(draws))
     weights = np.exp(log_weights - log_weights.max(0))
     # Truncating the largest weights bounds the noise that one draw can add.
     weights = np.minimum(weights, weights.mean(0) * math.sqrt(len(draws)))
     difference = wrap(replicates) - observed
-    tied = np.abs(difference) < 1e-9 * min(1, TAU * np.ptp(observed) + fitted.sample.resolution)
+    tied = np.abs(difference) < 1e-9 * min(1, TAU * np.ptp(observed) + likelihood.sample.resolution)
     below, equal = (weights * ((difference < 0) & ~tied)).sum(0), (weights * tied).sum(0)
-    own = weights.mean(0)
-    return (below + rng.random(len(observed)) * (equal + own)) / (weights.sum(0) + own)
+    return np.array([below, equal]) / weights.sum(0)
 
 
 def _pit_check(pit: Floats) -> Check:
@@ -172,27 +190,66 @@ def _pit_check(pit: Floats) -> Check:
     return Check("loo_pit", "LOO-PIT", float(kolmogorov(math.pi * math.sqrt(u2))), fault, u2)
 
 
-def check(fitted: Fitted) -> Checks:
-    """Compare the data with replicates from the posterior, rounded as the data were."""
-    if fitted.sample.n < _FEWEST_CHECKED:
-        raise InputError(
-            f"Checking a model takes at least {_FEWEST_CHECKED} angles, and there are {fitted.sample.n}."
-        )
-    rng = np.random.default_rng(fitted.seed)
-    sample, centre = _one_row_each(fitted.sample, rng), fitted.sample.centre
-    observed = wrap(sample.angles - centre)
-    draws = fitted.draws(1000 if sample.n <= 1000 else 400, rng)
-    replicates = draws.simulate(sample.n, rng)
-    if step := sample.resolution:
-        replicates = observed[0] + step * np.round((wrap(replicates) - observed[0]) / step)
-
-    ours, theirs = _statistics(observed), _statistics(replicates)
-    found = [_statistic_check(name, float(ours[name]), theirs[name]) for name in _STATISTICS]
-    sectors = Sectors.suiting(sample)
-    cells = sectors.index(replicates + centre) + sectors.number * np.arange(len(draws))[:, None]
-    counts = np.bincount(cells.ravel(), minlength=len(draws) * sectors.number).reshape(len(draws), -1)
-    pit = _loo_pit(fitted, draws, observed, replicates, rng)
-    found += [_rose_check(sectors.counts(sample), floats(counts)), _pit_check(pit)]
-    return Checks(
-        fitted, sample, {c.name: c for c in found}, sectors, np.quantile(counts, [0.05, 0.95], axis=0), pit
+def _is_near_a_threshold(check: Check, replicates: int) -> bool:
+    """Within four standard errors of a tail probability that counts both sides."""
+    p = check.tail_probability
+    return any(
+        abs(p - limit) < 4 * math.sqrt((p + limit) / replicates) for limit in (FAILS_BELOW, DOUBTFUL_BELOW)
     )
+
+
+def _battery(posterior: Posterior, progress: Progress) -> Battery:
+    # A verdict is a fact about the model and the data, so neither the fit's seed nor its engine enters.
+    posterior, rng = posterior.without_noise, np.random.default_rng(1)
+    sample, centre = _one_row_each(posterior.sample, rng), posterior.sample.centre
+    observed, sectors, tie_breaks = (
+        wrap(sample.angles - centre),
+        Sectors.suiting(sample),
+        rng.random(sample.n),
+    )
+    ours, size = _statistics(observed), 1000 if sample.n <= 1000 else 400
+
+    def batch() -> tuple[dict[str, Floats], Floats, Floats]:
+        progress("Simulating replicates", None)
+        draws = posterior.draws(size, rng)
+        replicates = draws.simulate(sample.n, rng)
+        if step := sample.resolution:
+            replicates = observed[0] + step * np.round((wrap(replicates) - observed[0]) / step)
+        cells = sectors.index(replicates + centre) + sectors.number * np.arange(size)[:, None]
+        counts = floats(np.bincount(cells.ravel(), minlength=size * sectors.number)).reshape(size, -1)
+        return _statistics(replicates), counts, _ranks(posterior.likelihood, draws, observed, replicates)
+
+    batches = [batch()]
+    while True:
+        theirs, petals, ranks = zip(*batches, strict=True)
+        counts, (below, tied), total = np.concatenate(petals), np.mean(ranks, 0), size * len(batches)
+        # The angle itself counts as one more replicate, and ties are broken at random.
+        pit = (total * below + tie_breaks * (total * tied + 1)) / (total + 1)
+        found = [
+            _statistic_check(
+                name, float(ours[name]), np.concatenate([own[name] for own in theirs]), sample.convention
+            )
+            for name in _STATISTICS
+        ]
+        found += [_rose_check(sectors.counts(sample), counts), _pit_check(pit)]
+        is_spent = 2 * total > min(_MOST_REPLICATES, _MOST_SIMULATED / sample.n)
+        if is_spent or not any(_is_near_a_threshold(own, total) for own in found):
+            band = np.quantile(counts, [0.05, 0.95], axis=0)
+            return Battery(sample, {own.name: own for own in found}, sectors, band, pit, total)
+        batches += [batch() for _ in batches]
+
+
+def check(result: Any, progress: Progress = silent) -> Checks:
+    """Compare the data of any `result` with replicates from its fit, group by group, rounded as the data were.
+
+    >>> checks = cpc.check(cpc.fit(cpc.load_example("wind"), engine="exact"))
+    >>> checks.table.outcome["skewness"]
+    'fails'
+    """
+    fit = fit_of(result)
+    large = {label: own for label, own in fit.parts.items() if own.sample.n >= FEWEST_CHECKED}
+    if not large:
+        most = max(own.sample.n for own in fit.parts.values())
+        raise InputError(f"Checking a model takes at least {FEWEST_CHECKED} angles, and there are {most}.")
+    reports = (part_of(progress, index, len(large), "Group") for index in range(len(large)))
+    return Checks(fit, {label: _battery(own.posterior, next(reports)) for label, own in large.items()})

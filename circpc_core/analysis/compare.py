@@ -1,207 +1,224 @@
-"""Comparing fits of one sample by LOO, WAIC and evidence."""
+"""Fits of one sample side by side: under several priors, or as several models."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from circpc_core.analysis import words
-from circpc_core.analysis.fit import DEFAULT_SAMPLING, DEFAULT_SEED, Fit, fit_each
-from circpc_core.analysis.fitted import Parametric, Scored
-from circpc_core.data.sample import Sample
-from circpc_core.engines.pointwise import total_and_se
-from circpc_core.engines.progress import Progress, silent
-from circpc_core.engines.stan.diagnostics import PARETO_LIMIT
-from circpc_core.engines.stan.run import Sampling
-from circpc_core.errors import InputError
+from circpc_core.analysis.fit import Fit, fit_of, independents, labelled_like, solve
+from circpc_core.analysis.groups import by_label
+from circpc_core.analysis.inputs import Inputs, inputs_of
+from circpc_core.analysis.plane import Plane, plane_of
+from circpc_core.analysis.ranking import Ranking
+from circpc_core.data.options import listed
+from circpc_core.engines.progress import Progress, part_of, silent
+from circpc_core.errors import InputError, choose
+from circpc_core.families import FAMILIES
+from circpc_core.model.model import TITLES
+from circpc_core.model.shapes import MIXTURES, POSITIVE, UNIFORM
 from circpc_core.priors.prior import Prior
 
-# The usual rule of thumb for LOO: smaller differences say little, whatever their SE.
-MATERIAL_ELPD = 4.0
+# A share of the interval's width: about half a posterior SD, as on the map of statements.
+_NEGLIGIBLE_MOVE = 0.15
 
 
 @dataclass(frozen=True)
-class Difference:
-    """A model's score minus the best model's, paired angle by angle."""
+class _Move:
+    """How far the priors move one concentration."""
 
-    elpd_diff: float
-    elpd_diff_se: float
-    elpd_diff_mcse: float
-    waic_diff: float
-    waic_diff_se: float
-
-    @property
-    def is_noise(self) -> bool:
-        # Three standard errors, since the best of several noisy scores is partly the luckiest.
-        return abs(self.elpd_diff) < 3 * self.elpd_diff_mcse
-
-    @property
-    def is_clear(self) -> bool:
-        return abs(self.elpd_diff) >= max(MATERIAL_ELPD, 2 * self.elpd_diff_se)
-
-    @property
-    def verdict(self) -> str:
-        if not math.isfinite(self.elpd_diff):
-            return "undefined"
-        if self.is_noise:
-            return "within Monte Carlo noise"
-        if abs(self.elpd_diff) < MATERIAL_ELPD:
-            return "too small to matter"
-        return "clearly worse" if self.is_clear else "worse, but within 2 SE"
-
-
-def paired_difference(ours: np.ndarray, best: np.ndarray, counts: np.ndarray) -> tuple[float, float]:
-    with np.errstate(invalid="ignore"):
-        return total_and_se(ours - best, counts)
+    share: float
+    group: str
+    medians: str
+    farthest: float
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
-    """Fits of one sample, in the order given."""
+class Comparison(Ranking[Fit]):
+    def as_fit(self) -> Fit:
+        raise InputError(f"A comparison holds {len(self.fits)} fits. Pass one of its `fits`, or its `best`.")
 
-    fits: Sequence[Scored]
-    # What was changed or left out to make the comparison.
-    notes: tuple[str, ...] = ()
+    @property
+    def inputs(self) -> Inputs:
+        return self.as_fit().inputs
 
-    def _best_by(self, score: str) -> Scored:
-        totals = [getattr(fit.scores, score) @ fit.scores.counts for fit in self.fits]
-        return self.fits[int(np.argmax(np.nan_to_num(totals, nan=-np.inf)))]
+    @property
+    def evidences(self) -> list[float]:
+        """Those under different losses are on different scales, so they are not shown side by side."""
+        is_alike = len({frozenset(fit.losses) for fit in self.fits}) == 1
+        return [fit.log_evidence if is_alike else math.nan for fit in self.fits]
 
-    @cached_property
-    def best(self) -> Scored:
-        return self._best_by("loo")
+    @property
+    def is_of_priors(self) -> bool:
+        """Whether the fits differ in nothing but the prior."""
+        return len({fit.traits[:1] + fit.traits[2:] for fit in self.fits}) == 1 and bool(
+            self.best.model.parameters
+        )
 
-    @cached_property
-    def differences(self) -> list[Difference]:
-        best, best_waic, found = self.best.scores, self._best_by("waic").scores.waic, []
-        for scores in (fit.scores for fit in self.fits):
-            waic, waic_se = paired_difference(scores.waic, best_waic, best.counts)
-            noise = 0.0 if scores is best else math.hypot(scores.monte_carlo_se, best.monte_carlo_se)
-            loo, loo_se = paired_difference(scores.loo, best.loo, best.counts)
-            found.append(Difference(loo, loo_se, noise, 0.0 - 2 * waic, 2 * waic_se))
+    @property
+    def posteriors(self) -> pd.DataFrame:
+        """Every fit's `table`."""
+        tables = {name: fit.table for name, fit in zip(self.names, self.fits, strict=True)}
+        return pd.concat(tables, names=["name"]).reset_index(0).reset_index(drop=True)
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [f"Group {label} is left out. {reason}" for label, reason in self.best.refused.items()]
+        for fit in self.fits:
+            own = by_label({label: part.posterior.sampling_warnings for label, part in fit.parts.items()})
+            found += [f"{self.name_of(fit)}: {warning}" for warning in own]
         return found
 
     @cached_property
-    def table(self) -> pd.DataFrame:
-        rows = [
-            {"model": fit.title, "prior": fit.prior_label}
-            | fit.scores.to_dict()
-            | asdict(difference)
-            | {
-                "log_evidence": fit.log_evidence,
-                "pareto_k_bad": fit.scores.count_pareto_k(PARETO_LIMIT, 1),
-                "pareto_k_very_bad": fit.scores.count_pareto_k(1),
-                "verdict": "best" if fit is self.best else difference.verdict,
-            }
-            for fit, difference in zip(self.fits, self.differences, strict=True)
-        ]
-        return pd.DataFrame(rows)
+    def _largest_move(self) -> _Move:
+        first, moves = self.fits[0], []
+        for label in first.parts:
+            for parameter in (p for p in first.model.parameters if p.kind == POSITIVE):
+                found = [
+                    fit.parts[label].posterior.summary(parameter, first.settings.level) for fit in self.fits
+                ]
+                low, middle, high = np.array([(own.q05, own.q50, own.q95) for own in found]).T
+                with np.errstate(invalid="ignore"):
+                    width, farthest = (
+                        float(np.median(high - low)),
+                        float(np.max(np.ptp([low, middle, high], 1))),
+                    )
+                least, most = (words.number(median, width) for median in (middle.min(), middle.max()))
+                mode = f" of mode {parameter.component + 1}" * (first.model.shape.peaks > 1)
+                where = mode + f" in {listed([label])}" * bool(label)
+                medians = f"the median of {first.model.family.symbol}{where} runs from {least} to {most}"
+                share = farthest / width if 0 < width < math.inf else math.inf if farthest else 0.0
+                moves.append(_Move(math.inf if math.isnan(share) else share, label, medians, farthest))
+        return max(moves, key=lambda move: move.share)
+
+    @property
+    def most_moved_group(self) -> str:
+        return self._largest_move.group
 
     @cached_property
-    def posteriors(self) -> pd.DataFrame:
-        """A row of posterior summaries for each single-mode fit, in the data's unit."""
-        return pd.DataFrame(
-            {"model": fit.title, "prior": fit.prior_label}
-            | {f"direction_{k}": v for k, v in fit.posterior.direction.to_dict(fit.sample.convention).items()}
-            | {f"concentration_{k}": v for k, v in asdict(fit.posterior.concentration).items()}
-            | {"boundary_probability": fit.posterior.boundary_probability}
-            for fit in self.fits
-            if isinstance(fit, Fit)
+    def plane(self) -> Plane:
+        """The map of statements about the first fit, or about its group that these priors move most."""
+        return plane_of(self.fits[0].parts[self.most_moved_group])
+
+    def explain_posteriors(self, with_plane: bool = True) -> str:
+        """Whether the prior matters for the concentration: one verdict, from these priors and from the `plane`."""
+        move, moved = self._largest_move, self.plane.share_moved if with_plane else 0.0
+        on_map = (
+            f"{max(moved, 0.01):.0%} of the statements on the map move its mean by over half a posterior SD"
         )
-
-    @property
-    def _titles_differ(self) -> bool:
-        return len({fit.title for fit in self.fits}) == len(self.fits)
-
-    def _name(self, fit: Scored) -> str:
-        return f"The {fit.title}" + ("" if self._titles_differ else f" ({fit.prior_label})")
-
-    @property
-    def sampling_warnings(self) -> list[str]:
-        sampled = [fit for fit in self.fits if isinstance(fit, Parametric) and fit.engine == "stan"]
-        return [f"{self._name(fit)}: {warning}" for fit in sampled for warning in fit.sampling_warnings]
-
-    def explain_posteriors(self) -> str:
-        """Whether the choice among priors of one family matters for the concentration."""
-        fits = [fit for fit in self.fits if isinstance(fit, Fit)]
-        found = [fit.posterior.concentration for fit in fits]
-        low, high = min(c.q50 for c in found), max(c.q50 for c in found)
-        width = float(np.median([c.q95 - c.q05 for c in found]))
-        with np.errstate(invalid="ignore"):
-            ends = max(np.ptp([c.q05 for c in found]), np.ptp([c.q95 for c in found]), high - low)
-        least, most = (words.number(median, width) for median in (low, high))
-        reach = f"the median of {fits[0].prior.family.symbol} runs from {least} to {most}"
-        if ends <= 0.15 * width:
-            return f"The prior hardly matters: {reach}, and its interval barely moves."
-        return f"The prior matters here: {reach}, and its interval moves by up to {words.number(ends)}."
-
-    def explain(self) -> str:
-        """Whether the choice matters for prediction."""
-        others = [d for fit, d in zip(self.fits, self.differences, strict=True) if fit is not self.best]
-        if not others:
-            return "There is only one fit, so nothing to compare."
-        if not all(math.isfinite(d.elpd_diff) for d in others):
-            return (
-                "LOO is undefined for some of these fits, so they cannot all be ranked. "
-                + self.best.label
-                + " leads the rest."
-            )
-        gap = f"{max(-d.elpd_diff for d in others):.2g}"
-        if all(d.is_noise for d in others):
-            return (
-                f"They predict equally well: the largest ELPD difference, {gap}, is within Monte Carlo noise."
-            )
-        if all(-d.elpd_diff < MATERIAL_ELPD for d in others):
-            noise = (
-                " Some of the differences are only Monte Carlo noise."
-                if any(d.is_noise for d in others)
-                else ""
-            )
-            return (
-                f"They predict equally well: the largest ELPD difference, {gap}, is too small to matter "
-                f"(under {MATERIAL_ELPD:g}).{noise}"
-            )
-        name = self._name(self.best)
-        pairs = zip(self.fits, self.differences, strict=True)
-        if close := [fit for fit, d in pairs if fit is not self.best and not d.is_clear]:
-            rivals = " and ".join(f"the {fit.title}" for fit in close)
-            rivals = (
-                rivals
-                if self._titles_differ and len(close) <= 2
-                else f"{len(close)} of the other {len(others)}"
-            )
-            return f"{name} predicts best, though {rivals} cannot be told from it."
-        nearest = max(others, key=lambda d: d.elpd_diff)
-        return (
-            f"{name} predicts clearly best: the next is {words.fixed(-nearest.elpd_diff, 1)} behind in ELPD "
-            f"(SE {words.fixed(nearest.elpd_diff_se, 1)})."
-        )
+        if len(self.fits) == 1:
+            return "There is only one prior here. Add others to see whether the choice matters."
+        if move.share > _NEGLIGIBLE_MOVE:
+            reach = f"its interval moves by up to {words.number(move.farthest)}"
+            return f"The prior matters here: {move.medians}, and {reach}."
+        if moved > 0.1:
+            return f"These priors agree: {move.medians}. But the prior matters beyond them: {on_map}."
+        extremes = f" Only extreme ones do: {on_map}." * (moved > 0)
+        return f"The prior hardly matters: {move.medians}, and its interval barely moves.{extremes}"
 
     def to_dict(self) -> dict[str, Any]:
-        models = [fit.to_dict() | asdict(d) for fit, d in zip(self.fits, self.differences, strict=True)]
-        return {
-            "models": models,
-            "best": self.fits.index(self.best),
-            "verdict": self.explain(),
-            "notes": self.notes,
-        }
+        independents(self.fits)
+        return super().to_dict() | {"warnings": [*self.best.sample.provenance.warnings, *self.warnings]}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ModelComparison(Comparison):
+    """What `compare_models` made, with what it was given."""
+
+    origin: Inputs
+    modes: tuple[str, ...]
+
+
+def _are_of_the_same_rows(first: Fit, second: Fit) -> bool:
+    ours, theirs = first.scores.sample, second.scores.sample
+    return ours is theirs or (
+        np.array_equal(ours.angles, theirs.angles) and np.array_equal(ours.weights, theirs.weights)
+    )
+
+
+def _notes(fits: Sequence[Fit]) -> tuple[str, ...]:
+    is_widened = any(fit.is_widened for fit in fits)
+    return (
+        "The fits are widened for serial dependence, but the standard errors of their scores are not.",
+    ) * is_widened
+
+
+def comparison_of(fits: Sequence[Fit]) -> Comparison:
+    if not all(_are_of_the_same_rows(fits[0], fit) for fit in fits):
+        raise InputError(
+            "These fits are of different rows, so their scores cannot be paired. Fit the same data."
+        )
+    return Comparison([fits[0], *(labelled_like(fit, fits[0]) for fit in fits[1:])], _notes(fits))
 
 
 def compare(
-    data: Sample | ArrayLike,
-    priors: Sequence[Prior],
-    engine: str = "stan",
-    seed: int = DEFAULT_SEED,
+    data: Any,
+    priors: Sequence[Prior] | None = None,
+    engine: str | None = None,
+    seed: int | None = None,
     *,
-    sampling: Sampling = DEFAULT_SAMPLING,
     progress: Progress = silent,
+    **choices: Any,
 ) -> Comparison:
-    """Fit each prior, with its own family, and compare the fits."""
+    """Fit `data` under each of the `priors`, with its own family, and compare the fits.
+
+    `data`: as for `fit`, whose other `choices` apply too. A fit lends its model and settings. With no `priors`,
+    it is a list of finished fits of the same rows.
+
+    >>> comparison = cpc.compare(cpc.load_example("wind"), [cpc.pc_prior(), cpc.pc_prior("wrapped-cauchy")], "exact")
+    >>> comparison.table.verdict.tolist()
+    ['clearly worse', 'best']
+    """
+    if priors is None and isinstance(data, list | tuple) and data and hasattr(data[0], "as_fit"):
+        return comparison_of(
+            [fit_of(result).refit(progress, engine=engine, seed=seed, **choices) for result in data]
+        )
     if isinstance(priors, Prior) or not priors:
-        raise InputError("compare() takes a list of one or more priors.")
-    return Comparison(fit_each(data, priors, engine, seed, sampling=sampling, progress=progress))
+        raise InputError("compare() takes data and a list of one or more priors, or a list of fits.")
+    first = inputs_of(data, priors[0], engine=engine, seed=seed, **choices)
+    known = fit_of(data) if hasattr(data, "as_fit") else None
+    return comparison_of(solve([inputs_of(first, prior) for prior in priors], progress, known))
+
+
+def compare_models(
+    data: Any,
+    prior: Prior | None = None,
+    engine: str | None = None,
+    seed: int | None = None,
+    *,
+    modes: Sequence[str] = (),
+    progress: Progress = silent,
+    **choices: Any,
+) -> ModelComparison:
+    """Rank the three families, any mixtures named in `modes`, and the circular uniform, under one statement.
+
+    `data`, `prior` and the other `choices` are as for `fit`. A fit that is a mixture joins the ranking.
+    Mixtures run in Stan whatever the `engine`.
+
+    >>> cpc.compare_models(cpc.load_example("wind"), engine="exact").best.model.name
+    'wrapped-cauchy'
+    """
+    known = fit_of(data) if hasattr(data, "as_fit") else None
+    named = {choose(MIXTURES, str(name), "choice of modes").name: None for name in modes}
+    named |= {known.model.name: None} if known and known.model.shape.is_mixture else {}
+    origin = inputs_of(data, prior, engine=engine, seed=seed, modes=1, **choices)
+    fits, notes, names = list[Fit](), [], [*FAMILIES, *named, UNIFORM.name]
+    for index, name in enumerate(names):
+        try:
+            model, note = origin.model.carried_to(name) if name in TITLES else (origin.model, "")
+            inputs = origin._replace(model=model).changed(modes=None if name in TITLES else name)
+            (own,) = solve([inputs], part_of(progress, index, len(names), "Model"), known)
+            if fits and not _are_of_the_same_rows(fits[0], own):
+                raise InputError("It cannot be fitted to the same groups as the others.")
+            fits.append(own)
+            notes.append(note)
+        except InputError as error:
+            notes.append(f"The {TITLES.get(name, UNIFORM.title)} is left out. {error}")
+    if not fits:
+        raise InputError(notes[0])
+    kept = tuple(filter(None, dict.fromkeys(notes))) + _notes(fits)
+    return ModelComparison(fits, kept, origin=origin, modes=tuple(named))

@@ -1,15 +1,22 @@
-"""How two independent fits differ."""
+"""How two groups' posteriors differ. Of a mixture, the first modes are compared."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from circpc_core.analysis.fit import Fit
 from circpc_core.angles import TAU, Convention, Floats, wrap
-from circpc_core.engines.marginals import DirectionSummary, Interval, SampledMarginal, direction_summary
+from circpc_core.engines.marginals import (
+    DirectionSummary,
+    Interval,
+    SampledMarginal,
+    concentration_quantiles,
+    direction_summary,
+)
+from circpc_core.engines.posterior import Posterior
+from circpc_core.model.shapes import POSITIVE
 from circpc_core.special.sums import log_sum_exp
 
 # Every pairing of these quantiles stands for the two posteriors, with no Monte Carlo noise.
@@ -33,9 +40,9 @@ class Contrast:
     both_directed: bool
 
     def verdict(self, noun: str = "direction") -> str:
-        """A difference is clear when its 90% interval leaves out 0."""
+        """A difference is clear when its interval leaves out 0."""
         turned = self.both_directed and not self.direction.lower <= 0 <= self.direction.upper
-        tighter = not self.concentration.q05 <= 0 <= self.concentration.q95
+        tighter = not self.concentration.lower <= 0 <= self.concentration.upper
         clear = " and ".join(
             what for what, differs in ((noun, turned), ("concentration", tighter)) if differs
         )
@@ -50,50 +57,47 @@ class Contrast:
 class Side:
     """One group's part in its contrasts, worked out once."""
 
-    def __init__(self, label: str, fit: Fit, stream: int) -> None:
-        self.label, self.fit, self._stream = label, fit, stream
+    def __init__(self, label: str, posterior: Posterior, stream: list[int]) -> None:
+        self.label, self.posterior, self._stream = label, posterior, stream
 
     @property
     def is_directed(self) -> bool:
-        posterior = self.fit.posterior
-        return posterior.evidence.log_bayes_factor > math.log(3) and posterior.boundary_probability < 0.5
+        return (
+            self.posterior.evidence.log_bayes_factor > math.log(3)
+            and self.posterior.boundary_probability < 0.5
+        )
 
     @cached_property
     def directions(self) -> Floats:
-        return self.fit.exact.mu.ppf(_LEVELS) + self.fit.sample.centre
+        return self.posterior.mu.ppf(_LEVELS) + self.posterior.sample.centre
 
     @cached_property
     def concentrations(self) -> Floats:
-        exact = self.fit.exact
-        levels = (_LEVELS - exact.boundary_probability) / max(1 - exact.boundary_probability, 1e-300)
-        z = np.minimum(exact.z.ppf(np.maximum(levels, 1e-9)), 300)
-        return np.where(levels > 0, self.fit.prior.family.concentration(z), 0.0)
+        own = self.posterior
+        return np.minimum(
+            concentration_quantiles(own.z, own.model.family, own.boundary_probability, _LEVELS), 1e130
+        )
 
     @cached_property
     def daily_shares(self) -> Floats:
         """Each draw's share of the day's activity in each two minutes."""
-        draws = self.fit.draws(_OVERLAP_DRAWS, np.random.default_rng([self.fit.seed, self._stream]))
-        log_density = draws.log_density(_MINUTES - self.fit.sample.centre, 0.0)
+        draws = self.posterior.draws(_OVERLAP_DRAWS, np.random.default_rng(self._stream))
+        log_density = draws.log_density(_MINUTES - self.posterior.sample.centre, 0.0)
         return np.exp(log_density - log_sum_exp(log_density)[:, None]).astype(np.float32)
 
-    def minus(self, other: "Side") -> Contrast:
+    def minus(self, other: "Side", level: float) -> Contrast:
         turns = wrap(self.directions[:, None] - other.directions)
         gaps = self.concentrations[:, None] - other.concentrations
-        ours, theirs = self.fit.posterior.concentration, other.fit.posterior.concentration
-        gap = Interval(
-            ours.mean - theirs.mean,
-            math.hypot(ours.sd, theirs.sd),
-            *np.quantile(gaps, [0.05, 0.5, 0.95]).tolist(),
+        ours, theirs = (one.posterior.summary(one.posterior.main(POSITIVE), level) for one in (self, other))
+        gap = replace(
+            Interval.of_draws(gaps, level), mean=ours.mean - theirs.mean, sd=math.hypot(ours.sd, theirs.sd)
         )
         overlap = None
-        if self.fit.sample.convention.unit == "hours":
-            overlap = Interval.of_draws(np.minimum(self.daily_shares, other.daily_shares).sum(1, dtype=float))
-        return Contrast(
-            self.label,
-            other.label,
-            direction_summary(SampledMarginal(turns), 0.0),
-            gap,
-            float((gaps > 0).mean()),
-            overlap,
+        if self.posterior.sample.convention.unit == "hours":
+            shared = np.minimum(self.daily_shares, other.daily_shares).sum(1, dtype=float)
+            overlap = Interval.of_draws(shared, level)
+        turn, both = (
+            direction_summary(SampledMarginal(turns), 0.0, level),
             self.is_directed and other.is_directed,
         )
+        return Contrast(self.label, other.label, turn, gap, float((gaps > 0).mean()), overlap, both)

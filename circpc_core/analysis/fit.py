@@ -1,215 +1,354 @@
-"""Fitting one family to one sample, on either engine."""
+"""A fit: its inputs and their posterior, or one for each group. It is the same class for every model."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import asdict
-from os import PathLike
-from typing import Any, Self
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from circpc_core.analysis import words
-from circpc_core.analysis.fitted import Parametric
-from circpc_core.angles import Floats, wrap
+from circpc_core.analysis import meaning, numbers, words
+from circpc_core.analysis.contrasts import Contrast
+from circpc_core.analysis.groups import TINY, SideBySide, by_label
+from circpc_core.analysis.inputs import ENGINES, Inputs, Settings
+from circpc_core.analysis.ranking import Ranking
+from circpc_core.analysis.sharing import Arrangement, arrangements
+from circpc_core.angles import Floats
+from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
-from circpc_core.engines.beta_loss import checked_beta
-from circpc_core.engines.draws import Draws
-from circpc_core.engines.pointwise import Scores
+from circpc_core.engines.choice import posteriors
+from circpc_core.engines.marginals import DirectionSummary, Interval
 from circpc_core.engines.posterior import Posterior
 from circpc_core.engines.progress import Progress, part_of, silent
-from circpc_core.engines.quadrature.posterior import ExactPosterior, exact_posteriors
-from circpc_core.engines.stan.diagnostics import PARETO_LIMIT, chain_warnings
-from circpc_core.engines.stan.inputs import checked_seed
-from circpc_core.engines.stan.posterior import StanPosterior, stan_posterior
-from circpc_core.engines.stan.run import Sampling
-from circpc_core.errors import InputError, choose
-from circpc_core.priors.pc import pc_prior
-from circpc_core.priors.prior import Prior
+from circpc_core.engines.scores import Scores
+from circpc_core.errors import InputError
+from circpc_core.model.loss import Loss
+from circpc_core.model.model import Model
+from circpc_core.model.shapes import ANGLE, POSITIVE
 
-# Four standard errors of a median from the fewest effective draws that pass without a warning.
-_ASTRAY = 0.1
-DEFAULT_SEED = 1
-DEFAULT_SAMPLING = Sampling()
-ENGINES = {"exact": "Exact", "stan": "Stan"}
+T = TypeVar("T")
+_WIDENED = ("direction", "concentration", "boundary_probability", "log_bayes_factor", "components")
 
 
-class Fit(Parametric):
-    def __init__(self, posterior: Posterior, exact: ExactPosterior, seed: int) -> None:
-        self.posterior, self.exact, self.seed = posterior, exact, seed
-        self.sample, self.prior, self.engine = posterior.likelihood.sample, posterior.prior, posterior.engine
-        self.title, self.prior_label = self.prior.family.title, self.prior.label
-        self.eta, self.beta = posterior.likelihood.eta, posterior.likelihood.beta
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """Serially dependent rows count for what they are worth in every result. `independent()` gives the rest."""
+
+    sample: Sample
+    model: Model
+    settings: Settings
+    _posterior: Posterior | None = None
+    groups: Mapping[str, "Fit"] = field(default_factory=dict)
+    # Groups that have no posterior, with the reason.
+    refused: Mapping[str, str] = field(default_factory=dict)
+    _independent: list["Fit"] = field(default_factory=list)
 
     def __repr__(self) -> str:
-        return f"<Fit of {self.sample.n} angles, {self.label}, {self.engine} engine>"
+        return f"<Fit of {self.sample.n} angles: {'; '.join(filter(None, self.traits))}>"
 
     @property
+    def inputs(self) -> Inputs:
+        return Inputs(self.sample, self.model, self.settings)
+
+    def as_fit(self) -> "Fit":
+        return self
+
+    def refit(self, progress: Progress = silent, **changes: Any) -> "Fit":
+        """The fit with any of the choices that `fit` takes changed, such as `prior`, `eta` or `level`."""
+        return solve([self.inputs.changed(**changes)], progress, self)[0]
+
+    def at_level(self, level: float) -> "Fit":
+        groups = {label: own.at_level(level) for label, own in self.groups.items()}
+        same = level == self.settings.level
+        return self if same else replace(self, settings=replace(self.settings, level=level), groups=groups)
+
+    @property
+    def parts(self) -> Mapping[str, "Fit"]:
+        """The groups' fits, or else this one under the label ""."""
+        return self.groups or {"": self}
+
+    def each(self, analysis: Callable[["Fit"], T]) -> T | dict[str, T]:
+        """The analysis of this fit, or of each of its groups by label."""
+        return {label: analysis(own) for label, own in self.groups.items()} or analysis(self)
+
+    def stacked(self, table: Callable[["Fit"], pd.DataFrame]) -> pd.DataFrame:
+        """The table of this fit, or those of its groups one below another."""
+        tables = {label: table(own) for label, own in self.groups.items()}
+        return pd.concat(tables, names=["group"]) if tables else table(self)
+
+    @property
+    def posterior(self) -> Posterior:
+        if self._posterior is None:
+            raise InputError(
+                f"Each group has a posterior of its own. Take one from `groups`: {listed(self.groups)}."
+            )
+        return self._posterior
+
+    @property
+    def direction(self) -> DirectionSummary:
+        """The first mode's, in radians on the model's circle. `summary` has it in the data's unit."""
+        return self.posterior.summary(self.posterior.main(ANGLE), self.settings.level)
+
+    @property
+    def concentration(self) -> Interval:
+        return self.posterior.summary(self.posterior.main(POSITIVE), self.settings.level)
+
+    def predictive(self, angles: Floats) -> Floats:
+        """The density of a new angle from any group, per radian of the model's circle."""
+        parts = self.parts.values()
+        return np.average(
+            [own.posterior.predictive(angles) for own in parts], 0, [own.sample.n for own in parts]
+        )
+
+    @property
+    def losses(self) -> list[Loss]:
+        """What each part was fitted under, with any allowance for serial dependence."""
+        return [own.posterior.model.loss for own in self.parts.values()]
+
+    @property
+    def is_widened(self) -> bool:
+        return any(loss != self.model.loss for loss in self.losses)
+
+    def independent(self, progress: Progress = silent) -> "Fit":
+        """The fit that takes every row as independent, by the quickest engine. It is this one unless that is wider."""
+        return independents([self], progress)[0]
+
+    @property
+    def traits(self) -> tuple[str, ...]:
+        model = self.model
+        return (
+            model.title,
+            model.prior.label if model.parameters else "",
+            "" if model.loss.is_ordinary else str(model.loss),
+            "by group" * model.by_group,
+            "widened" * self.is_widened,
+            ENGINES[self.settings.engine] if model.parameters else "",
+        )
+
+    @cached_property
     def scores(self) -> Scores:
-        return self.posterior.scores
+        if not self.groups:
+            return self.posterior.scores
+        whole = self.sample.of_groups(list(self.groups))
+        return Scores.joined(
+            whole, [(whole.group_rows[label], own.scores) for label, own in self.groups.items()]
+        )
 
     @property
     def log_evidence(self) -> float:
-        return self.posterior.evidence.log_evidence
-
-    def draws(self, size: int | None, rng: np.random.Generator) -> Draws:
-        return self.posterior.draws(size, rng)
-
-    def predictive(self, angles: Floats) -> Floats:
-        return self.posterior.predictive(angles)
-
-    def with_stan(self, sampling: Sampling = DEFAULT_SAMPLING, progress: Progress = silent) -> "Fit":
-        """The same fit by NUTS."""
-        return Fit(stan_posterior(self.exact, self.seed, sampling, progress), self.exact, self.seed)
-
-    def without_stan(self) -> "Fit":
-        """The same fit by quadrature."""
-        return Fit(self.exact, self.exact, self.seed)
-
-    def tempered(self, eta: float, progress: Progress = silent) -> Self:
-        exact = exact_posteriors(self.sample, [self.prior], eta, self.beta)[0]
-        return type(self)(exact, exact, self.seed)
+        return sum(own.posterior.evidence.log_evidence for own in self.parts.values())
 
     @property
-    def sampling_warnings(self) -> list[str]:
-        if self.engine != "stan":
-            return []
-        found = chain_warnings(self.diagnostics, "The exact engine has no such trouble.")
-        # Chains that all miss a distant mode agree with each other, so R-hat cannot see it. Quadrature can.
-        levels = np.array([0.05, 0.5, 0.95])
-        if not found and np.abs(self.exact.z.cdf(self.posterior.z.ppf(levels)) - levels).max() > _ASTRAY:
-            found.append("Stan's draws miss part of the exact posterior. Use the exact engine's result.")
-        if unstable := self.scores.count_pareto_k(PARETO_LIMIT):
-            found.append(
-                f"Pareto k is above {PARETO_LIMIT} for {unstable:,} of the {self.sample.n:,} angles: each sways "
-                "the fit a great deal. Their LOO comes from the exact engine; WAIC is unreliable."
-            )
-        return found
-
-    @property
-    def warnings(self) -> list[str]:
-        found = words.cautions(self.posterior) + self.posterior.likelihood.cautions + self.sampling_warnings
-        if not np.isfinite(self.scores.loo).all():
-            found.append(
-                "LOO is undefined: with one angle left out, too little holds the concentration down. "
-                "If some angles are identical, give the resolution to which they were recorded."
-            )
-        return found
+    def notice(self) -> str:
+        """Says that the intervals are widened, if they are."""
+        if not self.is_widened:
+            return ""
+        if labels := [label for label, own in self.groups.items() if own.is_widened]:
+            return f"Neighbouring rows resemble each other in {listed(labels, 6)}, and the intervals are widened to match."
+        return (
+            f"Neighbouring rows resemble each other, so these {words.worth(self.sample.n, self.losses[0].eta)} "
+            "independent ones. The intervals are widened to match."
+        )
 
     def explain(self) -> str:
-        return " ".join(words.meaning(self.posterior))
+        """What the fit means, in a few sentences."""
+        found = (
+            [self.side_by_side.explain()]
+            if self.groups
+            else meaning.meaning(self.posterior, self.settings.level)
+        )
+        if not self.model.loss.is_ordinary:
+            found.append(f"This is generalised Bayes, with {self.model.loss}.")
+        if self.sample.groups is not None and not self.groups:
+            found.append("The groups are pooled.")
+        return " ".join(filter(None, [*found, self.notice]))
 
-    def to_dict(self) -> dict[str, Any]:
-        posterior, convention = self.posterior, self.sample.convention
-        pareto = {"pareto_k_high": self.scores.count_pareto_k(PARETO_LIMIT)} if self.engine == "stan" else {}
-        return super().to_dict() | {
-            "prior": self.prior.to_dict(),
-            "eta": self.eta,
-            "beta": self.beta,
-            "bin_width": float(convention.width(posterior.likelihood.resolution)),
-            "direction": posterior.direction.to_dict(convention),
-            "concentration": asdict(posterior.concentration),
-            "concentration_given_direction": asdict(posterior.concentration_given_direction),
-            "boundary_probability": posterior.boundary_probability,
-            "log_bayes_factor": posterior.evidence.log_bayes_factor,
-            "diagnostics": posterior.diagnostics | pareto,
+    @cached_property
+    def warnings(self) -> list[str]:
+        own = {
+            label: meaning.cautions(one.posterior, self.settings.level) for label, one in self.parts.items()
         }
+        return [f"Group {label} is left out. {reason}" for label, reason in self.refused.items()] + by_label(
+            own
+        )
 
     def summary(self) -> pd.DataFrame:
-        posterior = self.posterior
-        rows = {
-            "direction": posterior.direction.to_row(self.sample.convention),
-            "concentration": asdict(posterior.concentration),
+        """A row for each parameter. A direction is in the data's unit, and its arc runs from `lower` round to `upper`."""
+        return self.stacked(lambda own: numbers.summary_table(own.posterior, self.settings.level))
+
+    def draws_table(self) -> pd.DataFrame:
+        """A row for each draw. Directions are in the data's unit, unwrapped about their mean."""
+        tables = []
+        for index, (label, own) in enumerate(self.parts.items()):
+            chains = numbers.chains(own.posterior, self.settings.seed + index)
+            chains |= {name: v for name, v in own.posterior.sampler_stats.items() if name == "diverging"}
+            chain, draw = np.indices(next(iter(chains.values())).shape) + 1
+            columns = {
+                name: values.ravel() for name, values in ({"chain": chain, "draw": draw} | chains).items()
+            }
+            tables.append(pd.DataFrame(({"group": label} if label else {}) | columns))
+        return pd.concat(tables, ignore_index=True)
+
+    def to_arviz(self) -> Any:
+        """An xarray DataTree for ArviZ, with `log_likelihood` while that stays a modest size."""
+        return numbers.data_tree(
+            {label: own.posterior for label, own in self.parts.items()}, self.settings.seed
+        )
+
+    def _results(self) -> dict[str, Any]:
+        own = {} if self.groups else numbers.result_fields(self.posterior, self.settings.level)
+        return {
+            "engine": self.settings.engine,
+            **own,
+            **self.scores.totals,
+            "log_evidence": self.log_evidence,
         }
-        if self.prior.boundary_mass:
-            rows["concentration_given_direction"] = asdict(posterior.concentration_given_direction)
-            rows["boundary_probability"] = {"mean": posterior.boundary_probability}
-        return self._summary_table(rows)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of `circpc fit --json`, less those of the other analyses that it runs."""
+        sample, settings = self.sample, self.settings
+        found = {
+            "data": sample.to_dict(),
+            **self.model.to_dict(),
+            "seed": settings.seed,
+            "level": settings.level,
+        }
+        found |= self._results() | {"explanation": self.explain(), "serial_dependence": None}
+        found["if_independent"] = self.independent()._results() if self.is_widened else None
+        if self.groups:
+            found["groups"] = {
+                label: own.to_dict() | {"note": self.note(label)} for label, own in self.groups.items()
+            }
+            found["contrasts"] = [
+                contrast.to_dict(sample.convention) for contrast in self.side_by_side.contrasts
+            ]
+            found["refused"] = dict(self.refused)
+        else:
+            found["bin_width"] = float(sample.convention.width(self.posterior.likelihood.resolution))
+            found["diagnostics"] = self.posterior.diagnostics
+            if self.is_widened:
+                worth = {
+                    "eta": (eta := self.losses[0].eta),
+                    "effective_n": eta * sample.n,
+                    "notice": self.notice,
+                }
+                found["serial_dependence"] = worth | {name: found[name] for name in _WIDENED if name in found}
+        return found | {"warnings": [*sample.provenance.warnings, *self.warnings]}
+
+    @cached_property
+    def side_by_side(self) -> SideBySide:
+        if not self.groups:
+            raise InputError("This fit has no groups. Read the data with `by`, and use fit_groups().")
+        own = {label: one.posterior for label, one in self.groups.items()}
+        return SideBySide(own, self.settings.seed, self.settings.level)
+
+    def note(self, label: str) -> str:
+        return self.side_by_side.note(label, self.groups[label].is_widened)
+
+    def contrast(self, first: str, second: str) -> Contrast:
+        """The group labelled `first` minus the `second`."""
+        return self.side_by_side.contrast(first, second)
 
     @property
-    def diagnostics(self) -> dict[str, Any]:
-        return self.posterior.diagnostics
+    def table(self) -> pd.DataFrame:
+        """One row of summaries in the data's unit, or one for each group."""
+        rows = []
+        for label, own in self.parts.items():
+            fields = numbers.result_fields(own.posterior, self.settings.level)
+            fields |= {f"mode_{i}": mode for i, mode in enumerate(fields.pop("components", ()), 1)}
+            named = {"group": label, "note": self.note(label)} if label else {}
+            rows.append(named | {"n": own.sample.n, "unit": self.sample.convention.name} | fields)
+        return pd.json_normalize(rows, sep="_").assign(level=self.settings.level)
 
-    def chains(self) -> dict[str, Floats]:
-        """Draws shaped (chain, draw). The exact engine's are independent, and come as four chains.
-
-        Directions are in the data's unit, unwrapped about their mean so that ordinary summaries hold.
-        """
-        posterior, convention, rng = self.posterior, self.sample.convention, np.random.default_rng(self.seed)
-        given = posterior.draws_given_direction(None, rng)
-        whole = posterior.with_boundary(given, rng)
-        mean = self.sample.centre if math.isnan(posterior.direction.mean) else posterior.direction.mean
-        turns = wrap(given.mu + self.sample.centre - mean)
-        columns: dict[str, Any] = {
-            "direction": convention.from_radians(mean) + convention.width(turns),
-            "concentration": self.prior.family.concentration(whole.z),
-        }
-        if self.prior.boundary_mass:
-            columns["concentration_given_direction"] = self.prior.family.concentration(given.z)
-        if isinstance(posterior, StanPosterior):
-            columns["diverging"] = posterior.divergent > 0
-        return {
-            name: values.reshape(posterior.diagnostics.get("chains", 4), -1)
-            for name, values in columns.items()
-        }
-
-
-def as_sample(data: Sample | ArrayLike) -> Sample:
-    if isinstance(data, pd.DataFrame | str | bytes | PathLike):
-        raise InputError(
-            "The data must be a sample or an array of radians. Pass a file or table to read() first."
+    def sharing(self, progress: Progress = silent) -> Ranking[Arrangement]:
+        """Shared against separate parameters. With one angle left out, a tiny group has none of its own."""
+        labels = [label for label, own in self.side_by_side.posteriors.items() if own.sample.n >= TINY]
+        if len(labels) < 2 or not self.model.parameters:
+            raise InputError(
+                f"Comparing shared with separate takes two groups of at least {TINY} angles each."
+            )
+        whole, parts = self.sample.of_groups(labels), [self.groups[label] for label in labels]
+        pooled = self.inputs._replace(sample=whole).changed(by_group=False, series="none").quickest
+        separate = [own.independent(progress).posterior.without_noise for own in parts]
+        rows, notes = [whole.group_rows[label] for label in labels], []
+        if left_out := [label for label in self.groups if label not in labels]:
+            notes.append(f"Groups of fewer than {TINY} angles are left out: {listed(left_out)}.")
+        if self.is_widened:
+            notes.append("These scores take the rows as independent, so they overstate any difference.")
+        return Ranking(
+            arrangements(solve([pooled], progress)[0].posterior, separate, rows, progress), tuple(notes)
         )
-    if isinstance(data, Sample):
-        return data
-    sample = Sample.from_radians(data)
-    if np.abs(np.asarray(data, float)).max() > 4 * math.pi:
-        raise InputError(
-            "An array is taken as radians, but this one goes beyond two full turns. If it holds degrees, "
-            "pass numpy.radians(angles); if it holds unwrapped phases, pass angles % (2 * numpy.pi)."
-        )
-    return sample
 
 
-def checked_rate(eta: float) -> float:
-    if not 1e-9 <= eta <= 1e3:
-        raise InputError(
-            f"The learning rate eta must be above 0 and at most 1,000, not {eta:g}. 1 is ordinary Bayes."
-        )
-    return float(eta)
+def fit_of(result: Any) -> Fit:
+    """The fit that stands for any result, or the result's own reason why none does."""
+    if not hasattr(result, "as_fit"):
+        raise InputError(f"This takes a fit, not a {type(result).__name__}. Pass the data to fit() first.")
+    return result.as_fit()
 
 
-def fit_each(
-    data: Sample | ArrayLike,
-    priors: Sequence[Prior],
-    engine: str = "stan",
-    seed: int = DEFAULT_SEED,
-    *,
-    eta: float = 1.0,
-    beta: float = 1.0,
-    sampling: Sampling = DEFAULT_SAMPLING,
-    progress: Progress = silent,
-) -> list[Fit]:
-    choose(ENGINES, engine, "engine")
-    posteriors = exact_posteriors(as_sample(data), priors, checked_rate(eta), checked_beta(beta))
-    fits = [Fit(exact, exact, checked_seed(seed)) for exact in posteriors]
-    if engine == "exact":
-        return fits
-    return [one.with_stan(sampling, part_of(progress, i, len(fits), "Fit")) for i, one in enumerate(fits)]
+def _by_group(batch: Sequence[Inputs], progress: Progress) -> list[Fit]:
+    """Of one sample. Each group is fitted under all the models at once, so that they can share its work."""
+    sample = batch[0].sample
+    fitted: list[dict[str, Fit]] = [{} for _ in batch]
+    refused = {}
+    for index, label in enumerate(sample.group_rows):
+        part, report = sample.group(label), part_of(progress, index, len(sample.group_rows), "Group")
+        report("Fitting", 0.0)
+        try:
+            found = solve(
+                [Inputs(part, replace(model, by_group=False), how) for _, model, how in batch], report
+            )
+        except InputError as error:
+            refused[label] = str(error)
+        else:
+            for groups, fit in zip(fitted, found, strict=True):
+                groups[label] = fit
+    if not fitted[0]:
+        raise InputError(next(iter(refused.values())))
+    return [
+        Fit(*inputs, groups=groups, refused=refused) for inputs, groups in zip(batch, fitted, strict=True)
+    ]
 
 
-def fit(
-    data: Sample | ArrayLike,
-    prior: Prior | None = None,
-    engine: str = "stan",
-    seed: int = DEFAULT_SEED,
-    *,
-    eta: float = 1.0,
-    beta: float = 1.0,
-    sampling: Sampling = DEFAULT_SAMPLING,
-    progress: Progress = silent,
-) -> Fit:
-    """Fit the prior's family to a sample from `read`, or to an array of radians."""
-    return fit_each(
-        data, [prior or pc_prior()], engine, seed, eta=eta, beta=beta, sampling=sampling, progress=progress
-    )[0]
+def solve(batch: Sequence[Inputs], progress: Progress = silent, known: Fit | None = None) -> list[Fit]:
+    """Fit each, in order. A `known` fit is used where only its level differs."""
+    found: dict[Inputs, Fit] = {}
+    alike: dict[object, list[Inputs]] = {}
+    for inputs in dict.fromkeys(batch):
+        if known and (same := known.at_level(inputs.settings.level)).inputs == inputs:
+            found[inputs] = same
+        else:
+            alike.setdefault((inputs.sample, inputs.model.by_group, inputs.settings), []).append(inputs)
+    for own in alike.values():
+        sample, model, how = own[0]
+        if model.by_group:
+            found |= zip(own, _by_group(own, progress), strict=True)
+        else:
+            models = [replace(inputs.model, loss=inputs.loss) for inputs in own]
+            solved = posteriors(sample, models, how.engine, how.seed, how.sampling, progress)
+            found |= {inputs: Fit(*inputs, posterior) for inputs, posterior in zip(own, solved, strict=True)}
+    return [found[inputs] for inputs in batch]
+
+
+def labelled_like(fit: Fit, other: Fit) -> Fit:
+    """With each mode in the row that it has in the other fit, whichever is the heavier here."""
+    if fit.model.shape.peaks < 2 or list(fit.parts) != list(other.parts):
+        return fit
+    groups = {label: labelled_like(own, other.groups[label]) for label, own in fit.groups.items()}
+    posterior = None if groups else fit.posterior.labelled_like(other.posterior)
+    return Fit(*fit.inputs, posterior, groups, fit.refused)
+
+
+def independents(fits: Sequence[Fit], progress: Progress = silent) -> list[Fit]:
+    """Each fit's `independent()`, worked out together."""
+    wanted = [fit for fit in fits if fit.is_widened and not fit._independent and not fit.groups]
+    samples = {fit.sample: fit.sample.as_series("none") for fit in wanted}
+    batch = [fit.inputs._replace(sample=samples[fit.sample]).quickest for fit in wanted]
+    for fit, found in zip(wanted, solve(batch, progress), strict=True):
+        fit._independent.append(labelled_like(found, fit))
+    for fit in (fit for fit in fits if fit.groups and fit.is_widened and not fit._independent):
+        groups = dict(zip(fit.groups, independents(list(fit.groups.values()), progress), strict=True))
+        fit._independent.append(Fit(*fit.inputs.changed(series="none").quickest, None, groups, fit.refused))
+    return [fit._independent[0].at_level(fit.settings.level) if fit.is_widened else fit for fit in fits]

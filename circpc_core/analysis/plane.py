@@ -1,21 +1,27 @@
 """Posterior summaries over the whole (U, α) plane: one surface, reweighted by every statement."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from circpc_core.analysis import words
-from circpc_core.analysis.fit import as_sample
-from circpc_core.angles import Floats
-from circpc_core.data.sample import Sample
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.fitting import quickest_fit
+from circpc_core.angles import Convention, Floats
 from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.posterior import Posterior
+from circpc_core.engines.quadrature.posterior import supports
 from circpc_core.engines.quadrature.quadrature import Quadrature
 from circpc_core.errors import InputError
 from circpc_core.families import Family
-from circpc_core.priors.pc import PCPrior, log_boundary_mass, log_pc_density, pc_tails, solve_rate
+from circpc_core.model.shapes import POSITIVE
+from circpc_core.priors.pc import PCPrior, log_boundary_mass, log_pc_density, pc_prior, pc_tails, solve_rate
+from circpc_core.priors.prior import Prior
 from circpc_core.priors.scales import Resultant, Scale
+from circpc_core.special.sums import log_sum_exp
 
 SUMMARIES = {
     "mean": "Posterior mean of {}",
@@ -26,6 +32,7 @@ SUMMARIES = {
 }
 # A mesh that resolves this many rates across the plane's range resolves those between them too.
 _GUIDES = 12
+_FEWEST_DRAWS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,33 +41,37 @@ class Plane:
 
     prior: PCPrior
     scale: Scale
+    convention: Convention
+    # In the data's unit.
     u: Floats
     alpha: Floats
     values: dict[str, Floats]
+    is_of_first_mode: bool
 
     def title(self, summary: str) -> str:
-        return SUMMARIES[summary].format(self.prior.family.symbol)
+        return SUMMARIES[summary].format(self.prior.family.symbol) + ", mode 1" * (
+            self.is_of_first_mode and summary != "log_bayes_factor"
+        )
+
+    @cached_property
+    def share_moved(self) -> float:
+        """The share of the statements that put the posterior mean over half an SD from its usual value."""
+        if "sd" not in self.values:
+            return 0.0
+        means = self.values["mean"][np.isfinite(self.values["mean"])]
+        return float((np.abs(means - np.median(means)) >= np.nanmedian(self.values["sd"]) / 2).mean())
 
     def explain(self, summary: str) -> str:
         low, high = np.nanquantile(self.values[summary], [0, 1]).tolist()
+        opening = f"Over the PC priors on the {self.prior.base.title} base,"
         if summary == "log_bayes_factor":
             agreed = (
                 "They all favour a direction." if low > 0 else "They all favour none." if high < 0 else ""
             )
             reach = f"the Bayes factor runs from {words.odds(low)} to {words.odds(high)}"
-            return f"Over these statements {reach}. {agreed or 'Which side it favours depends on the prior.'}"
+            return f"{opening} {reach}. {agreed or 'Which side it favours depends on the prior.'}"
         least, most = (words.number(end, high - low) for end in (low, high))
-        reach = f"Over these statements it runs from {least} to {most}."
-        if summary != "mean" or "sd" not in self.values:
-            return reach
-        means = self.values["mean"][np.isfinite(self.values["mean"])]
-        near = float((np.abs(means - np.median(means)) < np.nanmedian(self.values["sd"]) / 2).mean())
-        matter = "so only extreme statements matter" if near >= 0.9 else "so the prior matters here"
-        matter = "so the prior hardly matters" if near == 1 else matter
-        share = "all" if near == 1 else f"{min(near, 0.99):.0%}"
-        return (
-            f"{reach} It stays within half a posterior SD of its usual value for {share} of them, {matter}."
-        )
+        return f"{opening} it runs from {least} to {most}."
 
 
 def thresholds(family: Family, scale: Scale, size: int) -> Floats:
@@ -70,42 +81,80 @@ def thresholds(family: Family, scale: Scale, size: int) -> Floats:
     return np.linspace(low, high, size)
 
 
-def sensitivity_plane(data: Sample | ArrayLike, prior: PCPrior, size: int = 100, eta: float = 1.0) -> Plane:
-    """For every statement on the prior's scale, keeping its family, base, boundary and direction."""
-    if not isinstance(prior, PCPrior) or not 2 <= size <= 300:
-        raise InputError("The (U, alpha) plane takes a PC prior, and a size from 2 to 300.")
-    family, base = prior.family, prior.base
+def _by_quadrature(likelihood: Likelihood, prior: PCPrior, rates: Floats) -> tuple[Floats, Floats, Floats]:
+    """Nodes in z, each rate's weights on them, and its log Bayes factor."""
+    guides = [replace(prior, rate=rate) for rate in np.geomspace(rates.min(), rates.max(), _GUIDES)]
+    quadrature = Quadrature(likelihood, guides)
+    z, rates = quadrature.surface.mesh.nodes, rates[:, None]
+    log_shares, log_totals = quadrature.shares(
+        log_pc_density(prior.base, rates, z) + quadrature.surface.log_marginal,
+        quadrature.log_tail_masses(pc_tails(prior.base, rates, quadrature.ends)),
+    )
+    return z, np.exp(log_shares), log_totals - likelihood.log_uniform
+
+
+def _by_reweighting(posterior: Posterior, prior: PCPrior, rates: Floats) -> tuple[Floats, Floats, Floats]:
+    """The same from draws. A rate too far from the fit's own rests on too few of them, and gets NaN."""
+    draws = posterior.draws_given_direction(None, np.random.default_rng(1))
+    z = draws.z[:, : posterior.model.shape.peaks]
+    log_ratios = (
+        log_pc_density(prior.base, rates[:, None, None], z) - posterior.model.prior.log_density(z)
+    ).sum(-1)
+    log_totals = log_sum_exp(log_ratios)
+    weights = np.exp(log_ratios - log_totals[:, None])
+    lost = np.where((weights**2).sum(1) > 1 / _FEWEST_DRAWS, np.nan, 0)
+    log_factors = posterior.evidence.log_bayes_factor + log_totals - np.log(len(draws))
+    return np.minimum(z[:, 0], draws.z_limit), weights + lost[:, None], log_factors + lost
+
+
+def plane_of(fit: Fit, size: int = 100) -> Plane:
+    posterior, convention = fit.posterior, fit.sample.convention
+    model, moments = posterior.model, posterior.finite_moments(posterior.main(POSITIVE))
+    family, prior = model.family, model.prior
+    if not isinstance(prior, PCPrior):
+        prior = replace(pc_prior(family.name), statement=None, direction=prior.direction)
+        moments = posterior.likelihood.finite_moments(prior) if supports(model) else moments
     scale = prior.statement.scale if prior.statement else Resultant()
     u, alpha = thresholds(family, scale, size), np.linspace(0.01, 0.99, size)
-    all_rates = solve_rate(base, scale, scale.coordinate(family, u), alpha[:, None])
-    met = np.isfinite(all_rates)
-    rates = all_rates[met][:, None]
-
-    likelihood = Likelihood.of(as_sample(data), family, eta)
-    guides = [
-        PCPrior(family, base, rate, direction=prior.direction)
-        for rate in np.geomspace(rates.min(), rates.max(), _GUIDES)
-    ]
-    quadrature = Quadrature(likelihood, guides)
-    z = quadrature.surface.mesh.nodes
-    tails = quadrature.log_tail_masses(np.stack(pc_tails(base, rates, quadrature.ends), 1))
-    log_shares, log_totals = quadrature.shares(
-        log_pc_density(base, rates, z) + quadrature.surface.log_marginal, tails
-    )
-
-    log_factor = log_totals - likelihood.log_uniform
-    log_mass = log_boundary_mass(base, rates[:, 0]) if prior.keeps_boundary else -np.inf
+    all_rates = solve_rate(prior.base, scale, scale.coordinate(family, u), alpha[:, None])
+    rates = known = all_rates[met := np.isfinite(all_rates)]
+    if supports(model):
+        z, weights, log_factor = _by_quadrature(posterior.likelihood, prior, rates)
+    else:
+        # A statement matters only through its rate, so a few rates serve for all.
+        known = np.geomspace(rates.min(), rates.max(), 200)
+        z, weights, log_factor = _by_reweighting(posterior, prior, known)
+    has_mass = bool(replace(model, prior=prior).boundary_mass)
+    log_mass = log_boundary_mass(prior.base, known) if has_mass else -np.inf
     at_zero = expit(log_mass - np.log(-np.expm1(log_mass)) - log_factor)
     concentration = family.concentration(z)
     mean, square, resultant = (1 - at_zero) * (
-        np.array([concentration, concentration**2, family.resultant(z)]) @ np.exp(log_shares).T
+        np.array([concentration, concentration**2, family.resultant(z)]) @ weights.T
     )
-    moments = likelihood.finite_moments(prior)
     found = {"mean": mean} if moments > 0 else {}
     found |= {"sd": np.sqrt(np.maximum(square - mean**2, 0))} if moments > 1 else {}
-    found |= {"resultant": resultant, "log_bayes_factor": log_factor}
-    found |= {"boundary_probability": at_zero} if prior.boundary_mass else {}
+    found |= {"resultant": resultant} | ({"log_bayes_factor": log_factor} if model.loss.beta == 1 else {})
+    found |= {"boundary_probability": at_zero} if has_mass else {}
     values = {name: np.full(met.shape, np.nan) for name in found}
     for name, column in found.items():
-        values[name][met] = column
-    return Plane(prior, scale, u, alpha, values)
+        values[name][met] = column if known is rates else np.interp(np.log(rates), np.log(known), column)
+    if np.isnan(values["resultant"]).all():
+        raise InputError(
+            "No PC prior is near enough to this mixture's own to reuse its draws. Fit it with a PC prior."
+        )
+    return Plane(
+        prior, scale, convention, u / scale.unit_size(convention), alpha, values, model.shape.peaks > 1
+    )
+
+
+def sensitivity_plane(data: Any, prior: Prior | None = None, size: int = 100, **choices: Any) -> Any:
+    """A `Plane` of posterior summaries for every statement on the prior's scale and base, `size` a side.
+
+    `data`, `prior` and the other `choices` are as for `fit`. Groups give a dictionary of planes.
+
+    >>> cpc.sensitivity_plane(cpc.load_example("wind"), cpc.pc_prior(), size=20).values["mean"].shape
+    (20, 20)
+    """
+    if not 2 <= size <= 300:
+        raise InputError(f"The (U, alpha) plane takes a size from 2 to 300, not {size}.")
+    return quickest_fit(data, prior, **choices).each(lambda own: plane_of(own, size))

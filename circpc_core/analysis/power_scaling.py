@@ -6,12 +6,18 @@ the posterior given a direction.
 """
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from circpc_core.analysis.fit import Fit
-from circpc_core.engines.stan.diagnostics import about_their_mean, array_stats
+from circpc_core.analysis.fit import Fit, fit_of
+from circpc_core.angles import Floats
+from circpc_core.engines.marginals import array_stats
+from circpc_core.engines.stan.diagnostics import about_their_mean
+from circpc_core.errors import InputError
+from circpc_core.model.shapes import ANGLE, POSITIVE
 
 THRESHOLD = 0.05
 _POWER = 1.01
@@ -25,36 +31,44 @@ DIAGNOSES = {
 }
 
 
-def power_scaling(fit: Fit) -> pd.DataFrame:
-    """A row each for the direction and the concentration: `prior`, `likelihood` and a `diagnosis`."""
-    posterior, prior, stats = fit.posterior, fit.prior, array_stats()
+def _sensitivity(values: Floats, log_term: Floats) -> float:
+    lower, upper = (np.exp((power - 1) * (log_term - log_term.max()))[None] for power in (1 / _POWER, _POWER))
+    return float(array_stats().power_scale_sense(values[None], lower, upper, 1 / _POWER, _POWER))
+
+
+def _of_one(fit: Fit) -> pd.DataFrame:
+    posterior, model, family = fit.posterior.without_noise, fit.model, fit.model.family
+    if not model.parameters:
+        raise InputError("The circular uniform has no parameters, so no prior to scale.")
     draws = posterior.draws_given_direction(
-        _EXACT_DRAWS if fit.engine == "exact" else None, np.random.default_rng(fit.seed)
+        _EXACT_DRAWS if posterior.engine == "exact" else None, np.random.default_rng(1)
     )
-    mu, z = draws.mu[:, 0], np.minimum(draws.z[:, 0], prior.family.z_limit)
-    log_terms = {
-        # The density that is scaled is the one declared: on the concentration itself, with no Jacobian.
-        "prior": prior.log_density(z)
-        - prior.family.log_jacobian(z)
-        + prior.direction.log_density(mu + fit.sample.centre),
-        "likelihood": posterior.likelihood.log_kernel(z, mu, np.zeros(()), 1e-3)[0],
-    }
-    # The distance weighs a parameter's tails by their length, so one with no variance is taken as z.
-    settled = posterior.likelihood.finite_moments(prior) == 2
-    parameters = {} if math.isnan(posterior.direction.mean) else {"direction": about_their_mean(mu)}
-    parameters["concentration"] = prior.family.concentration(z) if settled else z
-
-    def sensitivity(values: np.ndarray, log_term: np.ndarray) -> float:
-        lower, upper = (
-            np.exp((power - 1) * (log_term - log_term.max()))[None] for power in (1 / _POWER, _POWER)
-        )
-        return float(stats.power_scale_sense(values[None], lower, upper, 1 / _POWER, _POWER))
-
-    table = pd.DataFrame(
-        {
-            part: {name: sensitivity(v, term) for name, v in parameters.items()}
-            for part, term in log_terms.items()
+    draws = replace(draws, z=np.minimum(draws.z, family.z_limit))
+    # The density that is scaled is the one declared: on the concentration itself, with no Jacobian.
+    declared = model.log_prior(draws, fit.sample.centre) - family.log_jacobian(
+        draws.z[:, : model.shape.peaks]
+    ).sum(1)
+    log_terms, rows = {"prior": declared, "likelihood": posterior.likelihood.at_draws(draws)}, {}
+    for parameter in (p for p in model.parameters if p.is_free):
+        values = draws.of(parameter)
+        if parameter.kind == ANGLE:
+            if math.isnan(posterior.summary(parameter, fit.settings.level).mean):
+                continue
+            values = about_their_mean(values)
+        # The distance weighs a parameter's tails by their length, so one with no variance is taken as z.
+        elif parameter.kind == POSITIVE and posterior.finite_moments(parameter) == 2:
+            values = family.concentration(values)
+        found = {part: _sensitivity(values, term) for part, term in log_terms.items()}
+        rows[parameter.name] = found | {
+            "diagnosis": DIAGNOSES[found["prior"] >= THRESHOLD, found["likelihood"] >= THRESHOLD]
         }
-    )
-    table["diagnosis"] = [DIAGNOSES[a >= THRESHOLD, b >= THRESHOLD] for a, b in table.to_numpy().tolist()]
-    return table
+    return pd.DataFrame.from_dict(rows, "index")
+
+
+def power_scaling(result: Any) -> pd.DataFrame:
+    """A row for each parameter of any `result`'s fit: its sensitivity to `prior` and `likelihood`, and a `diagnosis`.
+
+    >>> cpc.power_scaling(cpc.fit(cpc.load_example("wind"), engine="exact")).diagnosis["concentration"]
+    'The data decide it, and the prior hardly matters.'
+    """
+    return fit_of(result).stacked(_of_one)

@@ -2,54 +2,20 @@
 
 import math
 from dataclasses import asdict, dataclass
-from functools import cached_property
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from circpc_core.analysis import words
-from circpc_core.analysis.fit import DEFAULT_SEED, as_sample
-from circpc_core.analysis.fitted import Fitted
-from circpc_core.angles import LOG_TAU, TAU, Floats
-from circpc_core.data.angles.patterns import effective_rate
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.fitting import quickest_fit
+from circpc_core.analysis.meaning import direction_verdict
 from circpc_core.data.sample import Sample
-from circpc_core.engines.draws import Draws
-from circpc_core.engines.pointwise import Scores
-from circpc_core.engines.quadrature.posterior import exact_posteriors
-from circpc_core.families import VON_MISES
+from circpc_core.engines.progress import Progress, silent
+from circpc_core.errors import InputError
 from circpc_core.priors.direction import DirectionPrior
-from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
 
 OPPOSED_MODES = (
     "Two opposed peaks cancel in these tests and can pass for no direction, so look at the rose too."
 )
-
-
-class UniformFit(Fitted):
-    """The circular uniform, which has nothing to estimate."""
-
-    title = "circular uniform"
-    engine = "exact"
-
-    def __init__(self, sample: Sample, seed: int = DEFAULT_SEED) -> None:
-        self.sample, self.seed = sample, seed
-
-    @cached_property
-    def scores(self) -> Scores:
-        counts = self.sample.distinct[1]
-        return Scores(counts, *np.full((2, len(counts)), -LOG_TAU))
-
-    @property
-    def log_evidence(self) -> float:
-        return -self.sample.n * LOG_TAU
-
-    def draws(self, size: int | None, rng: np.random.Generator) -> Draws:
-        return Draws.single(VON_MISES, np.zeros(size or 1), np.full(size or 1, -np.inf))
-
-    def predictive(self, angles: Floats) -> Floats:
-        return np.full(np.shape(angles), 1 / TAU)
 
 
 def rayleigh_p(sample: Sample) -> float:
@@ -71,24 +37,49 @@ class DirectionTest:
     log_bayes_factor_expected: float | None
     # The classical test, which takes the rows as independent.
     rayleigh_p: float
-    # Below 1 if the Bayes factors are tempered for serial dependence.
+    # The power of the likelihood: below 1 for a learning rate, or for serial dependence.
     eta: float
     verdict: str
+    caution: str
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self) | {"caution": OPPOSED_MODES}
+        return asdict(self)
 
 
-def direction_test(data: Sample | ArrayLike, prior: Prior | None = None) -> DirectionTest:
-    sample, prior = as_sample(data), prior or pc_prior()
-    versions = [prior.expecting(DirectionPrior()), *([prior] if prior.direction.kappa else [])]
-    rate = effective_rate(sample)
-    anywhere, *expected = exact_posteriors(sample, versions, rate)
-    return DirectionTest(
-        anywhere.evidence.log_bayes_factor,
-        anywhere.boundary_probability if prior.boundary_mass else None,
-        expected[0].evidence.log_bayes_factor if expected else None,
-        rayleigh_p(sample),
-        rate,
-        words.direction_verdict(anywhere) + " This allows for the rows' serial dependence." * (rate < 1),
+def for_any_direction(fit: Fit, progress: Progress = silent) -> Fit:
+    """With no direction expected, and under the likelihood, since a β-loss gives no odds."""
+    return fit.refit(progress, prior=fit.model.prior.expecting(DirectionPrior()), beta=1)
+
+
+def tested(fit: Fit, progress: Progress = silent) -> DirectionTest:
+    if not fit.model.parameters:
+        raise InputError(
+            "The circular uniform is what the test sets a direction against. Fit a model with one."
+        )
+    anywhere = for_any_direction(fit, progress)
+    own, expected = (
+        anywhere.posterior,
+        fit.refit(progress, beta=1).posterior if fit.model.expected.kappa else None,
     )
+    remarks = " This allows for the rows' serial dependence." * anywhere.is_widened
+    remarks += " This uses the likelihood, since a β-loss gives no odds." * (fit.model.loss.beta != 1)
+    return DirectionTest(
+        own.evidence.log_bayes_factor,
+        own.boundary_probability if fit.model.boundary_mass else None,
+        expected.evidence.log_bayes_factor if expected else None,
+        rayleigh_p(fit.sample),
+        own.likelihood.eta,
+        direction_verdict(own) + remarks,
+        OPPOSED_MODES * (fit.model.shape.peaks == 1),
+    )
+
+
+def direction_test(data: Any, prior: Prior | None = None, **choices: Any) -> Any:
+    """A `DirectionTest`: the Bayes factor for a preferred direction against none, beside the Rayleigh test.
+
+    `data`, `prior` and the other `choices` are as for `fit`. Groups give a dictionary of tests.
+
+    >>> cpc.direction_test(cpc.load_example("wind")).log_bayes_factor > 10
+    True
+    """
+    return quickest_fit(data, prior, **choices).each(tested)

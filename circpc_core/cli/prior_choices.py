@@ -96,10 +96,10 @@ class PriorChoices:
             raise InputError(
                 "An expected direction needs both --direction and --direction-arc, in the data's unit."
             )
-        to_degrees = 360 / start.convention.period
+        to_degrees = start.convention.to_degrees
         return Expectation(
-            parse_number(self.direction, "--direction") * to_degrees,
-            parse_number(self.direction_arc, "--direction-arc") * to_degrees,
+            to_degrees(parse_number(self.direction, "--direction")),
+            to_degrees(parse_number(self.direction_arc, "--direction-arc")),
             0.9 if self.direction_probability is None else self.direction_probability,
         )
 

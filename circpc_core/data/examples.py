@@ -83,7 +83,11 @@ def with_credit(sample: Sample, credit: str) -> Sample:
 
 
 def load_example(name: str, **choices: object) -> Sample:
-    """An example, read with its own choices except for those given."""
+    """The example of this `name`, such as "wind" or "pigeons". Any `choices` of `read` replace its own.
+
+    >>> cpc.load_example("pigeons", where="treatment=c").n
+    41
+    """
     example = choose(EXAMPLES, name, "example")
     sample = read(example.content(), name=example.file_name, **example.options.to_dict() | choices)
     return with_credit(sample, example.credit)

@@ -17,6 +17,7 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "decimal": ("point", "comma"),
     "date_order": ("day-first", "month-first"),
     "out_of_range": ("wrap", "drop"),
+    "series": ("rows", "none"),
 }
 NO_COUNT = "none"
 
@@ -70,6 +71,7 @@ class ReadOptions:
     encoding: str | None = None
     date_order: str | None = None
     out_of_range: str | None = None
+    series: str | None = None
 
     def __post_init__(self) -> None:
         # Callers and saved files give lists, mappings and numbers; store one hashable form of each.

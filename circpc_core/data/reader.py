@@ -32,6 +32,8 @@ from circpc_core.data.tables.typed_table import parse_frame
 from circpc_core.errors import InputError
 
 CUSTOM_UNIT = "custom"
+# What is named like this was never a file of the user's.
+PASTED, SIMULATED = "Pasted values", "Simulated, "
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,9 +50,19 @@ def read(source: Any, *, name: str | None = None, **choices: Any) -> Sample:
 
     The keywords are the fields of `ReadOptions`, named as on the command line. `name` labels the source.
     Where the file can be read in several ways, this raises a `Question`, which is an `InputError`.
+
+    >>> cpc.read(b"bearing\\n350\\n10\\n25", unit="degrees").n
+    3
     """
     options = ReadOptions.from_dict(choices)
-    return interpret(load_table(source, options, name), options).sample
+    sample = interpret(load_table(source, options, name), options).sample
+    return with_typed(sample, source) if isinstance(source, bytes) else sample
+
+
+def with_typed(sample: Sample, content: bytes) -> Sample:
+    """Keep content that has no file, so that a report's script can read it again."""
+    has_file = not sample.provenance.source.startswith((PASTED, SIMULATED))
+    return sample if has_file else replace(sample, provenance=replace(sample.provenance, typed=content))
 
 
 def load_table(source: Any, options: ReadOptions, name: str | None = None) -> Table:
@@ -165,6 +177,7 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         convention,
         None if groups is None else groups_in_use(groups, ledger),
         Provenance(column=column),
+        options.series,
     )
     provenance = Provenance(
         source=table.source if table.sheet is None else f"{table.source} ({table.sheet})",

@@ -1,7 +1,7 @@
 """A frozen sample of angles: what the reader makes and the engines take."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -10,13 +10,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from circpc_core.angles import RADIANS, TAU, Convention, Floats, floats, versine, wrap
-from circpc_core.errors import InputError
+from circpc_core.data import dependence
+from circpc_core.data.options import CHOICES
+from circpc_core.errors import InputError, choose
 
 if TYPE_CHECKING:
     import pandas as pd
 
 # Below this mean resultant length, the mean direction is only rounding error.
 _NO_MEAN = 1e-12
+MOST_GROUPS = 200
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,10 @@ class Provenance:
     # What `read` needs to make this sample again; None if it was not read from a table.
     file_name: str | None = None
     choices: Mapping[str, Any] = field(default_factory=dict)
+    # The one group that was taken from what `read` gave.
+    group: str | None = None
+    # The content itself, where the user has no file of it.
+    typed: bytes | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +46,8 @@ class Sample:
     """Angles in radians, in row order, doubled if the convention is axial.
 
     `counts` says how often each row occurred. `resolution` is the width in radians of the bin
-    centred on each angle, or 0 for exact angles. Samples compare and hash by identity.
+    centred on each angle, or 0 for exact angles. `series` is "rows" if the rows are in time order, "none"
+    if they are independent, and None to judge by their order. Samples compare and hash by identity.
     """
 
     angles: Floats
@@ -48,14 +56,21 @@ class Sample:
     convention: Convention = RADIANS
     groups: "pd.Categorical | None" = None
     provenance: Provenance = Provenance()
+    series: str | None = None
 
     def __post_init__(self) -> None:
         if self.n == 0:
             raise InputError("There are no angles to analyse. Give at least one.")
+        choose(dict.fromkeys(CHOICES["series"]), self.series or "none", "series")
         self.angles.flags.writeable = False
 
     @classmethod
     def from_radians(cls, angles: ArrayLike, resolution: float = 0.0) -> "Sample":
+        """A sample from an array of radians, each rounded to a bin `resolution` radians wide, or exact at 0.
+
+        >>> cpc.Sample.from_radians([0.1, 0.2, 6.2], resolution=0.1).n
+        3
+        """
         try:
             x = floats(angles)
         except (TypeError, ValueError) as error:
@@ -102,6 +117,34 @@ class Sample:
         return values[totals > 0], totals[totals > 0]
 
     @cached_property
+    def weights(self) -> Floats:
+        """How many observations each row holds."""
+        return np.ones(len(self.angles)) if self.counts is None else self.counts
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        """Each row's place among the `distinct` offsets."""
+        offsets = self.distinct[0]
+        return np.minimum(np.searchsorted(offsets, wrap(self.angles - self.centre)), len(offsets) - 1)
+
+    @cached_property
+    def effective_rate(self) -> float:
+        """The effective sample size over n, or 1 unless the rows are serially dependent.
+
+        The order of a tally says nothing, nor does that of a file sorted by angle.
+        """
+        if self.series == "none" or self.counts is not None:
+            return 1.0
+        turns = self.angles - self.centre
+        if self.groups is not None:
+            turns = dependence.turns_within_groups(self.angles, self.groups.codes)
+        if self.series == "rows":
+            return dependence.effective_share(turns) if len(self.distinct[0]) > 1 else 1.0
+        if not dependence.are_neighbours_alike(turns) or dependence.is_sorted_by_angle(self.angles):
+            return 1.0
+        return share if (share := dependence.effective_share(turns)) < 0.8 else 1.0
+
+    @cached_property
     def deficit(self) -> float:
         """n − R, where R is the resultant length, accurate however concentrated the sample is."""
         offsets, counts = self.distinct
@@ -120,7 +163,7 @@ class Sample:
     @property
     def circular_sd(self) -> float:
         shortfall = self.deficit / self.n
-        return math.sqrt(-2 * math.log1p(-shortfall)) if shortfall < 1 else math.inf
+        return math.sqrt(-2 * math.log1p(-shortfall)) if shortfall < 1 - _NO_MEAN else math.inf
 
     def take(self, rows: NDArray[Any]) -> "Sample":
         """The sample of some rows, given as positions or a mask."""
@@ -129,6 +172,48 @@ class Sample:
             angles=self.angles[rows],
             counts=None if self.counts is None else self.counts[rows],
             groups=None if self.groups is None else self.groups[rows],
+        )
+
+    def group(self, label: str) -> "Sample":
+        """The rows of one group. What the reader warned of is about the whole, and stays with it."""
+        own = self.take(choose(self.group_rows, label, "group"))
+        return replace(own, groups=None, provenance=replace(self.provenance, warnings=(), group=label))
+
+    def of_groups(self, labels: Sequence[str]) -> "Sample":
+        rows = [self.group_rows[label] for label in labels]
+        return self if len(rows) == len(self.group_rows) else self.take(np.sort(np.concatenate(rows)))
+
+    @cached_property
+    def group_rows(self) -> dict[str, NDArray[np.intp]]:
+        if self.groups is None:
+            raise InputError("These data have no groups. Name the column that holds them, with `by`.")
+        codes, labels = np.asarray(self.groups.codes), self.groups.categories
+        order = np.argsort(codes, kind="stable")
+        present, starts = np.unique(codes[order], return_index=True)
+        if len(present) > MOST_GROUPS:
+            raise InputError(
+                f"The group column has {len(present):,} different labels, and the limit is {MOST_GROUPS}. "
+                "Choose a column with fewer, or filter the rows."
+            )
+        rows = zip(present, np.split(order, starts[1:]), strict=True)
+        return {str(labels[code]): own for code, own in rows if self.weights[own].any()}
+
+    def as_series(self, series: str | None) -> "Sample":
+        """The same rows under another word on their order. What was worked out from the angles is kept."""
+        other = replace(self, series=series)
+        vars(other).update({k: v for k, v in vars(self).items() if k not in ("series", "effective_rate")})
+        return self if series == self.series else other
+
+    def joined(self, *others: "Sample") -> "Sample":
+        """These rows and then the others', at the resolution of the largest part and in no groups."""
+        parts = (self, *others)
+        is_tally = any(part.counts is not None for part in parts)
+        return replace(
+            self,
+            angles=np.concatenate([part.angles for part in parts]),
+            counts=np.concatenate([part.weights for part in parts]) if is_tally else None,
+            resolution=max(parts, key=lambda part: part.n).resolution,
+            groups=None,
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -145,6 +230,7 @@ class Sample:
             "resolution": float(convention.width(self.resolution)),
             "mean": None if self.mean is None else float(convention.from_radians(self.mean)),
             "mean_resultant_length": self.mean_resultant_length,
+            "circular_sd": float(convention.width(self.circular_sd)),
             "warnings": list(self.provenance.warnings),
             "notes": list(self.provenance.notes),
         }

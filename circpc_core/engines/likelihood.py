@@ -1,6 +1,7 @@
 """A sample under a family: what both engines integrate. Angles are offsets from the sample's centre."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from circpc_core.angles import LOG_TAU, Floats, floats, versine
 from circpc_core.data.sample import Sample
-from circpc_core.engines import beta_loss
-from circpc_core.engines.draws import Draws
+from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.errors import InputError
-from circpc_core.families import VON_MISES, Family
+from circpc_core.families import Family
+from circpc_core.model import loss as beta_loss
+from circpc_core.model.draws import Draws
+from circpc_core.model.model import Model
 from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import Run, condensed_sum, first_runs
 from circpc_core.special.lumps import lumps
@@ -49,17 +52,22 @@ class Likelihood:
     is_mixture: bool = False
     # One more angle, whose ordinary density is a factor. Its predictive density is then a ratio of evidences.
     predicted: float | None = None
+    # The z at which a β-loss is held, if that is below the family's limit.
+    ceiling: float = math.inf
 
     @classmethod
-    def of(cls, sample: Sample, family: Family, eta: float = 1.0, beta: float = 1.0) -> "Likelihood":
-        found = cls(sample, family, working_resolution(sample), eta, beta)
+    def of(cls, sample: Sample, model: Model) -> "Likelihood":
+        loss = model.loss
+        found = cls(
+            sample, model.family, working_resolution(sample), loss.eta, loss.beta, model.shape.is_mixture
+        )
         # However fine they are, bins cure a β-loss that has no posterior without them.
         return replace(found, resolution=sample.resolution) if found.is_unbounded else found
 
     @property
     def is_conjugate(self) -> bool:
         """Whether n and the resultant say everything, and μ integrates out in closed form."""
-        return self.family is VON_MISES and self.resolution == 0 and self.beta == 1 and self.predicted is None
+        return self.family.is_conjugate and self.resolution == 0 and self.beta == 1 and self.predicted is None
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -77,10 +85,45 @@ class Likelihood:
 
     def penalty(self, z: Floats, mu: Floats) -> Floats:
         """What the β-loss charges each angle for the density's sharpness."""
-        if self.beta == 1:
-            return np.zeros(())
-        from_bin = self.sample.distinct[0][0] - mu
-        return beta_loss.penalties(self.family, self.resolution, from_bin, z, floats([self.beta]))[0]
+        return np.zeros(()) if self.beta == 1 else self._penalties(z, mu, floats([self.beta]))[0]
+
+    def _penalties(self, z: Floats, mu: Floats, betas: Floats) -> Floats:
+        return beta_loss.penalties(self.family, self.resolution, self.sample.distinct[0][0] - mu, z, betas)
+
+    @cached_property
+    def stand_ins(self) -> tuple[Floats, Floats]:
+        return stand_ins(self.sample)
+
+    def gains(
+        self, z: Floats, mu: Floats, betas: Floats, log_p: Callable[..., Floats] | None = None
+    ) -> Floats:
+        """The log likelihood at several β at once, shaped (β, z, μ), summed over the `stand_ins`.
+
+        `log_p` may give `log_density` by a quicker way.
+        """
+        if self.is_conjugate and (betas == 1).all():
+            return self.log_kernel(z[:, None], mu, np.zeros(()), 0.0)[0][None]
+        (offsets, counts), gains = self.stand_ins, np.empty((len(betas), len(z), len(mu)))
+        # A few rows at a time stay in the processor's cache.
+        for rows in np.array_split(np.arange(len(z)), 1 if log_p else math.ceil(len(z) / 8)):
+            each = (log_p or self.log_density)(offsets - mu[:, None], z[rows, None, None])
+            gains[:, rows] = [beta_loss.term(each, beta) @ counts for beta in betas.tolist()]
+        if (robust := betas != 1).any():
+            gains[robust] -= self.sample.n * self._penalties(z[:, None], mu, betas[robust])
+        return self.eta * gains
+
+    def at_draws(self, draws: Draws, error: float = 0.01) -> Floats:
+        """The log likelihood, right to `error` wherever it is within 20 nats of its highest."""
+
+        def some(own: Draws) -> Floats:
+            penalty = self.penalty_at(own)
+            return condensed_sum(
+                lambda x: self.log_factor(own.log_density(x, self.resolution), penalty),
+                self.runs,
+                lambda totals: error + 0.01 * np.maximum(totals.max() - totals - 20, 0),
+            )[0]
+
+        return np.concatenate([some(draws[first : first + 250]) for first in range(0, len(draws), 250)])
 
     def log_factor(self, log_p: Floats, penalty: Floats) -> Floats:
         """One angle's tempered term: what leaving it out takes from the log posterior."""
@@ -170,7 +213,7 @@ class Likelihood:
     def _log_spike(self) -> float:
         """The log likelihood of the sharpest density there is, centred on the commonest angle."""
         offsets, counts = self.sample.distinct
-        z, mu = floats([self.family.z_limit]), offsets[[counts.argmax()]]
+        z, mu = floats([min(self.ceiling, self.family.z_limit)]), offsets[[counts.argmax()]]
         return float(self.log_factor(self.log_density(offsets - mu, z), self.penalty(z, mu)) @ counts)
 
     def _outweighs(self, log_mass: float) -> bool:
@@ -219,7 +262,7 @@ class Likelihood:
             return []
         family = self.family
         bound = float(family.concentration(family.z_limit))
-        edge = f"{bound:.0e}" if math.isinf(family.limit) else f"1 − {1 - bound:.0e}"
+        edge = f"{bound:.0e}" if family.is_unbounded else f"1 − {1 - bound:.0e}"
         return [
             f"With exact angles and β = {self.beta:.9g} the posterior is proper only if {family.symbol} is "
             f"bounded, so it is kept below {edge}. No result depends on that bound. Giving the angles' "
@@ -229,12 +272,12 @@ class Likelihood:
     def finite_moments(self, prior: Prior) -> int:
         """How many of the concentration's first two posterior moments exist."""
         decay = (0 if self.levels_off else self.tail_decay) + prior.tail_decay
-        return 2 if math.isfinite(self.family.limit) else (decay > 1) + (decay > 2)
+        return (decay > 1) + (decay > 2) if self.family.is_unbounded else 2
 
     def is_proper(self, prior: Prior) -> bool:
         return not self.runs_away and (self.tail_decay >= 0 or self.tail_decay + prior.tail_decay > 0)
 
-    def require_proper(self, prior: Prior) -> None:
+    def require_bounded(self) -> None:
         tied, n = int(self.sample.distinct[1].max()), self.sample.n
         if self.runs_away:
             raise InputError(
@@ -242,6 +285,10 @@ class Likelihood:
                 f"{f'the {tied:,} identical angles' if tied > 1 else 'any one angle'} of the {n:,}. Give the "
                 "resolution to which they were recorded, such as 1 for whole degrees, or use β = 1."
             )
+
+    def require_proper(self, prior: Prior) -> None:
+        tied, n = int(self.sample.distinct[1].max()), self.sample.n
+        self.require_bounded()
         if not self.is_computable:
             raise InputError(
                 f"β = {self.beta:.3g} is too large for angles this concentrated: the loss grows as the density "
@@ -253,6 +300,13 @@ class Likelihood:
                 f"exact, they drive the {self.family.title}'s concentration to its limit, and there is no "
                 "posterior. Give the resolution to which they were recorded, such as 1 for whole degrees."
             )
+
+    def too_sharp(self) -> InputError:
+        return InputError(
+            f"The {self.family.title}'s concentration would be too high to compute. If the angles "
+            "are equal apart from rounding, give their resolution; otherwise check the unit and the prior"
+            f"{', or raise η' * (self.eta < 1)}."
+        )
 
     def recounted(self, index: int, change: int) -> "Likelihood":
         """The likelihood with more or fewer observations of one distinct angle."""

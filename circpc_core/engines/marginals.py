@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass
-from typing import Protocol
+from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,7 @@ from numpy.typing import ArrayLike
 from circpc_core.angles import Convention, Floats, circular_mean, floats, wrap
 from circpc_core.families import Family
 
+LEVEL = 0.9
 _LEVELS = np.array([0.05, 0.5, 0.95])
 # Below this resultant length, a posterior's mean direction is only numerical error.
 _NO_MEAN = 1e-7
@@ -38,47 +40,72 @@ class SampledMarginal:
     def ppf(self, q: ArrayLike) -> Floats:
         return np.interp(floats(q), self._levels, self.nodes)
 
+    @cached_property
+    def _kernel_estimate(self) -> tuple[Floats, Floats]:
+        # A long tail would spread the estimate's grid too thinly for the bulk.
+        low, high = self.ppf([0.0005, 0.9995])
+        kept = self.nodes[(low <= self.nodes) & (self.nodes <= high)]
+        return array_stats().kde(kept)[:2] if low < high else (kept, 0 * kept)
+
     def pdf(self, x: ArrayLike) -> Floats:
-        """A kernel estimate with Silverman's bandwidth, for drawing."""
-        low, high = self.ppf([0.25, 0.75])
-        bandwidth = 0.9 * min(float(self.nodes.std()), (high - low) / 1.34) * len(self.nodes) ** -0.2
-        thinned = self.ppf((np.arange(500) + 0.5) / 500)
-        kernel = np.exp(-0.5 * np.minimum(np.abs(floats(x)[..., None] - thinned) / bandwidth, 40) ** 2)
-        return kernel.mean(-1) / (bandwidth * math.sqrt(2 * math.pi))
+        return np.interp(floats(x), *self._kernel_estimate, left=0, right=0)
+
+
+def array_stats() -> Any:
+    """ArviZ's array functions. Importing them takes longer than an exact fit, so it waits until needed."""
+    from arviz_stats.base import array_stats
+
+    return array_stats
+
+
+def ends(level: float) -> Floats:
+    """The probabilities below the two ends of a central interval."""
+    return np.round([(1 - level) / 2, (1 + level) / 2], 15)
 
 
 @dataclass(frozen=True)
 class Interval:
-    """A quantity's mean, SD, median and 90% interval. A moment that does not exist is infinite."""
+    """A quantity's summary, with a central interval from `lower` to `upper`. A missing moment is infinite."""
 
     mean: float
     sd: float
     q05: float
     q50: float
     q95: float
+    lower: float
+    upper: float
 
     @classmethod
-    def of_draws(cls, draws: Floats) -> "Interval":
-        return cls(float(draws.mean()), float(draws.std()), *np.quantile(draws, _LEVELS).tolist())
+    def of_draws(cls, draws: Floats, level: float) -> "Interval":
+        quantiles = np.quantile(draws, np.append(_LEVELS, ends(level)))
+        return cls(float(draws.mean()), float(draws.std()), *quantiles.tolist())
+
+    def to_dict(self, convention: Convention | None = None) -> dict[str, float]:
+        return dict(vars(self))
 
 
-def concentration_summary(marginal: Marginal, family: Family, at_zero: float, moments: int) -> Interval:
+def concentration_summary(
+    marginal: Marginal, family: Family, at_zero: float, moments: int, level: float
+) -> Interval:
     """Of a posterior that is `at_zero` on zero concentration, and otherwise the marginal in z."""
     values, weights = family.concentration(np.minimum(marginal.nodes, 300)), (1 - at_zero) * marginal.weights
     mean = float(weights @ values)
     variance = float(weights @ (values - mean) ** 2) + at_zero * mean**2
-    levels = (_LEVELS - at_zero) / max(1 - at_zero, 1e-300)
-    quantiles = np.where(levels > 0, family.concentration(marginal.ppf(np.maximum(levels, 1e-9))), 0.0)
     return Interval(
         mean if moments > 0 else math.inf,
         math.sqrt(variance) if moments > 1 else math.inf,
-        *quantiles.tolist(),
+        *concentration_quantiles(marginal, family, at_zero, np.append(_LEVELS, ends(level))).tolist(),
     )
+
+
+def concentration_quantiles(marginal: Marginal, family: Family, at_zero: float, levels: Floats) -> Floats:
+    levels = (levels - at_zero) / max(1 - at_zero, 1e-300)
+    return np.where(levels > 0, family.concentration(marginal.ppf(np.maximum(levels, 1e-9))), 0.0)
 
 
 @dataclass(frozen=True)
 class DirectionSummary:
-    """A circular mean and the 90% arc from `lower` round to `upper`, in radians. NaN if there is no mean."""
+    """A circular mean and the arc from `lower` round to `upper`, in radians. NaN if there is no mean."""
 
     mean: float
     lower: float
@@ -88,20 +115,15 @@ class DirectionSummary:
     def width(self) -> float:
         return self.upper - self.lower
 
-    def to_row(self, convention: Convention) -> dict[str, float]:
-        """Under the names of an `Interval`, for a table that holds both."""
-        values = convention.from_radians([self.mean, self.lower, self.upper]).tolist()
-        return dict(zip(("mean", "q05", "q95"), values, strict=True))
-
     def to_dict(self, convention: Convention) -> dict[str, float]:
         mean, lower, upper = convention.from_radians([self.mean, self.lower, self.upper]).tolist()
         return {"mean": mean, "lower": lower, "upper": upper, "width": float(convention.width(self.width))}
 
 
-def direction_summary(marginal: Marginal, centre: float) -> DirectionSummary:
+def direction_summary(marginal: Marginal, centre: float, level: float) -> DirectionSummary:
     """Of offsets in [−π, π] from `centre`. The arc has equal tails on the circle cut opposite the mean."""
     if abs(marginal.weights @ np.exp(1j * marginal.nodes)) < _NO_MEAN:
         return DirectionSummary(math.nan, math.nan, math.nan)
     mean = circular_mean(marginal.nodes, marginal.weights)
-    ends = marginal.ppf((marginal.cdf(wrap(mean + math.pi)) + _LEVELS[::2]) % 1)
-    return DirectionSummary(centre + mean, *(centre + mean + wrap(ends - mean)).tolist())
+    arc = marginal.ppf((marginal.cdf(wrap(mean + math.pi)) + ends(level)) % 1)
+    return DirectionSummary(centre + mean, *(centre + mean + wrap(arc - mean)).tolist())

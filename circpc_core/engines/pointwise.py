@@ -4,8 +4,6 @@ Averaging is associative, so the same code averages over directions, concentrati
 choice between a direction and none.
 """
 
-import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -61,40 +59,3 @@ class Pointwise(NamedTuple):
         return np.stack(
             [self.log_replaced - self.log_removed, self.log_predictive - self.variance, self.variance], -2
         )
-
-
-def total_and_se(values: Floats, counts: Floats) -> tuple[float, float]:
-    """A sum over observations, and its standard error as the loo package gives it."""
-    n, total = float(counts.sum()), float(values @ counts)
-    if n < 2 or not math.isfinite(total):
-        return total, math.nan
-    return total, math.sqrt(n / (n - 1) * float((values - total / n) ** 2 @ counts))
-
-
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """Log predictive densities at a sample's distinct angles."""
-
-    counts: Floats
-    loo: Floats
-    waic: Floats
-    # For estimates from draws: each angle's Pareto k, and the Monte Carlo error of the LOO total.
-    pareto_k: Floats | None = None
-    monte_carlo_se: float = 0.0
-
-    def count_pareto_k(self, above: float, up_to: float = math.inf) -> int | None:
-        k = self.pareto_k
-        return None if k is None else int(self.counts[(k > above) & (k <= up_to)].sum())
-
-    def to_dict(self) -> dict[str, float]:
-        elpd, elpd_se = total_and_se(self.loo, self.counts)
-        waic, waic_se = total_and_se(self.waic, self.counts)
-        return {
-            "elpd_loo": elpd,
-            "elpd_loo_se": elpd_se,
-            "elpd_loo_mcse": self.monte_carlo_se,
-            "looic": -2 * elpd,
-            "looic_se": 2 * elpd_se,
-            "waic": -2 * waic,
-            "waic_se": 2 * waic_se,
-        }

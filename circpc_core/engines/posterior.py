@@ -1,16 +1,15 @@
-"""The posterior that both engines give, on which scores, checks and figures are written once."""
+"""The posterior that every engine gives for every shape. Summaries, checks and figures are written on it."""
 
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import expit
 
-from circpc_core.angles import TAU, Floats, wrap
-from circpc_core.engines.draws import Draws
+from circpc_core.angles import LOG_TAU, TAU, Floats, wrap
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import (
     DirectionSummary,
@@ -19,52 +18,60 @@ from circpc_core.engines.marginals import (
     concentration_summary,
     direction_summary,
 )
-from circpc_core.engines.pointwise import Scores
+from circpc_core.engines.scores import Scores
+from circpc_core.errors import InputError
+from circpc_core.model.draws import Draws
+from circpc_core.model.model import Model
+from circpc_core.model.shapes import ANGLE, POSITIVE, Parameter
 from circpc_core.priors.prior import Prior
+
+DRAWS = 4000
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """How a direction weighs against none. It always comes from quadrature."""
+    """How a direction weighs against none."""
 
     log_evidence: float
     # The prior given a positive concentration, against the circular uniform.
     log_bayes_factor: float
     # The posterior log odds of zero concentration.
     boundary_log_odds: float
+    # Of the log Bayes factor, if that comes from draws.
+    se: float = 0.0
 
     @classmethod
-    def weigh(cls, log_given_positive: float, likelihood: Likelihood, prior: Prior) -> "Evidence":
-        some = math.log(prior.continuous_mass) + log_given_positive
-        none = math.log(prior.boundary_mass) + likelihood.log_uniform if prior.boundary_mass else -math.inf
-        return cls(float(np.logaddexp(some, none)), log_given_positive - likelihood.log_uniform, none - some)
+    def weigh(
+        cls, log_given: float, likelihood: Likelihood, prior: Prior | None, se: float = 0.0
+    ) -> "Evidence":
+        """From the log evidence given a direction, and the prior if its boundary mass counts."""
+        some, none = log_given, -math.inf
+        if prior and prior.boundary_mass:
+            some += math.log(prior.continuous_mass)
+            none = math.log(prior.boundary_mass) + likelihood.log_uniform
+        return cls(float(np.logaddexp(some, none)), log_given - likelihood.log_uniform, none - some, se)
 
 
 class Posterior(ABC):
-    """A weight on the circular uniform, and a posterior for (μ, z) given that there is a direction."""
+    """A weight on the circular uniform, and a posterior for the parameters given that there is a direction."""
 
-    engine: str
+    engine = "exact"
 
-    def __init__(self, likelihood: Likelihood, prior: Prior, evidence: Evidence) -> None:
-        self.likelihood, self.prior, self.evidence = likelihood, prior, evidence
+    def __init__(self, model: Model, likelihood: Likelihood) -> None:
+        self.model, self.likelihood, self.sample = model, likelihood, likelihood.sample
+        self._summaries: dict[tuple[Parameter, float, float], Any] = {}
+
+    @abstractmethod
+    def marginal(self, parameter: Parameter) -> Marginal:
+        """Given a direction: of an offset in [−π, π] from the sample's centre, a z or a share."""
 
     @property
     @abstractmethod
-    def z(self) -> Marginal:
-        """The concentration's coordinate, given a direction."""
-
-    @property
-    @abstractmethod
-    def mu(self) -> Marginal:
-        """The direction, as an offset in [−π, π] from the sample's centre."""
+    def evidence(self) -> Evidence: ...
 
     @property
     @abstractmethod
     def scores(self) -> Scores: ...
-
-    @property
-    @abstractmethod
-    def diagnostics(self) -> dict[str, Any]: ...
 
     @abstractmethod
     def draws_given_direction(self, size: int | None, rng: np.random.Generator) -> Draws:
@@ -74,38 +81,74 @@ class Posterior(ABC):
     def log_predictive_given_direction(self, offsets: Floats) -> Floats: ...
 
     @property
+    def diagnostics(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def sampler_stats(self) -> dict[str, np.ndarray]:
+        """What a sampler recorded at each step, shaped (chain, draw), under ArviZ's names."""
+        return {}
+
+    @property
+    def sampling_warnings(self) -> list[str]:
+        return []
+
+    @property
+    def cautions(self) -> list[str]:
+        """About any bound that the posterior needed."""
+        return self.likelihood.cautions
+
+    @property
+    def without_noise(self) -> "Posterior":
+        """The same posterior by quadrature, where that can give it."""
+        return self
+
+    def labelled_like(self, other: "Posterior") -> Self:
+        """With its modes in the order that matches the other's."""
+        return self
+
+    def finite_moments(self, parameter: Parameter) -> int:
+        return self.likelihood.finite_moments(self.model.prior)
+
+    def main(self, kind: str) -> Parameter:
+        """The parameter of this kind that belongs to the first mode."""
+        if not self.model.parameters:
+            raise InputError("The circular uniform has no parameters. Fit a model with a direction.")
+        return next(parameter for parameter in self.model.parameters if parameter.kind == kind)
+
+    @property
+    def mu(self) -> Marginal:
+        return self.marginal(self.main(ANGLE))
+
+    @property
+    def z(self) -> Marginal:
+        return self.marginal(self.main(POSITIVE))
+
+    @property
     def boundary_probability(self) -> float:
-        return float(expit(self.evidence.boundary_log_odds))
+        return float(expit(self.evidence.boundary_log_odds)) if self.model.boundary_mass else 0.0
 
-    def _concentration(self, at_zero: float) -> Interval:
-        moments = self.likelihood.finite_moments(self.prior)
-        return concentration_summary(self.z, self.prior.family, at_zero, moments)
+    def summary(self, parameter: Parameter, level: float, given_direction: bool = False) -> Any:
+        """A `DirectionSummary` of an angle, or else an `Interval`. Only a concentration has a mass at zero."""
+        at_zero = 0.0 if given_direction or self.boundary_probability < 1e-16 else self.boundary_probability
+        if (key := (parameter, level, at_zero * (parameter.kind == POSITIVE))) not in self._summaries:
+            self._summaries[key] = self._summarise(*key)
+        return self._summaries[key]
 
-    @cached_property
-    def concentration_given_direction(self) -> Interval:
-        return self._concentration(0.0)
-
-    @cached_property
-    def concentration(self) -> Interval:
-        at_zero = self.boundary_probability
-        return self._concentration(at_zero) if at_zero > 1e-16 else self.concentration_given_direction
-
-    @cached_property
-    def direction(self) -> DirectionSummary:
-        return direction_summary(self.mu, self.likelihood.sample.centre)
-
-    def direction_density(self, angles: Floats) -> Floats:
-        """Per radian, given that there is a direction."""
-        offsets = wrap(angles - self.likelihood.sample.centre)
-        # A kernel estimate spills over the cut at ±π, and belongs back on the circle.
-        turns = (0,) if self.engine == "exact" else (-TAU, 0, TAU)
-        return np.sum([self.mu.pdf(offsets + turn) for turn in turns], axis=0)
+    def _summarise(self, parameter: Parameter, level: float, at_zero: float) -> DirectionSummary | Interval:
+        own = self.marginal(parameter)
+        if parameter.kind == ANGLE:
+            return direction_summary(own, self.sample.centre, level)
+        if parameter.kind == POSITIVE:
+            return concentration_summary(
+                own, self.model.family, at_zero, self.finite_moments(parameter), level
+            )
+        return Interval.of_draws(own.nodes, level)
 
     def with_boundary(self, draws: Draws, rng: np.random.Generator) -> Draws:
         """Draws of the whole posterior. At zero concentration the data say nothing of μ."""
-        none = rng.random(draws.z.shape) < self.boundary_probability
-        expected = self.prior.direction
-        unknown = rng.vonmises(expected.mean - self.likelihood.sample.centre, expected.kappa, none.shape)
+        none, expected = rng.random(draws.z.shape) < self.boundary_probability, self.model.expected
+        unknown = rng.vonmises(expected.mean - self.sample.centre, expected.kappa, none.shape)
         return replace(draws, mu=np.where(none, unknown, draws.mu), z=np.where(none, -np.inf, draws.z))
 
     def draws(self, size: int | None, rng: np.random.Generator) -> Draws:
@@ -113,5 +156,27 @@ class Posterior(ABC):
 
     def predictive(self, angles: Floats) -> Floats:
         """The density of a new angle, per radian; for rounded data, the mean over its bin."""
-        given = np.exp(self.log_predictive_given_direction(wrap(angles - self.likelihood.sample.centre)))
+        given = np.exp(self.log_predictive_given_direction(wrap(angles - self.sample.centre)))
         return self.boundary_probability / TAU + (1 - self.boundary_probability) * given
+
+
+class UniformPosterior(Posterior):
+    """The circular uniform leaves no engine anything to do."""
+
+    def marginal(self, parameter: Parameter) -> Marginal:
+        raise KeyError(parameter)
+
+    @property
+    def evidence(self) -> Evidence:
+        return Evidence.weigh(self.likelihood.log_uniform, self.likelihood, None)
+
+    @cached_property
+    def scores(self) -> Scores:
+        level = np.full(len(self.sample.distinct[0]), -LOG_TAU)
+        return Scores(self.sample, level, level, 0 * level)
+
+    def draws_given_direction(self, size: int | None, rng: np.random.Generator) -> Draws:
+        return Draws.single(self.model.family, np.zeros(size or DRAWS), np.full(size or DRAWS, -np.inf))
+
+    def log_predictive_given_direction(self, offsets: Floats) -> Floats:
+        return np.full(np.shape(offsets), -LOG_TAU)

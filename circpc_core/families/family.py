@@ -49,6 +49,8 @@ class Family(ABC):
     z_limit: float
     # The density's width shrinks as exp(−sharpening × z).
     sharpening: float
+    # Whether exact angles enter only through their resultant, so that μ integrates out in closed form.
+    is_conjugate = False
 
     def __repr__(self) -> str:
         return self.name
@@ -83,6 +85,19 @@ class Family(ABC):
 
         `counts` are those of the distinct angles; `bins_spanned` is None for exact angles.
         """
+
+    @property
+    def is_unbounded(self) -> bool:
+        """Whether the concentration is a κ = exp(z), with no upper limit."""
+        return math.isinf(self.limit)
+
+    def fullness(self, beta: float) -> float:
+        """∫p^β over the peak's height to the β − 1, as the peak sharpens. Infinite if it cannot."""
+        return math.inf
+
+    def log_power_integral(self, z: Floats, beta: Floats) -> Floats | None:
+        """log ∫p^β, if it has a closed form."""
+        return None
 
     def resultant(self, z: ArrayLike) -> Floats:
         """The mean resultant length ψ."""

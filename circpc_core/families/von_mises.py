@@ -107,6 +107,7 @@ class VonMises(Family):
     largest_resultant = 1.0
     z_limit = 50.0
     sharpening = 0.5
+    is_conjugate = True
     bases = MappingProxyType(
         {
             "uniform": Base("uniform", "uniform", _from_uniform),
@@ -146,6 +147,12 @@ class VonMises(Family):
 
     def simulate(self, z: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         return rng.vonmises(0.0, kappa_of(z), shape)
+
+    def fullness(self, beta: float) -> float:
+        return beta**-0.5
+
+    def log_power_integral(self, z: Floats, beta: Floats) -> Floats:
+        return log_i0e(z + np.log(beta)) - beta * log_i0e(z) + (1 - beta) * LOG_TAU
 
     def tail_decay(self, counts: Floats, bins_spanned: int | None) -> float:
         if bins_spanned is None:

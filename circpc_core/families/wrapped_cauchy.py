@@ -5,7 +5,7 @@ from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import expit, log_expit
+from scipy.special import betaln, expit, log_expit
 
 from circpc_core.angles import LOG_TAU, Floats, floats, versine
 from circpc_core.families.family import Base, BoundedFamily
@@ -48,6 +48,9 @@ class WrappedCauchy(BoundedFamily):
 
     def simulate(self, z: Floats, shape: tuple[int, ...], rng: np.random.Generator) -> Floats:
         return 2 * np.arctan(_half_width(z) * rng.standard_cauchy(shape))
+
+    def fullness(self, beta: float) -> float:
+        return math.exp(betaln(0.5, beta - 0.5)) / math.pi
 
     def tail_decay(self, counts: Floats, bins_spanned: int | None) -> float:
         n, tied = float(counts.sum()), float(counts.max())

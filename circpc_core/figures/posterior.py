@@ -48,7 +48,7 @@ def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, he
     posteriors = [fit.posterior for fit in fits.values()]
     family = posteriors[0].prior.family
     ends = np.minimum([p.z.ppf([0.0005, 0.5, 0.995, 0.9995]) for p in posteriors], 100)
-    on_log = math.isinf(family.limit) and (ends[:, 2] - ends[:, 1]).max() > math.log(30)
+    on_log = family.is_unbounded and (ends[:, 2] - ends[:, 1]).max() > math.log(30)
     if on_log:
         z = np.linspace(ends[:, 0].min(), ends[:, 2].max(), _POINTS)
         x, per_z = np.exp(z), np.full(_POINTS, math.log(10))

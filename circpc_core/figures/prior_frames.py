@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from circpc_core.angles import DEGREES, Convention, Floats, floats
-from circpc_core.families import VON_MISES, Base, Family
+from circpc_core.families import Base, Family
 from circpc_core.figures import prior_rulers as rulers
 from circpc_core.priors import pc
 from circpc_core.priors.implications import scales_for, shown_value, write_concentration, write_value
@@ -66,7 +66,7 @@ def _plots(title: str, edges: Floats, density: Floats) -> list[Frame]:
 def _ruler(priors: _Priors, view: str, threshold: Floats) -> tuple[rulers.Ruler, Floats]:
     """An axis that shows both the threshold and the bulk of each prior, and the threshold's place on it."""
     family = priors.family
-    if family is not VON_MISES or view == "ψ":
+    if not family.is_unbounded or view == "ψ":
         return rulers.scale_ruler(Resultant(), family, DEGREES), family.resultant(threshold)
     if view == "log κ":
         place = threshold / math.log(10)
@@ -113,7 +113,7 @@ def _translations(said: Statement, family: Family, threshold: Floats, alpha: Flo
     scale, kappa = said.scale, family.concentration(threshold)
     above = (alpha if scale.increasing else 1 - alpha).tolist()
     columns = [[f"P(κ > {k:.3g}) = {p:.3g}" for k, p in zip(kappa, above, strict=True)]] * (
-        family is VON_MISES
+        family.is_unbounded
     )
     for other in scales_for(family):
         if other.name != scale.name:

@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from circpc_core.angles import TAU, Convention
-from circpc_core.families import VON_MISES, Family
+from circpc_core.families import Family
 from circpc_core.figures import prior_rulers as rulers
 from circpc_core.figures import style
 from circpc_core.figures.rose import dial
@@ -17,7 +17,7 @@ from circpc_core.priors.prior import Prior
 
 
 def ruler_names(family: Family) -> list[str]:
-    names = ["log κ", "κ"] if family is VON_MISES else []
+    names = ["log κ", "κ"] if family.is_unbounded else []
     return [*names, *(scale.symbol for scale in scales_for(family)), "distance"]
 
 

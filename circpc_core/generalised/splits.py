@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from circpc_core.analysis.groups import split as split_groups
 from circpc_core.angles import TAU, Floats, floats
-from circpc_core.data.angles.patterns import is_serially_dependent, is_sorted_by_angle
+from circpc_core.data.dependence import is_sorted_by_angle
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError, choose
 
@@ -19,13 +18,14 @@ _GOLDEN = 0.618034
 
 @dataclass(frozen=True, eq=False)
 class Split:
-    """`kind` is random, blocks, file or group. `whole` is both parts together."""
+    """`kind` is random, blocks, file or group. `whole` is both together, and `groups` has each group's own split."""
 
     kind: str
     training: Sample
     held_out: Sample
     whole: Sample
     description: str
+    groups: tuple["Split", ...] = ()
 
 
 def _held_count(sample: Sample, share: float) -> int:
@@ -80,7 +80,7 @@ SPLITS = {"random": _at_random, "blocks": _in_blocks}
 
 
 def default_split(sample: Sample) -> str:
-    return "blocks" if is_serially_dependent(sample) else "random"
+    return "blocks" if sample.effective_rate < 1 else "random"
 
 
 def divide(sample: Sample, kind: str, share: float = SHARE, seed: int = 1, repeat: int = 0) -> Split:
@@ -88,10 +88,28 @@ def divide(sample: Sample, kind: str, share: float = SHARE, seed: int = 1, repea
     return choose(SPLITS, kind, "split")(sample, share, seed, repeat)
 
 
+def divide_groups(sample: Sample, kind: str, share: float, seed: int, repeat: int = 0) -> Split:
+    """Each group on its own. One that is too small to split has no say."""
+    labels = [label for label, rows in sample.group_rows.items() if sample.weights[rows].sum() >= FEWEST]
+    if not labels:
+        raise InputError(
+            f"No group has the {FEWEST} angles that a split needs. Pool the groups, or use ordinary Bayes."
+        )
+    own = [divide(sample.group(label), kind, share, seed, repeat) for label in labels]
+    training, held_out = (
+        Sample.joined(*parts) for parts in zip(*((one.training, one.held_out) for one in own), strict=True)
+    )
+    how = f"at random (seed {seed})" if kind == "random" else "as a block"
+    description = (
+        f"{held_out.n:,} of the {sample.n:,} angles are held out, {how} from each of {len(own)} groups"
+    )
+    return Split(kind, training, held_out, sample, description, tuple(own))
+
+
 def trusting_group(sample: Sample, label: str) -> Split:
     if sample.groups is None:
         raise InputError("The data have no groups. Say which column names them, or hold out a second file.")
-    held_out = choose(split_groups(sample), label, "group")
+    held_out = sample.group(label)
     if held_out.n == sample.n:
         raise InputError(
             f"Every angle is in the group {label}, which leaves none to fit. Split at random instead."
@@ -106,9 +124,10 @@ def trusting_group(sample: Sample, label: str) -> Split:
 def trusting_file(sample: Sample, trusted: Sample) -> Split:
     def kind(one: Sample) -> str:
         convention = one.convention
-        if convention.dial in ("compass", "maths"):
+        if convention.unit in ("degrees", "radians", "gradians"):
             return "axes" if convention.axial else "directions"
-        return "times of day" if convention.unit == "hours" else "dates"
+        kinds = {"hours": "times of day", "months": "dates", "day-of-year": "dates"}
+        return kinds.get(convention.unit, f"of period {convention.period:g}") + ", axial" * convention.axial
 
     if kind(sample) != kind(trusted):
         raise InputError(
@@ -119,13 +138,10 @@ def trusting_file(sample: Sample, trusted: Sample) -> Split:
             "The held-out data are the same as the data. Give another file, or let them be split."
         )
     both = (sample, trusted)
-    tallies = [np.ones(len(one.angles)) if one.counts is None else one.counts for one in both]
     whole = replace(
-        sample,
-        angles=np.append(sample.angles, trusted.angles),
-        counts=None if sample.counts is None and trusted.counts is None else np.concatenate(tallies),
-        resolution=max(both, key=lambda one: one.n).resolution,
-        groups=None,
+        sample.joined(trusted),
+        # The step from one file to the next is no sign of a series.
+        series=sample.series if min(one.effective_rate for one in both) < 1 else "none",
         # No one file can be read again to give this sample.
         provenance=replace(
             sample.provenance,
@@ -135,6 +151,7 @@ def trusting_file(sample: Sample, trusted: Sample) -> Split:
                 for why in {**sample.provenance.dropped, **trusted.provenance.dropped}
             },
             file_name=None,
+            typed=None,
         ),
     )
     description = (

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from circpc_core.angles import Floats, floats
+from circpc_core.angles import Convention, Floats, floats
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES
 from circpc_core.priors.scales import Arc, Statement
@@ -26,8 +26,18 @@ class DirectionPrior:
             )
 
     @classmethod
-    def within(cls, mean: float, arc: float, probability: float = 0.9) -> "DirectionPrior":
-        """μ lies with this probability in the arc of this whole width, in radians, centred on `mean`."""
+    def within(
+        cls, mean: float, arc: float, probability: float = 0.9, convention: Convention | None = None
+    ) -> "DirectionPrior":
+        """μ lies with this `probability` in the `arc` of this whole width, centred on `mean`.
+
+        Both are in radians, or in the unit of a sample's `convention`.
+
+        >>> prior = cpc.pc_prior().expecting(cpc.DirectionPrior.within(mean=0.0, arc=1.57))
+        """
+        if convention:
+            mean, arc = (convention.to_degrees(angle) * (1 + convention.axial) for angle in (mean, arc))
+            mean, arc = math.radians(mean % 360), math.radians(arc)
         if not 0.01 <= probability <= 0.999:
             raise InputError(
                 f"The expected direction's probability must be from 0.01 to 0.999, not {probability:g}. Try 0.9."
@@ -39,6 +49,10 @@ class DirectionPrior:
             )
         z = Statement(Arc(probability), math.degrees(arc), 0.5).threshold(VON_MISES)
         return cls(mean, math.exp(z), probability)
+
+    def seen_from(self, centre: float) -> "DirectionPrior":
+        """The prior on μ − centre."""
+        return DirectionPrior(self.mean - centre, self.kappa)
 
     def arc(self) -> float:
         """The width in radians of the central arc that holds μ with the stated probability."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from circpc_core.angles import DEGREES, Convention, Floats, floats
-from circpc_core.families import VON_MISES, Family
+from circpc_core.families import Family
 from circpc_core.priors.numbers import from_log, percent
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.scales import SCALES, Arc, Scale, Statement
@@ -44,7 +44,7 @@ def translations(statement: Statement, family: Family) -> list[Statement]:
 def write_concentration(family: Family, z: float) -> str:
     return (
         from_log(z)
-        if family is VON_MISES
+        if family.is_unbounded
         else write_value(SCALES["resultant"], family, z, float(family.concentration(z)))
     )
 

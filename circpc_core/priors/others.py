@@ -145,7 +145,7 @@ def other_prior(kind: str, first: float, second: float, family: str = "von-mises
     choose(OTHER_PRIORS, kind, "prior")
     if kind == "beta":
         return beta_prior(first, second, family)
-    if (members := choose(FAMILIES, family, "family")) is not VON_MISES:
+    if not (members := choose(FAMILIES, family, "family")).is_unbounded:
         raise InputError(
             f"A {kind} prior is on the von Mises κ. For the {members.title}, use a PC or a beta prior."
         )

@@ -7,13 +7,13 @@ circular uniform, it is a mass there. Otherwise the exponential is truncated and
 import math
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize.elementwise import find_root
 
-from circpc_core.angles import Floats, floats
+from circpc_core.angles import DEGREES, Convention, Floats, floats
 from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES, Base, Family
 from circpc_core.priors.prior import Component, Prior
@@ -111,6 +111,9 @@ class PCPrior(Prior):
     def rough_ppf(self, q: Floats) -> Floats:
         return pc_quantile(self.base, self.rate, (q - self.boundary_mass) / self.continuous_mass)
 
+    def written_in(self, convention: Convention) -> Self:
+        return replace(self, statement=self.statement and replace(self.statement, convention=convention))
+
     def to_dict(self) -> dict[str, Any]:
         said = self.statement
         return super().to_dict() | {
@@ -118,6 +121,7 @@ class PCPrior(Prior):
             "scale": said and said.scale.name,
             "share": said and getattr(said.scale, "share", None),
             "u": said and said.u,
+            "u_in_unit": said and said.shown,
             "alpha": said and said.alpha,
             "boundary": "keep" if self.keeps_boundary else "condition",
             "rate": self.rate,
@@ -229,17 +233,27 @@ def pc_prior(
     rate: float | None = None,
     boundary: str = "keep",
     share: float = 0.9,
+    convention: Convention = DEGREES,
 ) -> PCPrior:
     """The PC prior with P(quantity > u) = alpha, or with λ = `rate`.
 
-    `spread` is in radians, `circular-sd` and `arc` in degrees; `share` is what the arc holds.
-    `boundary="condition"` drops any mass at zero concentration, which changes the probability.
+    `family`: "von-mises", "wrapped-cauchy" or "cardioid". `base`: "uniform", "point-mass" or "cardioid".
+    `scale`: "resultant", "spread" (radians), "circular-sd" or "arc"; `share` is what the arc holds.
+    `convention`: a sample's, to give an SD or an arc in its unit and not in degrees.
+    `boundary`: "condition" drops any mass at zero concentration, which changes the probability.
+
+    >>> round(cpc.pc_prior(base="point-mass", u=0.5, alpha=0.5).rate, 3)
+    0.98
     """
     members = choose(FAMILIES, family, "family")
     origin = base_named(members, base)
     quantity = scale_named(scale, share)
     keeps = choose(KEEPS_BOUNDARY, boundary, "boundary")
-    statement = Statement(quantity, default_threshold(members, quantity) if u is None else u, alpha)
+    if u is not None and quantity.is_angle:
+        u = convention.to_degrees(u) * (1 + convention.axial)
+    statement = Statement(
+        quantity, default_threshold(members, quantity) if u is None else u, alpha, convention
+    )
     if rate is None:
         return calibrate(members, origin, statement, keeps)
     return at_rate(members, origin, statement, rate, keeps)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from circpc_core.angles import Floats, floats
+from circpc_core.angles import Convention, Floats, floats
 from circpc_core.families import Family
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.scales import Scale, Statement
@@ -73,6 +73,10 @@ class Prior(ABC):
         """The same prior on the concentration, with a prior on the mean direction."""
         return replace(self, direction=direction)
 
+    def written_in(self, convention: Convention) -> Self:
+        """The same prior, with any angle in its label written as these data's are."""
+        return self
+
     def to_dict(self) -> dict[str, Any]:
         expected = self.direction
         return {
@@ -122,7 +126,7 @@ class Prior(ABC):
     def logpdf(self, x: ArrayLike) -> Floats:
         """The log density of the continuous part, which integrates to 1 − `boundary_mass`."""
         x = floats(x)
-        z = np.clip(self._coordinate(x), Z_FLOOR, 710 if math.isinf(self.family.limit) else 40)
+        z = np.clip(self._coordinate(x), Z_FLOOR, 710 if self.family.is_unbounded else 40)
         inside = self.log_density(z) - self.family.log_jacobian(z) + math.log(self.continuous_mass)
         return np.where((x < 0) | (x > self.family.limit) | np.isposinf(x), -np.inf, inside)[()]
 

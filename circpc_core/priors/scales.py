@@ -12,7 +12,7 @@ from scipy.optimize.elementwise import find_root
 
 from circpc_core.angles import DEGREES, TAU, Convention, Floats, floats
 from circpc_core.errors import InputError, choose
-from circpc_core.families import VON_MISES, Family
+from circpc_core.families import Family
 from circpc_core.special.roots import invert
 
 
@@ -95,7 +95,7 @@ class Spread(Scale):
     suffix = " rad"
 
     def suits(self, family: Family) -> bool:
-        return family is VON_MISES
+        return family.is_unbounded
 
     def value(self, family: Family, z: ArrayLike) -> Floats:
         return TAU / (1 + family.concentration(z))
@@ -189,6 +189,11 @@ class Statement:
             f"P({share}{self.scale.symbol} > {self.scale.format(self.u, self.convention)}) = {self.alpha:.4g}"
         )
 
+    @property
+    def shown(self) -> float:
+        """U in the data's unit."""
+        return self.u / self.scale.unit_size(self.convention)
+
     def threshold(self, family: Family) -> float:
         """The z at which the quantity equals u."""
         scale = self.scale
@@ -202,7 +207,7 @@ class Statement:
             low, high = scale.limits(family)
             upper = f" and below {scale.format(high, self.convention)}" if math.isfinite(high) else ""
             raise InputError(
-                f"U = {self.u / scale.unit_size(self.convention):g} is out of range: the {family.title} "
+                f"U = {self.shown:g} is out of range: the {family.title} "
                 f"{scale.title} is above {scale.format(low, self.convention)}{upper}. "
                 "Choose a U well inside that range."
             )

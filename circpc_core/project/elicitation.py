@@ -5,7 +5,6 @@ So a belief keeps its meaning when the data's unit changes. These fields are als
 project file and the link: add to them, with defaults, but never rename or reinterpret one.
 """
 
-import math
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -53,8 +52,7 @@ class Judgement(Saved):
 
     def at(self, shown: float, convention: Convention) -> Self:
         """The judgement with U as typed in the data's unit."""
-        in_degrees = scale_named(self.scale).is_angle and convention.period != 360
-        return replace(self, u=float(f"{shown * 360 / convention.period:.14g}") if in_degrees else shown)
+        return replace(self, u=convention.to_degrees(shown) if scale_named(self.scale).is_angle else shown)
 
     def shown(self, convention: Convention) -> float:
         """U in the data's unit."""
@@ -95,9 +93,8 @@ class Expectation(Saved):
     probability: float = 0.9
 
     def prior(self, convention: Convention) -> DirectionPrior:
-        turns = 2 if convention.axial else 1
-        mean, arc = math.radians(self.direction % 360 * turns % 360), math.radians(self.arc * turns)
-        return DirectionPrior.within(mean, arc, self.probability)
+        in_degrees = replace(DEGREES, axial=convention.axial)
+        return DirectionPrior.within(self.direction, self.arc, self.probability, in_degrees)
 
 
 @dataclass(frozen=True)

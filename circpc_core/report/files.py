@@ -5,8 +5,7 @@ from os import PathLike
 
 import pandas as pd
 
-from circpc_core.analysis.dependence import Allowance, allow_for_dependence
-from circpc_core.analysis.fitted import Parametric
+from circpc_core.analysis.fit import Fit
 from circpc_core.saving import save
 
 # What a spreadsheet would run. A plain signed number is not among it.
@@ -28,14 +27,14 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def netcdf_bytes(fit: Parametric) -> bytes:
+def netcdf_bytes(fit: Fit) -> bytes:
     """For `arviz.from_netcdf`."""
     return bytes(fit.to_arviz().to_netcdf(engine="h5netcdf"))
 
 
-def write_report(fit: Parametric | Allowance[Parametric], path: str | PathLike[str]) -> None:
+def write_report(fit: Fit, path: str | PathLike[str]) -> None:
     """Write the HTML report of a fit, with widened intervals first if its rows are serially dependent."""
     # Plotly and Jinja take longer to import than a fit takes to run.
     from circpc_core.report.html import report_html
 
-    save(path, report_html(fit if isinstance(fit, Allowance) else allow_for_dependence(fit)).encode())
+    save(path, report_html(fit).encode())

@@ -3,6 +3,7 @@
 import numpy as np
 
 from circpc_core.angles import Floats
+from circpc_core.model.loss import term
 
 
 def normal_beta_loss(residuals: Floats, variance: Floats | float, b: float) -> Floats:
@@ -10,5 +11,4 @@ def normal_beta_loss(residuals: Floats, variance: Floats | float, b: float) -> F
     excess, log_peak = 1 / b - 1, -np.log(2 * np.pi * variance) / 2
     log_density = log_peak - residuals**2 / (2 * variance)
     integral = b**1.5 * np.exp(excess * log_peak)
-    reward = np.expm1(np.minimum(excess * log_density, 300)) / excess if excess else log_density
-    return integral - 1 - reward
+    return integral - 1 - term(log_density, 1 / b)

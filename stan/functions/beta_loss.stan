@@ -1,25 +1,13 @@
-// The parts of the beta-loss. Needs every family.
-
-// The log density at each t or, given a width, the log of its mean over the bin centred there.
-vector family_log_density(vector t, real z, int family, data real width, data matrix short_rule,
-                          data matrix long_rule) {
-  if (family == 3) {
-    return cardioid_log_bin_density(t, z, width);
-  }
-  if (family == 2) {
-    return width > 0 ? wrapped_cauchy_log_bin_density(t, z, width) : wrapped_cauchy_log_density(t, z);
-  }
-  return width > 0 ? von_mises_log_bin_density(t, z, width, short_rule, long_rule) : von_mises_log_density(t, z);
-}
+// The parts of the beta-loss. Needs families.stan.
 
 // The integral of p^beta, which for rounded angles is a sum over all the bins.
 // from_bin is the angle from the mean direction to any bin's centre.
-real power_integral(real from_bin, real z, data real beta, int family, int bins, int near_bins,
-                    data matrix short_rule, data matrix long_rule, data matrix power_rule) {
+real power_integral(real from_bin, real z, data real beta, int family, data real sharpening, int bins,
+                    int near_bins, data matrix short_rule, data matrix long_rule, data matrix power_rule) {
   if (family == 1 && bins == 0) {
     return exp(log_i0e(z + log(beta)) - beta * log_i0e(z) + (1 - beta) * log(2 * pi()));
   }
-  real sharpness = exp({0.5, 1.0, 0.0}[family] * log1p_exp(z));
+  real sharpness = exp(sharpening * log1p_exp(z));
   real total = 0;
   int count = 0;
   // Under a density that is many bins wide, it does not matter where the bins' edges fall.

@@ -1,19 +1,9 @@
-// Every prior on a concentration, as a log density in z. Needs pc.stan and the families.
-// Families: 1 von Mises, 2 wrapped Cauchy, 3 cardioid.
+// Every prior on a concentration, as a log density in z. Needs families.stan.
 // Kinds: 1 PC on the uniform base, 2 PC on the concentrated base, 3 gamma, 4 log-normal, 5 beta on psi.
 
 real component_log_density(real z, int family, int kind, data real first, data real second) {
   if (kind <= 2) {
-    int from_uniform = kind == 1;
-    if (family == 1) {
-      return pc_log_density(von_mises_distance(z, from_uniform), first,
-                            from_uniform ? positive_infinity() : 1);
-    }
-    if (family == 2) {
-      return pc_log_density(wrapped_cauchy_distance(z), first, positive_infinity());
-    }
-    return pc_log_density(cardioid_distance(z, from_uniform), first,
-                          sqrt(from_uniform ? 1 - log(2) : log(2)));
+    return family_pc_log_density(z, family, kind == 1, first);
   }
   if (kind == 3) {
     return first * (z + log(second)) - second * exp(z) - lgamma(first);

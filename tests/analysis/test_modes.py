@@ -6,9 +6,9 @@ from scipy import special, stats
 import circpc_core as cpc
 from circpc_core.angles import wrap
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.mixture.model import MODES, Mixture
-from circpc_core.engines.mixture.sampler import TWO_MODES, two_modes_inputs
 from circpc_core.engines.stan.build import compiled
+from circpc_core.engines.stan.programs import TWO_MODES, two_modes_inputs
+from circpc_core.engines.stan.target import MODES, Mixture
 from circpc_core.families import VON_MISES
 from tests.cases import WIDTHS, simulated
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
+from circpc_core.analysis.models import carry
 from pytest import approx
 
 import circpc_core as cpc
-from circpc_core.analysis.models import carry
 from circpc_core.analysis.uniformity import rayleigh_p
 from circpc_core.families import CARDIOID, WRAPPED_CAUCHY
 from tests.cases import PRIORS, simulated

@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import extremes
 from benchmarks.calibration import PRIORS, WIDTHS, mixture_ranks, ranks, uniformity
-from circpc_core.engines.mixture.model import MODES
+from circpc_core.engines.stan.target import MODES
 
 
 @pytest.mark.parametrize("kind", WIDTHS)

@@ -6,8 +6,8 @@ from scipy import stats
 from scipy.special import i0e, logsumexp
 
 import circpc_core as cpc
-from circpc_core.engines.beta_loss import penalties, tie_limit
 from circpc_core.families import FAMILIES
+from circpc_core.model.loss import penalties, tie_limit
 
 TAU = 2 * np.pi
 WIDTHS = {"exact": 0.0, "binned": TAU / 16}

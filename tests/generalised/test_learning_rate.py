@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 import circpc_core as cpc
 from circpc_core.cli.learning_rate import learning_rate_command
 from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.families import FAMILIES
 from circpc_core.generalised.one_sample.surfaces import Angles, Posteriors
-from circpc_core.generalised.stand_ins import stand_ins
 
 TAU = 2 * np.pi
 

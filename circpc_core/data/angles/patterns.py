@@ -4,62 +4,15 @@ import math
 
 import numpy as np
 
-from circpc_core.angles import TAU, Floats, circular_mean, wrap
+from circpc_core.angles import TAU, circular_mean, wrap
 from circpc_core.data.angles.ledger import glimpse
 from circpc_core.data.sample import Sample
 from circpc_core.data.vocabulary import names
 
 # Notices look at this many rows, so that they cost a large file nothing.
 _ENOUGH = 10_000
-_FEWEST_FOR_DEPENDENCE = 20
 # In standard deviations. A dip is looked for in many places, so this is more than the usual two.
 _DEEP = 3.2
-
-
-def is_sorted_by_angle(angles: Floats) -> bool:
-    """Whether the rows nearly always turn the same way, as a sorted file's do, whole or group by group."""
-    steps = wrap(np.diff(angles))
-    moves = np.count_nonzero(steps)
-    return bool(moves > 0 and max(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0)) >= 0.88 * moves)
-
-
-def _residuals(sample: Sample) -> Floats:
-    """sin(x − mean), about each group's own mean, and group by group."""
-    if sample.groups is None:
-        return np.sin(sample.angles - sample.centre)
-    codes = sample.groups.codes
-    means = np.arctan2(np.bincount(codes, np.sin(sample.angles)), np.bincount(codes, np.cos(sample.angles)))
-    return np.sin(sample.angles - means[codes])[np.argsort(codes, kind="stable")]
-
-
-def effective_size(sample: Sample) -> float:
-    """The effective sample size of sin(x − mean) in row order, by Geyer's initial monotone sequence.
-
-    It is n where the order says nothing (a tally, a sorted file, a few rows), and where neighbouring
-    rows are no more alike than chance would make them.
-    """
-    n = sample.n
-    if sample.counts is not None or n < _FEWEST_FOR_DEPENDENCE or is_sorted_by_angle(sample.angles):
-        return float(n)
-    series = _residuals(sample)
-    series = series - series.mean()
-    if series[1:] @ series[:-1] <= 3 / math.sqrt(n) * (series @ series) or np.ptp(series) < 1e-12:
-        return float(n)
-    size = 1 << (2 * n - 1).bit_length()
-    covariances = np.fft.irfft(np.abs(np.fft.rfft(series, size)) ** 2, size)[: n - n % 2]
-    pairs = (covariances[::2] + covariances[1::2]) / covariances[0]
-    time = 2 * np.minimum.accumulate(np.maximum(pairs, 0)).sum() - 1
-    return float(np.clip(n / time, 1, n))
-
-
-def effective_rate(sample: Sample) -> float:
-    """The effective sample size over n, or 1 if the rows are not serially dependent."""
-    size = effective_size(sample)
-    return size / sample.n if size < 0.8 * sample.n else 1.0
-
-
-def is_serially_dependent(sample: Sample) -> bool:
-    return effective_rate(sample) < 1
 
 
 def two_peaks(sample: Sample) -> tuple[float, float] | None:
@@ -146,11 +99,9 @@ def notices(sample: Sample) -> list[str]:
         sample.take(glimpse(len(sample.angles), _ENOUGH)) if is_large and sample.counts is None else sample
     )
     found = [_unit_notice(spread), _shape_notice(spread, sample.provenance.column or "")]
-    run = sample.take(np.arange(_ENOUGH)) if is_large and sample.counts is None else sample
-    if (rate := effective_rate(run)) < 1:
-        worth = float(f"{rate * sample.n:.2g}")
+    if (sample.take(np.arange(_ENOUGH)) if is_large and sample.counts is None else sample).effective_rate < 1:
         found.append(
-            f"Neighbouring rows are alike (serial dependence), so the {sample.n:,} angles carry about as much "
-            f"information as {worth:,.0f} independent ones. Intervals that assume independence are too narrow."
+            "Neighbouring rows are alike (serial dependence), so they carry less information than their number "
+            "suggests. Fits widen their intervals to match."
         )
     return [notice for notice in found if notice]

@@ -10,8 +10,9 @@ from scipy.special import i0e
 from circpc_core.angles import LOG_TAU, TAU, Floats, circular_mean, floats, versine, wrap
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
-from circpc_core.engines.quadrature.search import adapt
-from circpc_core.engines.quadrature.surface import Z_LOWEST, LogWeights, Surface
+from circpc_core.engines.quadrature.surface import Surface
+from circpc_core.engines.search import adapt
+from circpc_core.engines.survey import Z_LOWEST, LogWeights
 from circpc_core.families import VON_MISES
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.special.bessel import log_i0e, log_shortfall_and_slope

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from circpc_core.angles import Floats, wrap
+from circpc_core.angles import Floats
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
-from circpc_core.engines.quadrature.search import beyond, further_trials, merged, mesh_over, relative
-from circpc_core.engines.quadrature.surface import Z_LOWEST, LogWeights, Surface
+from circpc_core.engines.quadrature.surface import Surface
+from circpc_core.engines.search import mesh_over, relative
+from circpc_core.engines.survey import Z_LOWEST, LogWeights, survey
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.special.chebyshev import PANEL_SIZE, Curve, Mesh
-from circpc_core.special.condense import Run
 from circpc_core.special.sums import log_sum_exp
 
 _MOST_BLOCKS = 1500
@@ -32,7 +32,8 @@ class GridSurface(Surface):
         landmarks: Sequence[float],
     ) -> None:
         super().__init__(likelihood, expected)
-        self.mesh, self.mu_mesh = self._search(weights, landmarks)
+        along_z, along_mu = survey(likelihood, self.expected, weights, landmarks)
+        self.mesh, self.mu_mesh = mesh_over(*along_z), mesh_over(*along_mu)
         # Pointwise scores can be rougher in μ than the posterior is, as near a cardioid's zero.
         while (wide := self.mu_mesh.radius > _WIDEST_RADIUS).any():
             self.mu_mesh = self.mu_mesh.halve(wide)
@@ -74,39 +75,12 @@ class GridSurface(Surface):
         coarse &= mesh.divisible
         return mesh.halve(coarse) if coarse.any() else mesh.extended(marginals, limits)
 
-    def _log_kernel(self, z: Floats, mu: Floats, runs: list[Run], error: float) -> tuple[Floats, list[Run]]:
-        """The log of likelihood × prior on μ, shaped (z, μ)."""
-        return self.likelihood.log_kernel(z[:, None], mu, self.expected.log_density(mu), error, runs)
-
-    def _search(self, weights: LogWeights, landmarks: Sequence[float]) -> tuple[Mesh, Mesh]:
-        family = self.likelihood.family
-        z, mu = first_trials(self.likelihood, self.expected, landmarks)
-
-        def rough(z: Floats, mu: Floats) -> Floats:
-            return self._log_kernel(z, mu, self.likelihood.runs, 0.3)[0]
-
-        kernel = rough(z, mu)
-        while True:
-            # A peak's mass is its height times its width, and exact angles let the width shrink freely.
-            narrowing = 0 if self.likelihood.resolution else family.sharpening * np.logaddexp(0, z)
-            log_weights = weights(z) - narrowing
-            along_z = log_weights + kernel.max(1)
-            along_mu = (log_weights[:, :, None] + kernel).max(1)
-            more_z = np.append(further_trials(z, along_z, 3), beyond(z, along_z, family.z_limit))
-            more_mu = further_trials(mu, along_mu, 3)
-            if not len(more_z) + len(more_mu) or len(z) + len(mu) > 2000:
-                return mesh_over(z, along_z), mesh_over(mu, along_mu)
-            if len(more_mu):
-                mu, kernel = merged(mu, more_mu, kernel, rough(z, more_mu), axis=1)
-            if len(more_z):
-                z, kernel = merged(z, more_z, kernel, rough(more_z, mu), axis=0)
-
     def _joint(self) -> Floats:
         def block(z: Floats, mu: Floats) -> Floats:
             key = (z[0], z[-1], mu[0], mu[-1])
             if key not in self._blocks:
-                self._blocks[key], self.runs = self._log_kernel(
-                    z, mu, self.runs, 10 * self.likelihood.tolerance
+                self._blocks[key], self.runs = self.likelihood.log_kernel(
+                    z[:, None], mu, self.expected.log_density(mu), 10 * self.likelihood.tolerance, self.runs
                 )
             return self._blocks[key]
 
@@ -153,29 +127,3 @@ class GridSurface(Surface):
         for row in np.unique(rows):
             mu[rows == row] = Curve(self.mu_mesh, np.exp(self._log_given[row])).rough_ppf(levels[rows == row])
         return mu
-
-
-def first_trials(
-    likelihood: Likelihood, expected: DirectionPrior, landmarks: Sequence[float]
-) -> tuple[Floats, Floats]:
-    """Values of z and of μ from which to search. Higher z cost more, and are tried only if need be."""
-    sample, limit = likelihood.sample, likelihood.family.z_limit
-    (offsets, counts), (places, widths) = sample.distinct, likelihood.lumps
-    shortfall = sample.deficit / sample.n + likelihood.resolution**2 / 24
-    guess = min(math.log(max(sample.mean_resultant_length, 0.05) / max(shortfall, 1e-20)), limit - 2)
-    z = np.concatenate([[Z_LOWEST, -10], np.arange(-5, guess - 1.5, 2), guess + np.arange(-1, 2.1, 0.5)])
-    # Any sharp mode in μ sits on a cluster of the data, so one of these quantiles is near it.
-    clusters = offsets[np.searchsorted(np.cumsum(counts), (np.arange(9) + 0.5) / 9 * sample.n)]
-    mu = np.concatenate([np.linspace(-math.pi, math.pi, 13), clusters, wrap([expected.mean]), places])
-    if len(places):
-        # A robust loss may settle on a tight cluster, beyond a valley where the search would stop.
-        z = np.append(z, np.arange(z[-1] + 1.5, -math.log(widths.min()) / likelihood.family.sharpening, 1.5))
-    return np.unique(np.clip(np.append(z, landmarks), Z_LOWEST, limit)), _apart(mu)
-
-
-def _apart(points: Floats) -> Floats:
-    """Sorted, without the near repeats that would look like a flat top."""
-    ordered = np.unique(points)
-    gaps = np.diff(ordered, prepend=-np.inf, append=np.inf)
-    keep = gaps[:-1] > 1e-9 * np.minimum(gaps[1:], 1)
-    return ordered[keep]

@@ -9,17 +9,17 @@ from numpy.typing import ArrayLike
 
 from circpc_core.angles import Floats, floats
 from circpc_core.data.sample import Sample
-from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.pointwise import Scores
-from circpc_core.engines.posterior import Posterior
+from circpc_core.engines.marginals import Marginal
+from circpc_core.engines.posterior import DRAWS, Evidence, Posterior
 from circpc_core.engines.quadrature.quadrature import Quadrature
-from circpc_core.engines.quadrature.search import relative
-from circpc_core.priors.prior import Prior
+from circpc_core.engines.scores import Scores
+from circpc_core.engines.search import relative
+from circpc_core.model.draws import Draws
+from circpc_core.model.model import Model
+from circpc_core.model.shapes import ANGLE, Parameter
 from circpc_core.special.chebyshev import Curve
 from circpc_core.special.condense import smoothly
-
-_DRAWS = 4000
 
 
 class _CoordinateMarginal:
@@ -60,10 +60,8 @@ class _CoordinateMarginal:
 
 
 class ExactPosterior(Posterior):
-    engine = "exact"
-
-    def __init__(self, quadrature: Quadrature, index: int) -> None:
-        super().__init__(quadrature.likelihood, quadrature.priors[index], quadrature.evidences[index])
+    def __init__(self, model: Model, quadrature: Quadrature, index: int) -> None:
+        super().__init__(model, quadrature.likelihood)
         self.quadrature, self._index = quadrature, index
 
     @cached_property
@@ -73,6 +71,13 @@ class ExactPosterior(Posterior):
     @cached_property
     def mu(self) -> Curve:
         return self.quadrature.surface.direction(self.z.weights)
+
+    def marginal(self, parameter: Parameter) -> Marginal:
+        return self.mu if parameter.kind == ANGLE else self.z
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.quadrature.evidences[self._index]
 
     @property
     def scores(self) -> Scores:
@@ -85,24 +90,26 @@ class ExactPosterior(Posterior):
         return {"nodes": len(mesh.nodes), "quadrature_error": float(error)}
 
     def draws_given_direction(self, size: int | None, rng: np.random.Generator) -> Draws:
-        z = self.z.ppf(rng.random(size or _DRAWS))
-        return Draws.single(self.prior.family, self.quadrature.surface.draw_directions(z, rng), z)
+        z = self.z.ppf(rng.random(size or DRAWS))
+        return Draws.single(self.model.family, self.quadrature.surface.draw_directions(z, rng), z)
 
     def log_predictive_given_direction(self, offsets: Floats) -> Floats:
         shares = self.quadrature.log_shares[self._index]
         return smoothly(lambda x: self.quadrature.surface.log_predictive(x, shares), offsets, 1e-4)
 
 
-def exact_posteriors(
-    sample: Sample, priors: Sequence[Prior], eta: float = 1.0, beta: float = 1.0
-) -> list[ExactPosterior]:
-    """In the order given. Priors that can share a surface do."""
-    sharing: dict[tuple[object, object], list[int]] = {}
-    for place, prior in enumerate(priors):
-        sharing.setdefault((prior.family, prior.direction), []).append(place)
+def supports(model: Model) -> bool:
+    return not model.shape.is_mixture
+
+
+def exact_posteriors(sample: Sample, models: Sequence[Model]) -> list[ExactPosterior]:
+    """Of one mode, in the order given. Models that can share a surface do."""
+    sharing: dict[object, list[int]] = {}
+    for place, model in enumerate(models):
+        sharing.setdefault((model.family, model.expected, model.loss), []).append(place)
     found: dict[int, ExactPosterior] = {}
     for places in sharing.values():
-        group = [priors[place] for place in places]
-        quadrature = Quadrature(Likelihood.of(sample, group[0].family, eta, beta), group)
-        found |= {place: ExactPosterior(quadrature, index) for index, place in enumerate(places)}
-    return [found[place] for place in range(len(priors))]
+        priors = [models[place].prior for place in places]
+        quadrature = Quadrature(Likelihood.of(sample, models[places[0]]), priors)
+        found |= {place: ExactPosterior(models[place], quadrature, i) for i, place in enumerate(places)}
+    return [found[place] for place in range(len(models))]

@@ -8,14 +8,17 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from circpc_core.angles import Floats
+from circpc_core.angles import Floats, wrap
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.pointwise import Pointwise, Scores
+from circpc_core.engines.pointwise import Pointwise
 from circpc_core.engines.posterior import Evidence
+from circpc_core.engines.quadrature import measure
 from circpc_core.engines.quadrature.conjugate import ConjugateSurface
 from circpc_core.engines.quadrature.grid import GridSurface
-from circpc_core.engines.quadrature.search import relative
-from circpc_core.engines.quadrature.surface import Z_LOWEST, Surface
+from circpc_core.engines.quadrature.surface import Surface
+from circpc_core.engines.scores import Scores
+from circpc_core.engines.search import relative
+from circpc_core.engines.survey import Z_LOWEST
 from circpc_core.errors import InputError
 from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import tabulate
@@ -49,16 +52,13 @@ class Quadrature:
         self.log_densities = self.surface.log_posteriors[: len(priors)].copy()
         self.log_tails = np.full((len(priors), 2), -np.inf)
         if self.flat_below or self.flat_above:
-            self.log_tails = self.log_tail_masses(np.array([prior.tails(self.ends) for prior in priors]))
+            below, above = np.stack([prior.tails(self.ends) for prior in priors], 1)
+            self.log_tails = self.log_tail_masses((below, above))
         self.log_shares, log_totals = self.shares(self.log_densities, self.log_tails)
         self.log_tails -= log_totals[:, None]
         self.log_densities -= log_totals[:, None]
         if reaches_limit and not self.flat_above and self.log_densities[:, -1].max() > math.log(1e-5):
-            raise InputError(
-                f"The {likelihood.family.title}'s concentration would be too high to compute. If the angles "
-                "are equal apart from rounding, give their resolution; otherwise check the unit and the prior"
-                f"{', or raise η' * (likelihood.eta < 1)}."
-            )
+            raise likelihood.too_sharp()
         self.evidences = [
             Evidence.weigh(float(total), likelihood, prior)
             for total, prior in zip(log_totals, priors, strict=True)
@@ -67,26 +67,42 @@ class Quadrature:
     def _log_weights(self, z: Floats) -> Floats:
         """A row for each prior, then one for each moment that a slowly falling tail would carry."""
         rows = [prior.log_density(z) for prior in self.priors]
-        if math.isinf(self.likelihood.family.limit) and math.isfinite(self.likelihood.tail_decay):
+        if self.likelihood.family.is_unbounded and math.isfinite(self.likelihood.tail_decay):
             rows += [
                 row + self.likelihood.finite_moments(p) * z for row, p in zip(rows, self.priors, strict=True)
             ]
-        return np.array(rows)
+        return np.array(rows + [row + tilt for tilt in self._tilts(z) for row in rows[: len(self.priors)]])
+
+    def _tilts(self, z: Floats) -> list[Floats]:
+        """The log densities of outliers that a β-loss discounts.
+
+        They are predicted from far out in the posterior's tail, so the mesh has to reach there too.
+        """
+        return [self.likelihood.log_density(distance, z) for distance in self._discounted]
+
+    @cached_property
+    def _discounted(self) -> Floats:
+        """Distances from the sample's core, in even ratios out to the farthest angle."""
+        likelihood = self.likelihood
+        if likelihood.beta <= 1 or likelihood.predicted is not None or not likelihood.family.sharpening:
+            return np.empty(0)
+        middle, width = likelihood.core
+        distances = np.sort(np.abs(wrap(likelihood.sample.distinct[0] - middle)))
+        wanted = distances[-1] / 1.5 ** np.arange(40)
+        return np.unique(distances[np.searchsorted(distances, wanted[wanted > 3 * width])])
 
     @property
     def ends(self) -> Floats:
         return self.surface.mesh.nodes[[0, -1]]
 
-    def log_tail_masses(self, tails: Floats) -> Floats:
-        """From priors' (below, above) probabilities at the two ends, shaped (prior, 2, 2)."""
-        beyond = np.diagonal(tails, axis1=1, axis2=2) * [self.flat_below, self.flat_above]
-        with np.errstate(divide="ignore"):
-            return np.log(beyond) + self.surface.log_marginal[[0, -1]]
+    def log_tail_masses(self, tails: tuple[Floats, Floats]) -> Floats:
+        """From priors' probabilities below and above the `ends`, each shaped (prior, end)."""
+        level = (self.flat_below, self.flat_above)
+        return measure.log_tail_masses(tails, level) + self.surface.log_marginal[[0, -1]]
 
     def shares(self, log_densities: Floats, log_tails: Floats) -> tuple[Floats, Floats]:
         """Each node's log share of each posterior, and the log of the total that was shared out."""
-        log_masses = log_densities + np.log(self.surface.mesh.weights)
-        log_masses[:, [0, -1]] = np.logaddexp(log_masses[:, [0, -1]], log_tails)
+        log_masses = measure.with_ends(log_densities + np.log(self.surface.mesh.weights), log_tails)
         log_totals = log_sum_exp(log_masses)
         return log_masses - log_totals[:, None], log_totals
 
@@ -133,7 +149,7 @@ class Quadrature:
         if self.flat_above and likelihood.family.sharpening and not likelihood.resolution:
             # The density at the angle itself grows without bound along a tail that keeps its weight.
             waic[:] = np.nan
-        return [Scores(sample.distinct[1], *rows) for rows in zip(loo, waic, strict=True)]
+        return [Scores(sample, *rows) for rows in zip(loo, waic, variance, strict=True)]
 
     def _off_mesh(self, log_factors: Floats) -> NDArray[np.bool_]:
         """Which factors, shaped (node, angle), turn a posterior into one that the mesh does not hold."""

@@ -12,11 +12,12 @@ import numpy as np
 
 from circpc_core.angles import Floats, wrap
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.pointwise import Pointwise, Scores
+from circpc_core.engines.pointwise import Pointwise
 from circpc_core.engines.progress import Progress
-from circpc_core.engines.quadrature.grid import first_trials
-from circpc_core.engines.quadrature.search import adapt
-from circpc_core.engines.quadrature.surface import Z_LOWEST
+from circpc_core.engines.quadrature import measure
+from circpc_core.engines.scores import Scores
+from circpc_core.engines.search import adapt
+from circpc_core.engines.survey import Z_LOWEST, first_trials
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.prior import Prior
 from circpc_core.special.chebyshev import Mesh
@@ -40,7 +41,7 @@ class _Axis:
 
     def log_prior(self, x: Floats) -> Floats:
         if self.is_concentration:
-            return self.prior.log_density(x) + math.log(self.prior.continuous_mass)
+            return measure.log_density(self.prior, x)
         return self.prior.direction.log_density(x + self.centre)
 
     def trials(self, likelihood: Likelihood) -> Floats:
@@ -53,8 +54,9 @@ class _Axis:
         if not self.is_concentration:
             return nodes, log_weights
         ends = np.array([Z_LOWEST, self.limit])
-        masses = np.diagonal(np.array(self.prior.whole_tails(ends))) * [1, mesh.upper[-1] >= self.limit]
-        return np.append(nodes, ends[masses > 0]), np.append(log_weights, np.log(masses[masses > 0]))
+        masses = measure.log_end_masses(self.prior, ends, (True, mesh.upper[-1] >= self.limit))
+        held = np.isfinite(masses)
+        return np.append(nodes, ends[held]), np.append(log_weights, masses[held])
 
 
 class _Member:
@@ -78,7 +80,8 @@ class _Member:
         """
         z, mu = self._z_and_mu(shared, own)
         whole = self.likelihood.log_kernel(z, mu, log_weights, _TOLERANCE)[0]
-        return np.array([whole, *(whole - self.likelihood.log_density(x - mu, z) for x in self._extremes)])
+        farthest = (self.likelihood.log_density(x - mu, z) for x in self._extremes)
+        return np.array([whole, *(whole - self.likelihood.eta * own for own in farthest)])
 
     def integrate(self, shared: Floats) -> tuple[Floats, Floats]:
         """The own parameter's nodes, and the variants' terms at them."""
@@ -100,10 +103,11 @@ class _Member:
 
         def at(offsets: Floats) -> Floats:
             log_p = self.likelihood.log_density(offsets - mu[..., None], z[..., None])
-            return Pointwise.average(log_p, log_given, log_p).mix(log_shares).scores()
+            log_f = self.likelihood.log_factor(log_p, np.zeros(()))
+            return Pointwise.average(log_p, log_given, log_f).mix(log_shares).scores()
 
-        loo, waic, _ = tabulate(at, self.likelihood.runs, 1e-6)
-        return Scores(self.likelihood.sample.distinct[1], loo, waic)
+        loo, waic, penalty = tabulate(at, self.likelihood.runs, 1e-6)
+        return Scores(self.likelihood.sample, loo, waic, penalty)
 
 
 def fit_sharing(

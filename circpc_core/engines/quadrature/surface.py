@@ -1,7 +1,6 @@
 """A likelihood integrated over μ, at the concentration nodes of a mesh."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 
 import numpy as np
 
@@ -10,12 +9,6 @@ from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.special.chebyshev import Curve, Mesh
-
-# Below this z the likelihood is the uniform's, to double precision.
-Z_LOWEST = -20.0
-
-# z → log weights with a row for each posterior that the mesh must resolve.
-LogWeights = Callable[[Floats], Floats]
 
 
 class Surface(ABC):
@@ -26,7 +19,7 @@ class Surface(ABC):
 
     def __init__(self, likelihood: Likelihood, expected: DirectionPrior) -> None:
         self.likelihood = likelihood
-        self.expected = DirectionPrior(expected.mean - likelihood.sample.centre, expected.kappa)
+        self.expected = expected.seen_from(likelihood.sample.centre)
 
     @abstractmethod
     def direction(self, weights: Floats) -> Curve:

@@ -6,17 +6,12 @@ from typing import Any
 import numpy as np
 
 from circpc_core.angles import Floats, circular_mean, wrap
+from circpc_core.engines.marginals import array_stats
 
 RHAT_LIMIT = 1.01
 ESS_FLOOR = 400
 PARETO_LIMIT = 0.7
-
-
-def array_stats() -> Any:
-    """ArviZ's array functions. Importing them takes longer than an exact fit, so it waits until needed."""
-    from arviz_stats.base import array_stats
-
-    return array_stats
+EBFMI_FLOOR = 0.3
 
 
 def about_their_mean(directions: Floats) -> Floats:
@@ -24,9 +19,11 @@ def about_their_mean(directions: Floats) -> Floats:
     return wrap(directions - circular_mean(directions))
 
 
-def chain_diagnostics(parameters: Mapping[str, Floats], divergent: Floats) -> dict[str, Any]:
+def chain_diagnostics(
+    parameters: Mapping[str, Floats], steps: Mapping[str, np.ndarray], deepest: int
+) -> dict[str, Any]:
     """From arrays shaped (chain, draw). The top-level figures are the worst over the parameters."""
-    stats, stacked = array_stats(), np.array(list(parameters.values()))
+    stats, stacked, divergent = array_stats(), np.array(list(parameters.values())), steps["diverging"]
     with np.errstate(invalid="ignore", divide="ignore"):
         figures = {
             "rhat": stats.rhat(stacked),
@@ -37,6 +34,10 @@ def chain_diagnostics(parameters: Mapping[str, Floats], divergent: Floats) -> di
         "chains": divergent.shape[0],
         "draws": divergent.size,
         "divergences": int(divergent.sum()),
+        "ebfmi": float(stats.bfmi(steps["energy"]).min()),
+        "tree_depth": int(steps["tree_depth"].max()),
+        "tree_depth_limit": deepest,
+        "at_tree_depth_limit": int((steps["tree_depth"] >= deepest).sum()),
         "rhat": float(figures["rhat"].max()),
         "ess_bulk": float(figures["ess_bulk"].min()),
         "ess_tail": float(figures["ess_tail"].min()),
@@ -55,4 +56,8 @@ def chain_warnings(diagnostics: Mapping[str, Any], remedy: str) -> list[str]:
         found.append(f"the draws are worth only {ess:.0f} independent ones (under {ESS_FLOOR})")
     if diagnostics["divergences"]:
         found.append(f"{diagnostics['divergences']} of {diagnostics['draws']:,} steps diverged")
+    if diagnostics["ebfmi"] < EBFMI_FLOOR:
+        found.append(
+            f"the tails are poorly explored (E-BFMI {diagnostics['ebfmi']:.2f}, under {EBFMI_FLOOR})"
+        )
     return [f"Stan's draws may be unreliable: {'; '.join(found)}. {remedy}"] if found else []

@@ -4,22 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from circpc_core.engines.beta_loss import term
-from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.errors import InputError
 from circpc_core.families import FAMILIES
+from circpc_core.model.draws import Draws
+from circpc_core.model.loss import term
 from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import condensed_sum
 from circpc_core.special.legendre import unit_rule
 
 _KINDS = ("pc-uniform", "pc-concentrated", "gamma", "log-normal", "beta")
-
-
-def checked_seed(seed: int) -> int:
-    if not (isinstance(seed, int | np.integer) and 0 <= seed < 2**31):
-        raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {seed!r}.")
-    return int(seed)
 
 
 _RULES = {"short_rule": unit_rule(5), "long_rule": unit_rule(14)}
@@ -29,7 +22,6 @@ def prior_inputs(prior: Prior) -> dict[str, Any]:
     components = prior.components
     return {
         "family": list(FAMILIES).index(prior.family.name) + 1,
-        "z_limit": prior.family.z_limit,
         "C": len(components),
         "kinds": [_KINDS.index(component.kind) + 1 for component in components],
         "terms": np.array([component[1:] for component in components], float),

@@ -1,119 +1,219 @@
-"""The Stan engine's posterior. Stan samples given a direction; the weight on none is the quadrature's."""
+"""The Stan engine's posterior, for any shape. It stands on its own draws, and takes what quadrature can add."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from circpc_core.angles import TAU, Floats, wrap
-from circpc_core.engines.beta_loss import NEAR_BINS, UNIT_RULE
-from circpc_core.engines.draws import Draws
-from circpc_core.engines.marginals import DirectionSummary, SampledMarginal, direction_summary
-from circpc_core.engines.pointwise import Scores
-from circpc_core.engines.posterior import Posterior
+from circpc_core.angles import Floats, wrap
+from circpc_core.data.sample import Sample
+from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.marginals import DirectionSummary, Interval, SampledMarginal
+from circpc_core.engines.posterior import Evidence, Posterior
 from circpc_core.engines.progress import Progress
-from circpc_core.engines.stan.build import PROGRAMS
-from circpc_core.engines.stan.diagnostics import PARETO_LIMIT, about_their_mean, chain_diagnostics
-from circpc_core.engines.stan.inputs import angle_inputs, prior_inputs
+from circpc_core.engines.quadrature.posterior import exact_posteriors, supports
+from circpc_core.engines.scores import Scores
+from circpc_core.engines.stan.diagnostics import (
+    PARETO_LIMIT,
+    about_their_mean,
+    chain_diagnostics,
+    chain_warnings,
+)
+from circpc_core.engines.stan.evidence import bridged_log_evidence
+from circpc_core.engines.stan.programs import one_mode, two_modes
 from circpc_core.engines.stan.run import Sampling, run_nuts
-from circpc_core.engines.stan.scores import sampled_log_predictive, sampled_scores
+from circpc_core.engines.stan.scores import MOST_VARIANCE, sampled_log_predictive, sampled_scores
+from circpc_core.engines.stan.target import Target
+from circpc_core.errors import InputError
+from circpc_core.model.draws import Draws
+from circpc_core.model.model import Model
+from circpc_core.model.shapes import ANGLE, POSITIVE, Parameter
 
-ONE_MODE = PROGRAMS / "one_mode.stan"
 _TOO_FEW_FOR_PSIS = 5
+# Four standard errors of a median from the fewest effective draws that pass without a warning.
+_ASTRAY = 0.1
+_MOST_RUNS = 4
+_STEPS = {"diverging": "divergent__", "energy": "energy__", "tree_depth": "treedepth__"}
 
 
 class StanPosterior(Posterior):
     engine = "stan"
 
-    def __init__(self, exact: Posterior, output: dict[str, Floats]) -> None:
-        super().__init__(exact.likelihood, exact.prior, exact.evidence)
-        self._exact = exact
-        # Each is shaped (chain, draw).
-        self.mu_chains, self.z_chains, self.divergent = wrap(output["mu"]), output["z"], output["divergent__"]
-        self._draws = Draws.single(self.prior.family, self.mu_chains, self.z_chains)
+    def __init__(self, target: Target, points: Floats, steps: dict[str, np.ndarray], deepest: int) -> None:
+        super().__init__(target.model, target.likelihood)
+        self.target, self._points, self._steps, self._deepest = target, points, steps, deepest
+        self._draws, self._chains = target.draws(points), len(steps["energy"])
+        self._marginals: dict[Parameter, SampledMarginal] = {}
 
     @cached_property
-    def z(self) -> SampledMarginal:
-        return SampledMarginal(self.z_chains)
+    def _exact(self) -> Posterior | None:
+        with suppress(InputError):
+            return exact_posteriors(self.sample, [self.model])[0] if supports(self.model) else None
+        return None
+
+    @property
+    def without_noise(self) -> Posterior:
+        return self._exact or self
+
+    def marginal(self, parameter: Parameter) -> SampledMarginal:
+        if parameter not in self._marginals:
+            values = wrap(self._draws.of(parameter)) if parameter.kind == ANGLE else self._draws.of(parameter)
+            is_bounded = parameter.kind == POSITIVE and self.target.narrowest
+            self._marginals[parameter] = SampledMarginal(
+                np.minimum(values, self.target.z_limit) if is_bounded else values
+            )
+        return self._marginals[parameter]
+
+    def _summarise(self, parameter: Parameter, level: float, at_zero: float) -> DirectionSummary | Interval:
+        # Draws always have a mean direction, if only by chance.
+        if parameter.kind == ANGLE and self._exact and math.isnan(self._exact.summary(parameter, level).mean):
+            return self._exact.summary(parameter, level)
+        return super()._summarise(parameter, level, at_zero)
+
+    def finite_moments(self, parameter: Parameter) -> int:
+        # Once any draw reaches a mode's bound, the moments are the bound's and not the data's.
+        if self.target.narrowest:
+            return 0 if self._at_bound[parameter.component] else 2
+        return super().finite_moments(parameter)
+
+    @property
+    def _at_bound(self) -> Floats:
+        return (self._draws.z >= self.target.z_limit).mean(0)
 
     @cached_property
-    def mu(self) -> SampledMarginal:
-        return SampledMarginal(self.mu_chains)
+    def evidence(self) -> Evidence:
+        if self._exact:
+            return self._exact.evidence
+        estimate, se = bridged_log_evidence(self.target, self._points, np.random.default_rng(0))
+        return Evidence.weigh(
+            estimate, self.likelihood, self.model.prior if self.model.boundary_mass else None, se
+        )
 
     @cached_property
     def scores(self) -> Scores:
-        scores = sampled_scores(
-            self._draws, self.likelihood, len(self.z_chains), self.evidence.boundary_log_odds
-        )
-        assert scores.pareto_k is not None
+        log_odds = self.evidence.boundary_log_odds if self.model.boundary_mass else -math.inf
+        own = sampled_scores(self._draws, self.likelihood, self._chains, log_odds)
+        assert own.pareto_k is not None
         # Where importance sampling fails, or could without showing it, the quadrature has the answer.
-        failed = (scores.pareto_k > PARETO_LIMIT) | (self.likelihood.sample.n < _TOO_FEW_FOR_PSIS)
-        return (
-            replace(scores, loo=np.where(failed, self._exact.scores.loo, scores.loo))
-            if failed.any()
-            else scores
+        failed = (
+            (own.pareto_k > PARETO_LIMIT)
+            | (own.penalty > MOST_VARIANCE)
+            | (self.sample.n < _TOO_FEW_FOR_PSIS)
         )
+        if not (failed.any() and self._exact):
+            return own
+        loo, waic, penalty = (
+            np.where(failed, getattr(self._exact.scores, name), getattr(own, name))
+            for name in ("loo", "waic", "penalty")
+        )
+        return replace(own, loo=loo, waic=waic, penalty=penalty)
 
-    @cached_property
-    def direction(self) -> DirectionSummary:
-        # Draws always have a mean, if only by chance.
-        exact = self._exact.direction
-        return exact if math.isnan(exact.mean) else direction_summary(self.mu, self.likelihood.sample.centre)
+    @property
+    def sampler_stats(self) -> dict[str, np.ndarray]:
+        return self._steps
 
     @cached_property
     def diagnostics(self) -> dict[str, Any]:
-        chains = {"direction": about_their_mean(self.mu_chains), "concentration": self.z_chains}
-        return chain_diagnostics(chains, self.divergent)
+        chains = {
+            p.name: (about_their_mean if p.kind == ANGLE else np.asarray)(self._draws.of(p)).reshape(
+                self._chains, -1
+            )
+            for p in self.model.parameters
+            if p.is_free
+        }
+        loo = {
+            "p_loo": self.scores.totals["p_loo"],
+            "pareto_k_high": self.scores.count_pareto_k(PARETO_LIMIT),
+        }
+        return chain_diagnostics(chains, self._steps, self._deepest) | loo
+
+    @property
+    def sampling_warnings(self) -> list[str]:
+        exact, levels = self._exact, np.array([0.05, 0.5, 0.95])
+        remedy = "The data may not support this many modes, or may allow several ways to place them."
+        found = chain_warnings(self.diagnostics, "The exact engine has no such trouble." if exact else remedy)
+        # Chains that all miss a distant mode agree with each other, so R-hat cannot see it. Quadrature can.
+        if exact and not found and np.abs(exact.z.cdf(self.z.ppf(levels)) - levels).max() > _ASTRAY:
+            found.append("Stan's draws miss part of the exact posterior. Use the exact engine's result.")
+        if unstable := self.diagnostics["pareto_k_high"]:
+            found.append(
+                f"Pareto k is above {PARETO_LIMIT} for {unstable:,} of the {self.sample.n:,} angles: each sways the "
+                f"fit a great deal. Their scores {'come from the exact engine' if exact else 'are unreliable'}."
+            )
+        return found
+
+    @property
+    def cautions(self) -> list[str]:
+        sample, share, least = self.sample, float(self._at_bound.max()), self.target.narrowest
+        if not least or (share < 0.001 and (sample.resolution or sample.distinct[1].max() == 1)):
+            return super().cautions
+        return [
+            f"So that no mode can collapse onto a few angles, κ is bounded at {least**-2:.3g} (an SD of "
+            f"{sample.convention.format_width(least)}). "
+            + (f"{share:.1%} of the draws reach the bound." if share else "No draw reaches the bound.")
+        ]
+
+    def labelled_like(self, other: Posterior) -> Self:
+        if self.model.shape.peaks < 2 or other.model.shape != self.model.shape:
+            return self
+        rng = np.random.default_rng(0)
+        ours, theirs = (
+            self.target.lean(one.draws_given_direction(400, rng)).mean(0) for one in (self, other)
+        )
+        if ours @ theirs >= 0:
+            return self
+        return type(self)(
+            self.target, self.model.shape.labellings(self._points)[1], self._steps, self._deepest
+        )
 
     def draws_given_direction(self, size: int | None, rng: np.random.Generator) -> Draws:
-        return self._draws if size is None else self._draws.pick(size, rng)
+        own = self._draws
+        return own if size is None else own[rng.choice(len(own), size, replace=size > len(own))]
 
     def log_predictive_given_direction(self, offsets: Floats) -> Floats:
         return sampled_log_predictive(self._draws, self.likelihood, offsets)
 
 
-def one_mode_inputs(exact: Posterior) -> dict[str, Any]:
-    likelihood, prior, sample = exact.likelihood, exact.prior, exact.likelihood.sample
-    direction, family = exact.direction, prior.family
-    low, middle, high = exact.z.ppf([0.16, 0.5, 0.84]).tolist()
-    probes = None
-    if not likelihood.is_conjugate:
-        far_out = np.array([1e-5, 0.02, 0.16, 0.5, 0.84, 0.98, 1 - 1e-5])
-        probes = Draws.single(family, *np.meshgrid(exact.mu.ppf(far_out), exact.z.ppf(far_out[::2])))
-    has_mean = not math.isnan(direction.mean)
-    # A 90% arc spans 3.3 SDs, and the program's tanh stretches by π/2.
-    mu_scale = (direction.width if has_mean else 1.8 * math.pi) / (3.3 * math.pi / 2)
-    return (
-        prior_inputs(prior)
-        | angle_inputs(likelihood, probes)
-        | {
-            "n": sample.n,
-            "deficit": sample.deficit,
-            "eta": likelihood.eta,
-            "beta": likelihood.beta,
-            "bins": round(TAU / likelihood.resolution) if likelihood.resolution else 0,
-            "near_bins": NEAR_BINS,
-            "bin_centre": sample.distinct[0][0],
-            "power_rule": UNIT_RULE,
-            "expected_mu": prior.direction.mean - sample.centre,
-            "expected_kappa": prior.direction.kappa,
-            "z_centre": middle,
-            "z_scale": (high - low) / 2,
-            "mu_centre": direction.mean - sample.centre if has_mean else 0.0,
-            "mu_scale": mu_scale,
-            # One bin, or a firm expectation, fixes the direction's spread whatever the concentration.
-            "sharpening": 0 if likelihood.bins_spanned == 1 or prior.direction.kappa else family.sharpening,
-        }
-    )
+def _node_error(target: Target, data: dict[str, Any], points: Floats) -> float:
+    draws, likelihood = target.draws(points), target.likelihood
+    seen = draws.log_density(data["angles"], likelihood.resolution)
+    totals = likelihood.log_factor(seen, likelihood.penalty_at(draws)) @ data["weights"]
+    return float(np.abs(totals - likelihood.at_draws(draws)).mean())
 
 
-def stan_posterior(exact: Posterior, seed: int, sampling: Sampling, progress: Progress) -> StanPosterior:
-    """Sample the posterior that `exact` holds by quadrature."""
-    # Smaller steps cope with the skew and funnels of a posterior that the data barely shape.
-    vague = not exact.direction.width < 1 or exact.likelihood.sample.n < 20 or exact.likelihood.tail_decay < 5
-    output = run_nuts(
-        ONE_MODE, one_mode_inputs(exact), seed, sampling, progress, adapt_delta=0.97 if vague else 0.8
-    )
-    return StanPosterior(exact, output)
+def stan_posterior(
+    sample: Sample, model: Model, seed: int, sampling: Sampling, progress: Progress, narrowest: float = 0.0
+) -> StanPosterior:
+    """Sample given a direction. A mixture finds its own `narrowest` SD unless it is given one."""
+    shape, likelihood = model.shape, Likelihood.of(sample, model)
+    begin = two_modes if shape.is_mixture else one_mode
+    start = begin(Target(model, likelihood, narrowest), sampling.chains, np.random.default_rng(seed))
+    for _ in range(_MOST_RUNS):
+        data, size = start.data, sampling.chains * sampling.draws
+        output = run_nuts(
+            start.program, data, seed, sampling, progress, start.inits, start.adapt_delta, start.max_depth
+        )
+        parts = (("weight_logit", shape.components - 1), ("z", shape.peaks), ("mu", shape.directions))
+        points = np.hstack([output[name].reshape(size, -1)[:, :count] for name, count in parts if count])
+        # Nodes chosen at the probes must hold where Stan really went.
+        visited = points[:: size // 200]
+        if data["K"] in (0, len(sample.distinct[0])) or _node_error(start.target, data, visited) < 0.02:
+            break
+        start = replace(start, probes=np.vstack([start.probes, visited]))
+    else:
+        raise InputError(
+            "Stan's chains would not settle on these angles. Fit a simpler model, or try another seed."
+        )
+    if (
+        not (shape.is_mixture or likelihood.levels_off)
+        and (points[:, 0] > model.family.z_limit).mean() > 0.01
+    ):
+        raise likelihood.too_sharp()
+    steps = {name: output[column] for name, column in _STEPS.items()} | {
+        "diverging": output["divergent__"] > 0
+    }
+    points = start.target.relabelled(points, int(output["lp__"].argmax()))
+    return StanPosterior(start.target, points, steps, start.max_depth)

@@ -6,10 +6,11 @@ from contextlib import suppress
 import numpy as np
 
 from circpc_core.angles import Floats
-from circpc_core.engines.draws import Draws
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.pointwise import Pointwise, Scores
-from circpc_core.engines.stan.diagnostics import array_stats
+from circpc_core.engines.marginals import array_stats
+from circpc_core.engines.pointwise import Pointwise
+from circpc_core.engines.scores import Scores
+from circpc_core.model.draws import Draws
 from circpc_core.special.condense import condensed_sum, smoothly, tabulate
 from circpc_core.special.sums import log_sum_exp
 
@@ -19,6 +20,8 @@ _SPREAD = 24
 # ...and then at those whose interpolated k is worrying, worst first.
 _WORRYING = 0.4
 _MOST_FOLLOWED_UP = 300
+# An angle whose log density varies more than this is predicted from a tail that few draws reach.
+MOST_VARIANCE = 1.0
 
 
 def _smoothed(log_p: Floats, log_f: Floats) -> tuple[float, float]:
@@ -62,7 +65,8 @@ def _monte_carlo_se(draws: Draws, likelihood: Likelihood, chains: int) -> float:
         log_p = draws.log_density(offsets, likelihood.resolution)
         log_f = likelihood.log_factor(log_p, penalty)
         removed, replaced = (np.exp(v - log_sum_exp(v, 0)) for v in (-log_f, log_p - log_f))
-        return len(draws) * (replaced - removed)
+        # The quadrature scores the outliers that a β-loss discounts.
+        return len(draws) * (replaced - removed) * (likelihood.beta == 1 or log_p.var(0) <= MOST_VARIANCE)
 
     total, _ = condensed_sum(influence, likelihood.runs, lambda sums: 0.3 + 0.1 * np.abs(sums))
     return float(array_stats().mcse(total.reshape(chains, -1)))
@@ -94,6 +98,6 @@ def sampled_scores(
     whole = rows._replace(log_removed=rows.log_removed - gain).with_uniform(
         np.array(boundary_log_odds), likelihood.log_uniform_factor
     )
-    loo, waic, _ = whole.scores()
+    loo, waic, penalty = whole.scores()
     error = _monte_carlo_se(draws, likelihood, chains) / (1 + math.exp(min(boundary_log_odds, 700)))
-    return Scores(likelihood.sample.distinct[1], loo, waic, pareto_k, error)
+    return Scores(likelihood.sample, loo, waic, penalty, pareto_k, error)

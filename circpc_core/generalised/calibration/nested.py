@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from circpc_core.angles import Floats, floats
+from circpc_core.engines.marginals import array_stats
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError, choose
 from circpc_core.generalised.calibration.hyperparameters import Hyperparameter
@@ -61,8 +62,7 @@ class NestedDraws:
         return float(self.draws[name].mean())
 
     def standard_error(self, name: str) -> float:
-        means = self.draws[name].mean(1)
-        return float(means.std(ddof=1) / np.sqrt(len(means)))
+        return float(array_stats().mcse(self.draws[name]))
 
     @property
     def notes(self) -> list[str]:
@@ -70,7 +70,7 @@ class NestedDraws:
             f"The chains disagree about {name}, with {self.acceptance:.1%} of proposals accepted. "
             "Run them for longer, hold out fewer points, or use the lattice."
             for name, draws in self.draws.items()
-            if draws.var() > 1.1 * draws.var(1).mean()
+            if array_stats().rhat(draws) > 1.05
         ]
 
 

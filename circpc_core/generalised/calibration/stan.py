@@ -15,9 +15,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 from circpc_core.angles import Floats
+from circpc_core.engines.marginals import array_stats
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.stan.build import compiled
-from circpc_core.engines.stan.diagnostics import array_stats
 from circpc_core.engines.stan.run import Sampling, run_nuts
 from circpc_core.errors import Cancelled, InputError, StanError
 from circpc_core.generalised.calibration.hyperparameters import Hyperparameter, learning_rate
@@ -31,7 +31,6 @@ Draws = dict[str, Floats]
 T = TypeVar("T")
 
 _FEW_DRAWS = 100
-_BATCHES = 40
 # Nearer to 0 a posterior is nearly the prior, which is slow to sample. The lattice goes lower if it must.
 _FINEST = 1e-3
 
@@ -59,13 +58,6 @@ def _columns(draws: Draws, name: str) -> Floats:
     return draws[name].reshape(draws["lp__"].size, -1)
 
 
-def _error_of_mean(per_draw: Floats) -> float:
-    """By batch means, since neighbouring draws are correlated."""
-    return float(
-        np.std([batch.mean() for batch in np.array_split(per_draw, _BATCHES)]) / math.sqrt(_BATCHES - 1)
-    )
-
-
 def _log_means(log_lik: Floats) -> tuple[float, Floats]:
     """Σ over columns of log mean likelihood, and each draw's first-order effect on that."""
     log_means = log_sum_exp(log_lik, 0) - math.log(len(log_lik))
@@ -79,12 +71,15 @@ def _reduce(draws: Draws) -> _Run:
         fitted = _columns(draws, "log_lik_train")
         (value, effects), squares = _log_means(fitted), ((fitted - fitted.mean(0)) ** 2).sum(1)
         parts["waic"] = value - squares.mean(), effects - squares
-    weights = parts["pooled"][1]
+    weights, stats, chains = parts["pooled"][1], array_stats(), len(draws["lp__"])
     return _Run(
-        {name: (value, _error_of_mean(effects)) for name, (value, effects) in parts.items()},
+        {
+            name: (value, float(stats.mcse(effects.reshape(chains, -1))))
+            for name, (value, effects) in parts.items()
+        },
         float(weights.sum() ** 2 / max(weights @ weights, 1e-300)),
         int(draws["divergent__"].sum()),
-        float(array_stats().rhat(draws["lp__"], chain_axis=0, draw_axis=1)),
+        float(stats.rhat(draws["lp__"])),
     )
 
 

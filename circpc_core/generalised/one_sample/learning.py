@@ -2,100 +2,60 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from circpc_core.analysis.fit import DEFAULT_SEED, Fit, as_sample, checked_rate, fit
-from circpc_core.angles import Floats, wrap
-from circpc_core.data.angles.patterns import effective_rate, is_serially_dependent
+from circpc_core.analysis.fit import Fit, solve
+from circpc_core.analysis.inputs import Inputs, as_sample, inputs_of
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress, silent
-from circpc_core.engines.stan.inputs import checked_seed
 from circpc_core.errors import InputError, choose
 from circpc_core.generalised import splits
-from circpc_core.generalised.calibration import Calibration, Lattice, calibrate, learning_rate
+from circpc_core.generalised.calibration import TARGETS, Calibration, Lattice, calibrate, learning_rate
 from circpc_core.generalised.one_sample import wording
+from circpc_core.generalised.one_sample.discounts import discounts
 from circpc_core.generalised.one_sample.model import rate_model
 from circpc_core.generalised.splits import Split
-from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
 
 LOSSES = {"likelihood": False, "beta": True}
-# An angle is called discounted when it counts for less than this share of one at the mean direction.
-DISCOUNTED = 0.25
 MOST_SPLITS = 100
 _JOINT_LATTICE = Lattice(12, 48, 1e-3)
 
 
-def angle_weights(fitted: Fit, angles: Floats) -> Floats:
-    """What the β-loss makes each angle count for, against one at the mean direction: (p / p at the mean)^(β−1)."""
-    posterior = fitted.exact
-    mean = fitted.sample.centre if np.isnan(posterior.direction.mean) else posterior.direction.mean
-    z = np.minimum(posterior.z.ppf([0.5]), fitted.prior.family.z_limit)
-    log_p = posterior.likelihood.log_density(np.append(wrap(angles - mean), 0), z)
-    return np.exp(np.minimum((fitted.beta - 1) * (log_p[:-1] - log_p[-1]), 700))
-
-
-def discounts(fitted: Fit) -> pd.DataFrame:
-    """Each distinct angle in the data's unit, its count and its weight under the β-loss, lightest first."""
-    sample = fitted.sample
-    offsets, counts = sample.distinct
-    angles = offsets + sample.centre
-    table = pd.DataFrame(
-        {
-            "angle": sample.convention.from_radians(angles),
-            "count": counts.astype(int),
-            "weight": (weights := angle_weights(fitted, angles)),
-            "discounted": weights < DISCOUNTED,
-        }
-    )
-    return table.sort_values("weight", ignore_index=True)
-
-
 @dataclass(frozen=True, eq=False)
 class LearnedRate:
-    """`calibration` holds the posterior and the estimators. `reason` says why the split was chosen."""
+    """`calibration` holds the posterior and the estimators. `fit` is all the data at the estimate."""
 
     calibration: Calibration[Fit]
     split: Split
-    prior: Prior
-    seed: int
-    fixed_eta: float | None
-    reason: str
+    fit: Fit
+    bayes: Fit
+    # What `learn_rate` was given: the data, model and settings, and its own keywords.
+    origin: Inputs
+    keywords: dict[str, Any]
     # The calibration on another split of the same kind; None for data that the user trusts.
     again: Callable[[int, Progress], Calibration[Fit]] | None
 
     def __repr__(self) -> str:
-        return f"<LearnedRate {wording.rates(self.eta, self.beta)}, {self.calibration.target} target>"
+        return f"<LearnedRate {self.fit.model.loss}, {self.calibration.target} target>"
+
+    def as_fit(self) -> Fit:
+        return self.recommended
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.recommended.inputs
 
     @property
     def eta(self) -> float:
-        return self.fixed_eta or self.calibration.estimate["eta"]
+        return self.fit.model.loss.eta
 
     @property
     def beta(self) -> float:
-        return 1 / self.calibration.estimate.get("b", 1.0)
-
-    @cached_property
-    def fit(self) -> Fit:
-        """All the data at the estimate."""
-        return self.calibration.refit()
-
-    @cached_property
-    def bayes(self) -> Fit:
-        return fit(self.split.whole, self.prior, "exact", self.seed)
-
-    @cached_property
-    def effective_rate(self) -> float:
-        """The effective sample size over n: 1 unless the rows are serially dependent."""
-        parts = (
-            (self.split.training, self.split.held_out) if self.split.kind == "file" else (self.split.whole,)
-        )
-        return sum(effective_rate(part) * part.n for part in parts) / self.split.whole.n
+        return self.fit.model.loss.beta
 
     @property
     def is_b_clear(self) -> bool:
@@ -103,25 +63,13 @@ class LearnedRate:
         own = self.calibration.posterior.marginals.get("b")
         return own is not None and not 0.05 <= own.cdf(1.0) <= 0.95
 
-    @cached_property
-    def widened(self) -> Fit | None:
-        """All the data at the rate from the effective sample size, with the learned β if that is clear."""
-        if self.effective_rate == 1:
-            return None
-        beta = self.beta if self.is_b_clear else 1.0
-        return fit(self.split.whole, self.prior, "exact", self.seed, eta=self.effective_rate, beta=beta)
-
     @property
     def recommended(self) -> Fit:
-        """Ordinary Bayes if nothing was learned; and for dependent rows, never a rate above what they are worth."""
-        departs = self.eta != 1 or self.is_b_clear
-        chosen = self.fit if departs and self.calibration.posterior.informative else self.bayes
-        return self.widened if self.widened and self.effective_rate < chosen.eta else chosen
-
-    @property
-    def fits(self) -> dict[str, Fit]:
-        named = {"Calibrated": self.fit, "Ordinary Bayes": self.bayes}
-        return named | ({"Effective sample size": self.widened} if self.widened else {})
+        """Ordinary Bayes if nothing was learned, or nothing beyond the widening that dependent rows get anyway."""
+        lowers = self.eta != 1 and not all(own.is_widened for own in self.fit.parts.values())
+        return (
+            self.fit if (lowers or self.is_b_clear) and self.calibration.posterior.informative else self.bayes
+        )
 
     def repeats(self, count: int = 5, progress: Progress = silent) -> pd.DataFrame:
         """The estimate, mean and mode on `count` splits, this one first. Trusted data give only the one."""
@@ -141,51 +89,66 @@ class LearnedRate:
         )
 
     @property
+    def method(self) -> str:
+        target, is_default = (
+            self.calibration.target,
+            self.split.kind in splits.SPLITS and not self.keywords["split"],
+        )
+        because = f", because {wording.SPLIT_REASONS[self.split.kind]}" if is_default else ""
+        return f"{self.split.description}{because}. The target is {target}, for {TARGETS[target]}."
+
+    @property
     def notes(self) -> list[str]:
-        return wording.notes(self)
+        pools = self.origin.model.by_group and not self.fit.model.by_group
+        pooled = [
+            "The trusted angles judge one fit to all the others, so the groups are pooled here."
+        ] * pools
+        return wording.notes(self.calibration, self.split) + pooled
 
     def explain(self) -> str:
         """What was learned, and what to do."""
-        return wording.advice(self)
+        finding = wording.finding(
+            self.calibration.posterior, self.split.held_out.n, self.eta, self.is_b_clear
+        )
+        return f"{finding} {wording.advice(self.recommended, self.bayes)}"
 
     def summary(self) -> pd.DataFrame:
         return pd.DataFrame(self.calibration.posterior.summary()).T
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of `circpc learning-rate --json`, apart from the repeated splits."""
-        split, fields = self.split, self.calibration.summary()
-        if self.fixed_eta:
-            fields["eta"] = dict.fromkeys(("mean", "mode", "q05", "q50", "q95"), self.fixed_eta) | {
+        split, fields, chosen = self.split, self.calibration.summary(), self.recommended
+        if self.keywords["eta"]:
+            fields["eta"] = dict.fromkeys(("mean", "mode", "q05", "q50", "q95"), self.eta) | {
                 "sd": 0.0,
                 "edge": None,
             }
-        dependence = self.widened and {
-            "eta": self.effective_rate,
-            "effective_n": self.effective_rate * split.whole.n,
-            "fit": self.widened.to_dict(),
-        }
+        dependence = None
+        if self.bayes.is_widened and not self.bayes.groups:
+            rate, widened = (
+                split.whole.effective_rate,
+                self.fit.refit(eta=1) if self.is_b_clear else self.bayes,
+            )
+            dependence = {"eta": rate, "effective_n": rate * split.whole.n, "fit": widened.to_dict()}
+        sizes = {"training": split.training.n, "held_out": split.held_out.n}
         table = discounts(self.fit)
         return fields | {
-            "loss": "beta" if "b" in fields else "likelihood",
-            "split": {
-                "kind": split.kind,
-                "training": split.training.n,
-                "held_out": split.held_out.n,
-                "seed": self.seed,
-            },
+            "loss": self.keywords["loss"],
+            "split": {"kind": split.kind, **sizes, "seed": self.origin.settings.seed},
             "informative": self.calibration.posterior.informative,
             "advice": self.explain(),
-            "recommended": {"eta": self.recommended.eta, "beta": self.recommended.beta},
+            "recommended": vars(chosen.model.loss if chosen.groups else chosen.losses[0]),
             "notes": self.notes,
             "discounted": int(table["count"][table.discounted].sum()),
             "serial_dependence": dependence,
             "fit": self.fit.to_dict(),
             "bayes": self.bayes.to_dict(),
+            "warnings": [*split.whole.provenance.warnings, *self.fit.warnings],
         }
 
 
 def learn_rate(
-    data: Sample | ArrayLike,
+    data: Any,
     prior: Prior | None = None,
     *,
     loss: str = "likelihood",
@@ -196,46 +159,65 @@ def learn_rate(
     share: float = splits.SHARE,
     target: str | None = None,
     hyperprior: str = "uniform",
-    seed: int = DEFAULT_SEED,
     lattice: Lattice | None = None,
     progress: Progress = silent,
+    **choices: Any,
 ) -> LearnedRate:
-    """Learn η from held-out angles or, with loss="beta", η and b = 1/β together. Fixing `eta` leaves only b.
+    """Learn from held-out angles how far to trust a model. `data`, `prior` and other `choices` are as for `fit`.
 
-    Rows in time order are split into blocks and scored by the pooled target; others at random, by the product.
+    `loss`: "likelihood" learns η, and "beta" η and b = 1/β together. Fixing `eta` then leaves only b.
+    `held_out`, `held_out_group`: angles or a group that you trust. Otherwise a `share` of the data is held out.
+    `split`, `target`: by default "blocks" and "pooled" for rows in time order, and else "random" and "product".
+    `hyperprior`: η's, "uniform" or "exponential". `lattice`: where the rate's posterior is computed.
+
+    >>> 0 < cpc.learn_rate(cpc.load_example("ants")).eta <= 1
+    True
     """
-    sample, model_prior, seed = as_sample(data), prior or pc_prior(), checked_seed(seed)
-    with_beta = choose(LOSSES, loss, "loss")
-    rate = learning_rate(hyperprior) if eta is None else checked_rate(eta)
+    keywords: dict[str, Any] = {
+        "loss": loss,
+        "eta": eta,
+        "held_out": held_out,
+        "held_out_group": held_out_group,
+    }
+    keywords |= {"split": split, "share": share, "target": target, "hyperprior": hyperprior}
+    origin, with_beta = (
+        inputs_of(data, prior, "exact", **choices).changed(eta=1, beta=1),
+        choose(LOSSES, loss, "loss"),
+    )
+    # Whatever the model would refuse at the estimate, it refuses before the work.
+    if not origin.changed(eta=eta, beta=2 if with_beta else 1).model.parameters:
+        raise InputError(
+            "The circular uniform learns nothing from data, at any rate. Fit a model with a direction."
+        )
     if eta is not None and not with_beta:
         raise InputError(
             "With η fixed there is nothing to learn. Leave it out, or choose the β-loss to learn b."
         )
     if sum(choice is not None for choice in (held_out, held_out_group, split)) > 1:
         raise InputError("Choose one way to hold data out: a second file, a group or a split.")
-    in_order, reason = is_serially_dependent(sample), ""
+    sample, seed = origin.sample, origin.settings.seed
+    divide = splits.divide_groups if origin.model.by_group else splits.divide
     if held_out is not None:
         parts = splits.trusting_file(sample, as_sample(held_out))
     elif held_out_group is not None:
         parts = splits.trusting_group(sample, held_out_group)
     else:
-        parts = splits.divide(sample, split or splits.default_split(sample), share, seed)
-        reason = "" if split else wording.SPLIT_REASONS[parts.kind]
-    goal = target or ("pooled" if in_order or parts.kind == "blocks" else "product")
+        parts = divide(sample, split or splits.default_split(sample), share, seed)
+    inputs = origin._replace(sample=parts.whole).changed(by_group=bool(parts.groups))
+    goal = target or ("pooled" if sample.effective_rate < 1 or parts.kind == "blocks" else "product")
+    choose(TARGETS, goal, "target")
+    rate = learning_rate(hyperprior) if eta is None else float(eta)
     lattice = lattice or (_JOINT_LATTICE if with_beta and eta is None else None)
 
     def on(own: Split, report: Progress) -> Calibration[Fit]:
-        return calibrate(rate_model(own, model_prior, rate, with_beta, seed, report), goal, lattice, report)
+        return calibrate(rate_model(own, inputs, rate, with_beta, report), goal, lattice, report)
 
     def again(repeat: int, report: Progress) -> Calibration[Fit]:
-        return on(splits.divide(sample, parts.kind, share, seed, repeat), report)
+        return on(divide(sample, parts.kind, share, seed, repeat), report)
 
+    calibration = on(parts, progress)
+    fit = calibration.refit()
+    (bayes,) = solve([inputs], progress, fit)
     return LearnedRate(
-        on(parts, progress),
-        parts,
-        model_prior,
-        seed,
-        eta,
-        reason,
-        again if parts.kind in splits.SPLITS else None,
+        calibration, parts, fit, bayes, origin, keywords, again if parts.kind in splits.SPLITS else None
     )

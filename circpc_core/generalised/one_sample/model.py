@@ -3,18 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from circpc_core.analysis.fit import Fit, fit
+from circpc_core.analysis.fit import Fit, solve
+from circpc_core.analysis.inputs import Inputs
 from circpc_core.angles import Floats, floats
 from circpc_core.data.sample import Sample
-from circpc_core.engines.beta_loss import MOST_BETA
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
+from circpc_core.engines.quadrature.posterior import supports
 from circpc_core.generalised.calibration import Hyperparameter, Model, robustness
+from circpc_core.generalised.one_sample.ladder import Ladder
 from circpc_core.generalised.one_sample.surfaces import Angles, Posteriors
 from circpc_core.generalised.splits import Split
+from circpc_core.model.loss import MOST_BETA
 from circpc_core.priors.prior import Prior
 
 _TRIAL_BS = np.geomspace(1 / MOST_BETA, 0.995, 40)
@@ -25,12 +29,12 @@ _STEEPEST = 1e3
 _TOO_STEEP = "a smaller b raises the density to too high a power"
 
 
-def _likelihood(sample: Sample, prior: Prior, eta: float, with_beta: bool) -> Likelihood:
+def _likelihood(sample: Sample, inputs: Inputs, eta: float, with_beta: bool) -> Likelihood:
     """Untempered, with bins if the β-loss needs them anywhere in its range."""
-    found = Likelihood.of(sample, prior.family)
+    found = Likelihood.of(sample, inputs.model)
     if with_beta and any(replace(found, eta=eta, beta=1 / b).runs_away for b in _TRIAL_BS):
         found = replace(found, resolution=sample.resolution)
-    replace(found, eta=eta).require_proper(prior)
+    replace(found, eta=eta).require_proper(inputs.model.prior)
     return found
 
 
@@ -49,47 +53,45 @@ def _b_range(likelihoods: list[Likelihood], prior: Prior, eta: float) -> Hyperpa
 
 
 def rate_model(
-    split: Split,
-    prior: Prior,
-    eta: Hyperparameter | float,
-    with_beta: bool,
-    seed: int = 1,
-    progress: Progress = silent,
+    split: Split, inputs: Inputs, eta: Hyperparameter | float, with_beta: bool, progress: Progress = silent
 ) -> Model[Fit]:
-    """η is learned if it comes as a hyperparameter, and fixed if as a number."""
+    """η is learned if it comes as a hyperparameter, and fixed if as a number. Groups share it, and their scores add."""
+    prior, parts = inputs.model.prior, split.groups or (split,)
     learned = [eta] if isinstance(eta, Hyperparameter) else []
     highest = min(eta.upper, 14 * eta.scale) if isinstance(eta, Hyperparameter) else eta
-    training, whole = (_likelihood(part, prior, highest, with_beta) for part in (split.training, split.whole))
-    held_out = Angles(Likelihood.of(split.held_out, prior.family), split.training.centre)
-    if with_beta:
-        learned.append(_b_range([training, whole], prior, highest))
+    held_out = [Angles(Likelihood.of(own.held_out, inputs.model), own.training.centre) for own in parts]
 
     def rates(axes: tuple[Floats, ...]) -> tuple[Floats, Floats]:
         etas = axes[0] if isinstance(eta, Hyperparameter) else floats([eta])
         return etas, 1 / axes[-1] if with_beta else np.ones(1)
 
-    def surface(score: Callable[[Floats, Floats], Floats]) -> Callable[..., Floats]:
+    def surface(scores: list[Callable[[Floats, Floats], Floats]], join: Any = sum) -> Callable[..., Floats]:
         def on_lattice(*axes: Floats) -> Floats:
-            values = score(*rates(axes))
+            values = join([score(*rates(axes)) for score in scores])
             return values.reshape(*map(len, axes), *values.shape[2:])
 
         return on_lattice
 
-    def pooled(etas: Floats, betas: Floats) -> Floats:
-        # As η falls to 0, the held-out angles are left to make a posterior alone.
-        held_out.likelihood.require_proper(prior)
-        return fitted.pooled(held_out, etas, betas)
-
     def refit(*point: float) -> Fit:
         (rate,), (beta,) = rates(tuple(floats([value]) for value in point))
-        return fit(split.whole, prior, "exact", seed, eta=float(rate), beta=float(beta))
+        return solve([inputs.changed(eta=rate, beta=beta)], progress)[0]
 
-    fitted, everything = Posteriors(training, prior, progress), Posteriors(whole, prior, progress)
-    return Model(
-        tuple(learned),
-        product=surface(partial(fitted.product, held_out)),
-        pooled=surface(pooled),
-        waic=surface(everything.waic),
-        log_predictive=surface(everything.log_cells),
-        refit=refit,
+    fitted: list[Posteriors] | list[Ladder]
+    estimators: dict[str, Any] = {}
+    if supports(inputs.model):
+        training = [_likelihood(own.training, inputs, highest, with_beta) for own in parts]
+        whole = [_likelihood(own.whole, inputs, highest, with_beta) for own in parts]
+        learned += [_b_range(training + whole, prior, highest)] if with_beta else []
+        fitted, everything = ([Posteriors(one, prior, progress) for one in own] for own in (training, whole))
+        estimators["waic"] = surface([own.waic for own in everything])
+        estimators["log_predictive"] = surface(
+            [own.log_cells for own in everything], partial(np.concatenate, axis=-1)
+        )
+    else:
+        each = zip(parts, held_out, strict=True)
+        fitted = [Ladder(inputs._replace(sample=own.training), highest, held, progress) for own, held in each]
+    product, pooled = (
+        surface([partial(getattr(own, target), held) for own, held in zip(fitted, held_out, strict=True)])
+        for target in ("product", "pooled")
     )
+    return Model(tuple(learned), product, pooled, refit=refit, **estimators)

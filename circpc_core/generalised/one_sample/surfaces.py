@@ -7,18 +7,16 @@ turns that into weights, so that a lattice costs little more than one fit.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from circpc_core.angles import TAU, Floats, floats, wrap
-from circpc_core.engines import beta_loss
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
-from circpc_core.engines.quadrature.surface import Z_LOWEST
+from circpc_core.engines.quadrature import measure
+from circpc_core.engines.survey import Z_LOWEST
 from circpc_core.generalised.calibration.scores import log_predictive, product_score, waic_score
 from circpc_core.generalised.one_sample.nodes import Axis
-from circpc_core.generalised.stand_ins import stand_ins
 from circpc_core.priors.prior import Prior
 from circpc_core.special.sums import log_sum_exp
 
@@ -35,27 +33,15 @@ class Angles:
     likelihood: Likelihood
     centre: float
 
-    @cached_property
+    @property
     def points(self) -> tuple[Floats, Floats]:
-        angles, counts = stand_ins(self.likelihood.sample)
-        return wrap(angles - self.centre), counts
+        offsets, counts = self.likelihood.stand_ins
+        return wrap(offsets + self.likelihood.sample.centre - self.centre), counts
 
-    def gains(self, z: Floats, mu: Floats, betas: Floats) -> Floats:
-        """Minus the loss, shaped (β, z, μ)."""
-        likelihood, sample = self.likelihood, self.likelihood.sample
-        own_mu, (offsets, counts) = mu + self.centre - sample.centre, self.points
-        if likelihood.is_conjugate and (betas == 1).all():
-            return likelihood.log_kernel(z[:, None], own_mu, np.zeros(()), 0.0)[0][None]
-        t, gains = offsets - mu[:, None], np.empty((len(betas), len(z), len(mu)))
-        for rows in np.array_split(np.arange(len(z)), math.ceil(len(z) / 8)):
-            log_p = likelihood.log_density(t, z[rows, None, None])
-            gains[:, rows] = [beta_loss.term(log_p, beta) @ counts for beta in betas]
-        if (betas != 1).any():
-            from_bin = sample.distinct[0][0] - own_mu
-            gains -= sample.n * beta_loss.penalties(
-                likelihood.family, likelihood.resolution, from_bin, z[:, None], betas
-            )
-        return gains
+    def gains(self, grid: "Grid", betas: Floats) -> Floats:
+        return self.likelihood.gains(
+            grid.z.nodes, grid.mu.nodes + self.centre - self.likelihood.sample.centre, betas
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,18 +83,11 @@ class Posteriors:
         self._latest = self._coarse
 
     def _log_prior(self, grid: Grid) -> tuple[Floats, Floats]:
-        """The prior's log density on the grid, and what turns a density into a node's mass."""
-        prior, z = self.prior, grid.z.nodes
-        along_z = np.maximum(prior.log_density(z), -1e4)
-        masses = np.log(grid.z.weights)
-        below, above = prior.tails(z[[0, -1]])
-        # The likelihood is flat beyond each end, and at the lower one it is the uniform's.
-        beyond = floats([below[0] + prior.boundary_mass / prior.continuous_mass, above[1]])
-        masses[[0, -1]] = np.logaddexp(
-            masses[[0, -1]], np.log(beyond + 1e-300) - along_z[[0, -1]] - 1e4 * (beyond == 0)
-        )
-        along_mu = prior.direction.log_density(grid.mu.nodes + self.angles.centre)
-        return along_z[:, None] + along_mu, masses[:, None] + np.log(grid.mu.weights)
+        """The prior's log density at each node, and its log mass."""
+        along_mu = self.prior.direction.log_density(grid.mu.nodes + self.angles.centre)
+        masses = measure.log_masses(self.prior, grid.z.nodes, grid.z.weights, (True, True))
+        density = measure.log_density(self.prior, grid.z.nodes)
+        return density[:, None] + along_mu, masses[:, None] + along_mu + np.log(grid.mu.weights)
 
     def _refined(self, grid: Grid, log_posteriors: Floats, tilts: Floats) -> Grid | None:
         """A grid for these posteriors, alone and under each tilt, or None if this one will do."""
@@ -140,18 +119,18 @@ class Posteriors:
         for attempt in range(_MOST_ROUNDS):
             self._progress("Scoring the held-out data", None)
             log_prior, log_masses = self._log_prior(grid)
-            gains = self.angles.gains(grid.z.nodes, grid.mu.nodes, betas)
+            gains = self.angles.gains(grid, betas)
             gains -= gains.max((1, 2), keepdims=True)
-            log_posteriors = (etas[:, None, None, None] * gains + log_prior).reshape(-1, *log_prior.shape)
+            tempered = (etas[:, None, None, None] * gains).reshape(-1, *log_prior.shape)
             factors = tilts(grid) if tilts else np.empty((0, *log_prior.shape))
-            better = self._refined(grid, log_posteriors, factors)
+            better = self._refined(grid, tempered + log_prior, factors)
             if better is None or attempt == _MOST_ROUNDS - 1:
                 break
-            if better.size > _MOST_NODES and len(log_posteriors) > 1:
+            if better.size > _MOST_NODES and len(tempered) > 1:
                 return halves()
             grid = better
         self._latest = grid
-        values = score(grid, (log_posteriors + log_masses).reshape(-1, grid.size), factors)
+        values = score(grid, (tempered + log_masses).reshape(-1, grid.size), factors)
         return values.reshape(len(etas), len(betas), *values.shape[1:])
 
     def product(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
@@ -171,12 +150,13 @@ class Posteriors:
     def pooled(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         """log E[Πⱼ p(yⱼ)]."""
 
+        # As η falls to 0, the held-out angles are left to make a posterior alone.
+        held_out.likelihood.require_proper(self.prior)
+
         def score(_: Grid, log_weights: Floats, totals: Floats) -> Floats:
             return log_sum_exp(log_weights + totals.ravel()) - log_sum_exp(log_weights)
 
-        return self._scored(
-            etas, betas, score, lambda grid: held_out.gains(grid.z.nodes, grid.mu.nodes, np.ones(1))
-        )
+        return self._scored(etas, betas, score, lambda grid: held_out.gains(grid, np.ones(1)))
 
     def waic(self, etas: Floats, betas: Floats) -> Floats:
         offsets, counts = self.angles.points
@@ -194,6 +174,7 @@ class Posteriors:
 
         def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
             log_p = grid.log_density(likelihood, middle + width * np.sinh(u))
-            return log_predictive(log_weights, log_p) + np.log(np.cosh(u))
+            cells = log_predictive(log_weights, log_p) + np.log(np.cosh(u))
+            return cells - log_sum_exp(cells)[..., None]
 
         return self._scored(etas, betas, score)

@@ -1,141 +1,63 @@
-"""A trusted and a suspect sample, fitted together at a rate that is given or learned."""
+"""Two sources as a user meets them: the call, and its result in words, tables and fields."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from circpc_core.analysis.fit import DEFAULT_SEED, as_sample
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.inputs import Inputs, inputs_of
 from circpc_core.angles import Convention
-from circpc_core.data.angles.patterns import effective_rate
 from circpc_core.data.sample import Sample
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
-from circpc_core.engines.stan.inputs import checked_seed
 from circpc_core.errors import InputError, choose
-from circpc_core.generalised.calibration import TARGETS, Calibration
+from circpc_core.generalised.calibration import TARGETS
 from circpc_core.generalised.two_sources import wording
-from circpc_core.generalised.two_sources.estimates import Estimate, estimates, slider_rates
-from circpc_core.generalised.two_sources.learning import halves, hyperparameters, learn
+from circpc_core.generalised.two_sources.blend import Blend
+from circpc_core.generalised.two_sources.estimates import Estimate
+from circpc_core.generalised.two_sources.learning import hyperparameters
 from circpc_core.generalised.two_sources.source import Source
 from circpc_core.generalised.two_sources.stages import METHODS, Stages, offset_prior
-from circpc_core.priors.pc import pc_prior
+from circpc_core.model.model import Model
 from circpc_core.priors.prior import Prior
 
 _ANGULAR_UNITS = {"degrees", "radians", "gradians"}
 _ENDS = {"cut": 0.0, "bayes": 1.0}
 
 
-@dataclass(frozen=True, eq=False)
-class TwoSources:
-    """`fit`, `cut` and `bayes` hold radians; `summary` and `to_dict` are in the trusted sample's unit."""
+@dataclass(frozen=True, eq=False, repr=False)
+class TwoSources(Blend):
+    """`summary` and `to_dict` are in the trusted sample's unit."""
 
-    stages: Stages
-    method: str
-    fixed: Mapping[str, float]
-    target: str
-    in_blocks: bool
-    seed: int
-    # The same analysis with each source tempered to its effective size, if the rows of either are dependent.
-    widened: "TwoSources | None" = None
+    # The keywords of `two_sources` that made it.
+    keywords: dict[str, Any]
+    # The same analysis with every row taken as independent, if this one is widened.
+    independent: "TwoSources | None" = None
 
-    def __repr__(self) -> str:
-        return f"<{METHODS[self.method]} of {self.trusted.n} trusted and {self.suspect.n} suspect angles>"
-
-    @property
-    def trusted(self) -> Sample:
-        return self.stages.trusted.sample
-
-    @property
-    def suspect(self) -> Sample:
-        return self.stages.suspect.sample
-
-    @property
-    def convention(self) -> Convention:
-        return self.trusted.convention
-
-    @property
-    def leading(self) -> "TwoSources":
-        return self.widened or self
-
-    @property
-    def rate_name(self) -> str:
-        return "gamma" if self.method == "gamma" else "eta"
-
-    @cached_property
-    def split(self) -> tuple[Sample, Sample]:
-        """The training and the held-out trusted angles."""
-        return halves(self.trusted, self.in_blocks, self.seed)
-
-    @cached_property
-    def calibration(self) -> Calibration[None] | None:
-        """None if nothing was left to learn."""
-        is_settled = len(self.fixed) == len(hyperparameters(self.method, self.suspect))
-        if is_settled or self.fixed.get(self.rate_name) == 0:
-            return None
-        return learn(self.stages, self.method, self.fixed, self.target, self.split)
-
-    @cached_property
-    def values(self) -> dict[str, float]:
-        """The rate and b = 1/β that the fit uses."""
-        return {"b": 1.0} | dict(self.fixed) | (self.calibration.estimate if self.calibration else {})
-
-    @property
-    def rate(self) -> float:
-        return self.values[self.rate_name]
-
-    @property
-    def beta(self) -> float:
-        return 1 / self.values["b"]
-
-    def over_splits(self, count: int = 5, progress: Progress = silent) -> list[float]:
-        """The rate learned from this split, and from further random ones."""
-        rates = [self.rate]
-        for step in range(1, count):
-            progress("Trying other splits", step / count)
-            rates.append(replace(self, seed=self.seed + step, in_blocks=False).rate)
-        return rates
-
-    def at(self, rates: ArrayLike) -> list[Estimate]:
-        """The fit to all the data at other rates, with the same method and β."""
-        check = hyperparameters(self.method, self.suspect)[0].check
-        return estimates(
-            self.stages, self.method, np.array([check(r) for r in np.ravel(rates)], float), self.beta
+    def as_fit(self) -> Fit:
+        raise InputError(
+            "Two sources are blended in two stages, so there is no one likelihood to score, scale or simulate from. "
+            "Fit `trusted` or `suspect` alone, and analyse that."
         )
 
-    @cached_property
-    def fit(self) -> Estimate:
-        return self.at(self.rate)[0]
-
-    @cached_property
-    def _ends(self) -> list[Estimate]:
-        return estimates(self.stages, "gamma", np.array([*_ENDS.values()]))
+    @property
+    def inputs(self) -> Inputs:
+        return self.as_fit().inputs
 
     @property
-    def cut(self) -> Estimate:
-        return self._ends[0]
-
-    @property
-    def bayes(self) -> Estimate:
-        return self._ends[1]
-
-    @cached_property
-    def path(self) -> list[Estimate]:
-        """From the cut to a rate of 1, through the rate in use."""
-        rates = slider_rates(self.suspect.n)
-        others = self.at(rates[np.abs(rates - self.rate) > 0.05 * self.rate])
-        return sorted([*others, self.fit], key=lambda estimate: estimate.rate)
+    def widened(self) -> "TwoSources | None":
+        """This result, if the rows of either source are serially dependent."""
+        return self.independent and self
 
     @property
     def warnings(self) -> list[str]:
-        return wording.cautions(self)
+        sources = {"Trusted": self.trusted, "Suspect": self.suspect}
+        read = [f"{role} source: {text}" for role, own in sources.items() for text in own.provenance.warnings]
+        return read + wording.cautions(self)
 
     def explain(self) -> str:
-        return " ".join(wording.meaning(self.leading))
+        return " ".join([*wording.meaning(self), *([wording.dependence(self)] if self.independent else [])])
 
     def _results(self) -> dict[str, Any]:
         convention, calibration = self.convention, self.calibration
@@ -160,29 +82,33 @@ class TwoSources:
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of `circpc two-sources --json`."""
-        widened = self.widened
-        return {
-            "serial_dependence": widened and widened._results() | {"notice": wording.dependence(widened)},
+        results, independent = self._results(), self.independent
+        return results | {
+            "serial_dependence": independent and results | {"notice": wording.dependence(self)},
+            "if_independent": independent and independent._results(),
             "trusted": self.trusted.to_dict(),
             "suspect": self.suspect.to_dict(),
             "prior": self.stages.trusted.prior.to_dict(),
             "offset_kappa": self.stages.offset.kappa,
             "method": self.method,
             "seed": self.seed,
-            **self._results(),
+            "level": self.level,
+            "explanation": self.explain(),
             "warnings": self.warnings,
         }
 
     def summary(self) -> pd.DataFrame:
-        """The cut, this fit and Bayes, with 90% arcs. They are widened if the rows are dependent."""
-        own = self.leading
-        return self._table([own.cut, own.fit, own.bayes]).set_axis(["cut", self.method, "bayes"])
+        """The cut, this fit and Bayes, with their arcs."""
+        return self._table([self.cut, self.fit, self.bayes]).set_axis(["cut", self.method, "bayes"])
 
     def path_table(self) -> pd.DataFrame:
         return self._table(self.path)
 
     def _table(self, fits: list[Estimate]) -> pd.DataFrame:
-        return pd.json_normalize([{"rate": one.rate} | one.to_dict(self.convention) for one in fits], sep="_")
+        table = pd.json_normalize(
+            [{"rate": one.rate} | one.to_dict(self.convention) for one in fits], sep="_"
+        )
+        return table.assign(level=self.level, unit=self.convention.name)
 
 
 def _method_and_fixed(
@@ -223,8 +149,8 @@ def _require_one_circle(trusted: Convention, suspect: Convention) -> None:
 
 
 def two_sources(
-    trusted: Sample | ArrayLike,
-    suspect: Sample | ArrayLike,
+    trusted: Any,
+    suspect: Any,
     offset_kappa: float,
     prior: Prior | None = None,
     method: str | None = None,
@@ -233,34 +159,54 @@ def two_sources(
     gamma: float | None = None,
     beta: float | None = None,
     target: str | None = None,
-    seed: int = DEFAULT_SEED,
     progress: Progress = silent,
+    **choices: Any,
 ) -> TwoSources:
-    """Fit a direction that two samples share, where the suspect one is off by θ ~ von Mises(0, offset_kappa).
+    """Fit a direction that a `trusted` sample shares with a `suspect` one that is off by von Mises(0, `offset_kappa`).
 
-    `method` is "eta" (the default), "gamma", "eta-beta", "cut" or "bayes". A value given for `eta`, `gamma` or
-    `beta` is fixed, and the rest are learned from held-out trusted angles for the `target`: by default
-    "pooled" if their rows are serially dependent, and otherwise "product".
+    `prior`: on each one's concentration. `method`: "eta" (the default), "gamma", "eta-beta", "cut" or "bayes".
+    `eta`, `gamma`, `beta`: a value is fixed, and the rest are learned from held-out trusted angles for the
+    `target`, by default "pooled" if their rows are serially dependent and otherwise "product".
+    `choices`: `seed`, `level` and `series`, as for `fit`.
+
+    >>> result = cpc.two_sources(*cpc.simulated_vanes(), offset_kappa=356, method="cut")
+    >>> round(result.to_dict()["direction"]["mean"], -1)
+    230.0
     """
-    samples, prior = (as_sample(trusted), as_sample(suspect)), prior or pc_prior()
+    both = [inputs_of(own, prior, **choices) for own in (trusted, suspect)]
+    if any(own.model != Model(own.model.prior) for own in both):
+        raise InputError(
+            "Each of two sources is one mode about one direction, and the method sets its own rates. "
+            "Give the samples themselves, without a mixture, groups or a loss."
+        )
+    samples, (_, model, how) = [own.sample for own in both], both[0]
     _require_one_circle(*(sample.convention for sample in samples))
+    keywords = {
+        "offset_kappa": offset_kappa,
+        "method": method,
+        "eta": eta,
+        "gamma": gamma,
+        "beta": beta,
+        "target": target,
+    }
     method, fixed = _method_and_fixed(method, samples[1], eta, gamma, beta)
-    shares = [effective_rate(sample) for sample in samples]
-    in_blocks = shares[0] < 1
-    target = target or ("pooled" if in_blocks else "product")
-    choose(TARGETS, target, "target")
+    shares = [sample.effective_rate for sample in samples]
 
-    def analysis(shares: list[float], widened: TwoSources | None) -> TwoSources:
+    def blend(shares: list[float], independent: TwoSources | None) -> TwoSources:
         first, second = (
-            Source(Likelihood.of(sample, prior.family, share), prior, progress)
+            Source(replace(Likelihood.of(sample, model), eta=share), model.prior, progress)
             for sample, share in zip(samples, shares, strict=True)
         )
         first.require_spread("trusted")
         second.require_spread("suspect")
+        goal = target or ("pooled" if shares[0] < 1 else "product")
+        choose(TARGETS, goal, "target")
         stages = Stages(first, second, offset_prior(offset_kappa))
-        result = TwoSources(stages, method, fixed, target, in_blocks, checked_seed(seed), widened)
+        result = TwoSources(
+            stages, method, fixed, goal, shares[0] < 1, how.seed, how.level, keywords, independent
+        )
         # Refusals and the long work belong to this call, not to whoever first reads the result.
         _ = result.fit
         return result
 
-    return analysis([1.0, 1.0], analysis(shares, None) if min(shares) < 1 else None)
+    return blend(shares, blend([1.0, 1.0], None) if min(shares) < 1 else None)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 
 from circpc_core.angles import TAU, Floats
-from circpc_core.engines.quadrature.search import adapt
+from circpc_core.engines.search import adapt
 from circpc_core.special.chebyshev import PANEL_SIZE, Curve, Mesh, rule
 
 # A function this many nats below its peak is left out.

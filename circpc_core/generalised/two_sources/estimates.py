@@ -22,25 +22,26 @@ class Estimate:
     rate: float
     log_direction: LogCurves
     log_offset: LogCurves
+    level: float
 
     @cached_property
     def direction(self) -> DirectionSummary:
         centre, mesh = self.stages.trusted.centre, self.log_direction.mesh
         about_centre = LogCurves(Mesh(mesh.lower - centre, mesh.upper - centre), self.log_direction.values)
-        return direction_summary(about_centre.density(), centre)
+        return direction_summary(about_centre.density(), centre, self.level)
 
     @cached_property
     def offset(self) -> DirectionSummary:
         """Suspect minus trusted. The mean is within half a turn of 0, and the arc's ends are either side of it."""
-        return direction_summary(self.log_offset.density(), 0.0)
+        return direction_summary(self.log_offset.density(), 0.0, self.level)
 
     @cached_property
     def concentrations(self) -> dict[str, Interval | None]:
         """The trusted one is given that it is not zero. None where the angles set no upper bound."""
         density: Curve = self.log_direction.density()
         return {
-            "trusted": self.stages.trusted_concentration(density),
-            "suspect": self.stages.suspect_concentration(self.log_direction),
+            "trusted": self.stages.trusted_concentration(density, self.level),
+            "suspect": self.stages.suspect_concentration(self.log_direction, self.level),
         }
 
     def direction_density(self, angles: Floats) -> Floats:
@@ -60,10 +61,10 @@ class Estimate:
         return {name: found and asdict(found) for name, found in self.concentrations.items()}
 
 
-def estimates(stages: Stages, method: str, rates: Floats, beta: float = 1.0) -> list[Estimate]:
+def estimates(stages: Stages, method: str, rates: Floats, level: float, beta: float = 1.0) -> list[Estimate]:
     directions = stages.directions(method, rates, beta)
     offsets = stages.offsets(directions)
-    return [Estimate(stages, rate, directions[i], offsets[i]) for i, rate in enumerate(rates.tolist())]
+    return [Estimate(stages, rate, directions[i], offsets[i], level) for i, rate in enumerate(rates.tolist())]
 
 
 def slider_rates(suspect_size: float, steps: int = 30) -> Floats:

@@ -18,7 +18,11 @@ DESCRIPTION = (
 
 
 def simulated_vanes(seed: int = 40) -> tuple[Sample, Sample]:
-    """The trusted and the suspect sample of `DESCRIPTION`."""
+    """A trusted vane's 60 readings of a wind from 230°, and 300 from a cheap one that is 15° off, from this `seed`.
+
+    >>> [vane.n for vane in cpc.simulated_vanes()]
+    [60, 300]
+    """
     rng = np.random.default_rng(seed)
 
     def vane(name: str, degrees: float, kappa: float, size: int) -> Sample:

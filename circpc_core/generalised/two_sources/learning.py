@@ -8,6 +8,7 @@ import numpy as np
 
 from circpc_core.angles import Floats
 from circpc_core.data.sample import Sample
+from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.errors import InputError
 from circpc_core.generalised.calibration import (
     Calibration,
@@ -21,7 +22,6 @@ from circpc_core.generalised.calibration import (
     robustness,
 )
 from circpc_core.generalised.splits import FEWEST, divide
-from circpc_core.generalised.stand_ins import stand_ins
 from circpc_core.generalised.two_sources.curves import LogCurves
 from circpc_core.generalised.two_sources.source import Source
 from circpc_core.generalised.two_sources.stages import Feedback, Stages
@@ -62,8 +62,10 @@ class _Scorer:
 
     @cached_property
     def _predictive(self) -> tuple[LogCurves, Floats]:
-        angles, counts = stand_ins(self.held_out)
-        return self.training.log_predictive(angles), self.training.likelihood.eta * counts
+        offsets, counts = stand_ins(self.held_out)
+        return self.training.log_predictive(
+            offsets + self.held_out.centre
+        ), self.training.likelihood.eta * counts
 
     def _feedback(self, rates: Floats, betas: Floats) -> Feedback:
         return self.stages.feedback(self.method, rates, betas, rough=self.method == "eta-beta")

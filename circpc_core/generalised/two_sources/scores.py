@@ -1,16 +1,13 @@
 """Minus one sample's loss, on blocks of directions and concentrations. At β = 1 it is the log likelihood."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from circpc_core.angles import Floats, wrap
-from circpc_core.engines import beta_loss
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.quadrature.surface import Z_LOWEST
-from circpc_core.errors import InputError
-from circpc_core.generalised.stand_ins import stand_ins
 from circpc_core.generalised.two_sources.curves import LogCurves, nodes_between, resolve
 
 # Above this z a bin's edges are too abrupt to tabulate.
@@ -25,10 +22,6 @@ class Scores:
         self.spread = max(min(self.sample.circular_sd, 1.0), likelihood.resolution / 2, 1e-9)
         self._blocks: dict[tuple[Panel, Panel, float], Floats] = {}
         self._bins: dict[Panel, LogCurves] = {}
-
-    @cached_property
-    def _stand_ins(self) -> tuple[Floats, Floats]:
-        return stand_ins(self.sample)
 
     @cached_property
     def ceiling(self) -> float:
@@ -53,58 +46,29 @@ class Scores:
         tightest = max(spans.min(initial=self.spread), self.likelihood.resolution / 2) or self.spread
         return min(math.ceil(-math.log(tightest / 10) / family.sharpening), family.z_limit)
 
-    def _totals(self, log_p: Floats, mu: Floats, z: Floats, betas: Floats) -> Floats:
-        totals = np.array([beta_loss.term(log_p, beta) @ self._stand_ins[1] for beta in betas.tolist()])
-        if (robust := betas != 1).any():
-            family, width, from_bin = (
-                self.likelihood.family,
-                self.likelihood.resolution,
-                self.sample.angles[0] - mu,
-            )
-            totals[robust] -= self.sample.n * beta_loss.penalties(
-                family, width, from_bin[:, None], z, betas[robust]
-            )
-        return self.likelihood.eta * totals
-
     def require_bounded(self, betas: Floats) -> None:
-        """Refuse a β at which a spike on tied angles would put the posterior on the ceiling."""
-        likelihood, (offsets, counts) = self.likelihood, self.sample.distinct
-        if likelihood.resolution or not likelihood.family.sharpening or not len(betas := betas[betas > 1]):
-            return
-        mu = self.sample.centre + offsets[[counts.argmax()]]
-        z = np.array([Z_LOWEST, self.beta_ceiling - 0.1, self.beta_ceiling])
-        log_p = likelihood.log_density(self._stand_ins[0] - mu[:, None, None], z[:, None])
-        uniform, below, top = self._totals(log_p, mu, z, betas)[:, 0].T
-        if (spiked := top > np.maximum(uniform, below)).any():
-            raise InputError(
-                f"At β = {betas[spiked][0]:.3g} the posterior is improper: the β-loss favours a spike on "
-                f"{counts.max():,.0f} of the {self.sample.n:,} suspect angles. Give the resolution to which they "
-                "were recorded, such as 1 for whole degrees, or use η-SMI."
-            )
+        for beta in betas[betas > 1].tolist():
+            replace(self.likelihood, beta=beta, ceiling=self.beta_ceiling).require_bounded()
 
     def log_densities(self, t: Floats, z_panel: Panel) -> Floats:
-        """One angle's term for t shaped (direction, angle), as (direction, z, angle)."""
+        """One angle's term for t shaped (direction, angle), as (z, direction, angle)."""
         likelihood, z = self.likelihood, nodes_between(*z_panel)[:, None]
         if not likelihood.resolution or z_panel[1] > _SMOOTH_BINS or t.shape[1] < 16:
-            return likelihood.log_density(t[:, None], z)
+            return likelihood.log_density(t, z[..., None])
         # A bin's probability is an integral, and far slower to work out than to look up.
         if z_panel not in self._bins:
             edges = np.append(0, np.geomspace(likelihood.resolution / 2, math.pi, 5))
             self._bins[z_panel] = resolve(
                 lambda *panel: likelihood.log_density(nodes_between(*panel), z), edges, 1e-8, tails=True
             )
-        return self._bins[z_panel](np.abs(wrap(t)).ravel()).reshape(-1, *t.shape).swapaxes(0, 1)
+        return self._bins[z_panel](np.abs(wrap(t)).ravel()).reshape(-1, *t.shape)
 
     def __call__(self, directions: Panel, z_panel: Panel, betas: Floats) -> Floats:
         """Shaped (β, direction, z)."""
         if missing := [beta for beta in betas.tolist() if (directions, z_panel, beta) not in self._blocks]:
-            mu, z = nodes_between(*directions), nodes_between(*z_panel)
-            if missing == [1] and self.likelihood.is_conjugate:
-                found = self.likelihood.log_kernel(z, mu[:, None] - self.sample.centre, np.zeros(()), 0)[0][
-                    None
-                ]
-            else:
-                log_p = self.log_densities(self._stand_ins[0] - mu[:, None], z_panel)
-                found = self._totals(log_p, mu, z, np.array(missing))
-            self._blocks |= {(directions, z_panel, b): one for b, one in zip(missing, found, strict=True)}
+            z, mu = nodes_between(*z_panel), nodes_between(*directions) - self.sample.centre
+            found = self.likelihood.gains(
+                z, mu, np.array(missing), lambda t, _: self.log_densities(t, z_panel)
+            )
+            self._blocks |= {(directions, z_panel, b): one.T for b, one in zip(missing, found, strict=True)}
         return np.array([self._blocks[directions, z_panel, beta] for beta in betas.tolist()])

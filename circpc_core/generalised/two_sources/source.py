@@ -10,9 +10,9 @@ from circpc_core.angles import LOG_TAU, Floats
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import Interval, concentration_summary
 from circpc_core.engines.progress import Progress, silent
-from circpc_core.engines.quadrature.grid import first_trials
-from circpc_core.engines.quadrature.search import adapt
-from circpc_core.engines.quadrature.surface import Z_LOWEST
+from circpc_core.engines.quadrature import measure
+from circpc_core.engines.search import adapt
+from circpc_core.engines.survey import Z_LOWEST, first_trials
 from circpc_core.errors import InputError
 from circpc_core.generalised.two_sources.curves import (
     NEGLIGIBLE,
@@ -59,8 +59,7 @@ class Source:
 
     def _log_prior(self, z_panel: Panel) -> Floats:
         if z_panel not in self._log_priors:
-            density = self.prior.log_density(nodes_between(*z_panel))
-            self._log_priors[z_panel] = np.maximum(density, -1e30) + math.log(self.prior.continuous_mass)
+            self._log_priors[z_panel] = measure.log_density(self.prior, nodes_between(*z_panel))
         return self._log_priors[z_panel]
 
     def _over_z(
@@ -85,15 +84,11 @@ class Source:
             if (levels[..., -1] < best - NEGLIGIBLE).all() and panel[1] >= last_landmark:
                 break
         curves = resolve(lambda *p: tempered(p) + self._log_prior(p), np.minimum(edges, panel[1]), 1e-5)
-        # Beyond either end the loss no longer changes, so the prior's whole tail sits on that end.
-        tails = np.diagonal(np.array(self.prior.tails(np.array([Z_LOWEST, ceiling])))) * [
-            1,
-            panel[1] == ceiling,
-        ]
-        masses = tails * self.prior.continuous_mass + [self.prior.boundary_mass * boundary, 0]
         ends = np.stack([tempered((edges[0], edges[1]))[..., 0], tempered(panel)[..., -1]], -1)
-        with np.errstate(divide="ignore"):
-            return curves, ends + np.log(masses)
+        level = (True, panel[1] == ceiling)
+        return curves, ends + measure.log_end_masses(
+            self.prior, np.array([Z_LOWEST, ceiling]), level, boundary
+        )
 
     def log_marginals(
         self, etas: Floats, betas: Floats, *, boundary: bool = True, rough: bool = False
@@ -138,14 +133,16 @@ class Source:
             curves, tails = curves[0][0], tails[0, 0]
             t = angles - nodes_between(lower, upper)[:, None]
             terms = np.stack([self.scores.log_densities(t, p) for p in pairwise(curves.edges.tolist())])
-            terms = terms.transpose(3, 1, 0, 2)
+            terms = terms.transpose(3, 2, 0, 1)
             with_angle = log_integral(curves.values + terms, curves.mesh.radius)
             with_angle = np.logaddexp(with_angle, log_sum_exp(tails + terms[..., [0, -1], [0, -1]]))
             return with_angle - np.logaddexp(curves.log_total(), log_sum_exp(tails))
 
         return resolve(on_panel, self.edges, 1e-3, tails=True, scale=self.spread / 4)
 
-    def concentration(self, direction: Curve, log_marginal: LogCurves, at_zero: float) -> Interval | None:
+    def concentration(
+        self, direction: Curve, log_marginal: LogCurves, at_zero: float, level: float
+    ) -> Interval | None:
         """Given this posterior of the source's own direction. None if the data set no upper bound."""
         likelihood, prior = self.likelihood, self.prior
         if likelihood.tail_decay < 1 and prior.family.sharpening:
@@ -161,4 +158,4 @@ class Source:
         trials = first_trials(likelihood, DirectionPrior(), prior.landmarks)[0]
         mesh, (values,) = adapt(log_density, trials, 1e-4, prior.family.z_limit)
         marginal = Curve(mesh, np.exp(values - values.max()))
-        return concentration_summary(marginal, prior.family, at_zero, likelihood.finite_moments(prior))
+        return concentration_summary(marginal, prior.family, at_zero, likelihood.finite_moments(prior), level)

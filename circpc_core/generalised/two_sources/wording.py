@@ -1,20 +1,14 @@
 """A two-source fit in plain words."""
 
 import math
-from typing import TYPE_CHECKING
-
-import pandas as pd
 
 from circpc_core.analysis import words
 from circpc_core.angles import Convention, wrap
-from circpc_core.engines.marginals import DirectionSummary
+from circpc_core.engines.marginals import DirectionSummary, ends
 from circpc_core.families import VON_MISES
 from circpc_core.generalised.calibration import TARGETS
-from circpc_core.generalised.two_sources.estimates import Estimate
-from circpc_core.generalised.two_sources.stages import METHODS
-
-if TYPE_CHECKING:
-    from circpc_core.generalised.two_sources.analysis import TwoSources
+from circpc_core.generalised.two_sources.blend import Blend
+from circpc_core.priors.numbers import percent
 
 SYMBOLS = {"eta": "η", "gamma": "γ"}
 
@@ -25,7 +19,7 @@ def offset_limit(kappa: float) -> float:
 
 
 def offset_text(offset: DirectionSummary, convention: Convention) -> tuple[str, str]:
-    """The mean, and the 90% arc."""
+    """The mean, and the arc."""
     if math.isnan(offset.mean):
         return "none", "the whole circle"
     decimals = convention.decimals(offset.width)
@@ -38,35 +32,17 @@ def offset_text(offset: DirectionSummary, convention: Convention) -> tuple[str, 
     return mean, f"{lower} to {upper}"
 
 
-def setting(result: "TwoSources", rate: float | None = None) -> str:
+def setting(result: Blend, rate: float | None = None) -> str:
     """Such as η = 0.21, β = 1.3."""
     text = f"{SYMBOLS[result.rate_name]} = {result.rate if rate is None else rate:.3g}"
     return text + f", β = {result.beta:.3g}" * (result.method == "eta-beta")
 
 
-def table(result: "TwoSources") -> pd.DataFrame:
-    """The cut, the fit and Bayes."""
-    convention = result.convention
-
-    def row(name: str, estimate: Estimate) -> tuple[str, ...]:
-        direction = words.direction_text(estimate.direction, convention)
-        return name, *direction, *offset_text(estimate.offset, convention)
-
-    rows = [
-        row("Cut: trusted only", result.cut),
-        row(f"{METHODS[result.method]}: {setting(result)}", result.fit),
-        row("Bayes: both in full", result.bayes),
-    ]
-    return pd.DataFrame(
-        rows, columns=["Fit", f"Shared {words.noun(convention)}", "90% arc", "Offset", "90% range"]
-    )
-
-
-def learning(result: "TwoSources") -> str:
+def learning(result: Blend) -> str:
     """How the rate was learned."""
     if result.calibration is None:
         return f"The rate is fixed: {setting(result)}."
-    training, held_out = result.split
+    (training, held_out), (low, high) = result.split, ends(result.level)
     how = (
         "the later half, since the rows are in time order"
         if result.in_blocks
@@ -74,7 +50,7 @@ def learning(result: "TwoSources") -> str:
     )
     found = "; ".join(
         f"{own.hyperparameter.symbol} = {own.estimate:.3g} "
-        f"(the {own.estimator}; 90% interval {own.quantile(0.05):.2g} to {own.quantile(0.95):.2g})"
+        f"(the {own.estimator}; {percent(result.level)} interval {own.quantile(low):.2g} to {own.quantile(high):.2g})"
         for own in result.calibration.posterior.marginals.values()
     )
     return (
@@ -83,7 +59,7 @@ def learning(result: "TwoSources") -> str:
     )
 
 
-def _advice(result: "TwoSources") -> str:
+def _advice(result: Blend) -> str:
     convention, calibration = result.convention, result.calibration
     pull = abs(float(wrap(result.bayes.direction.mean - result.cut.direction.mean)))
     if (
@@ -104,7 +80,7 @@ def _advice(result: "TwoSources") -> str:
     return f"{stakes} Held-out trusted angles are predicted best by trusting it in part."
 
 
-def meaning(result: "TwoSources") -> list[str]:
+def meaning(result: Blend) -> list[str]:
     convention, fit = result.convention, result.fit
     what = words.noun(convention)
     if math.isnan(fit.direction.mean):
@@ -112,14 +88,14 @@ def meaning(result: "TwoSources") -> list[str]:
     mean, arc = words.direction_text(fit.direction, convention)
     offset, reach = offset_text(fit.offset, convention)
     sentences = [
-        f"At {setting(result)}, the shared {what} is about {mean}, and lies from {arc} with 90% probability.",
+        f"At {setting(result)}, the shared {what} is about {mean}, and lies from {arc} with {percent(result.level)} probability.",
         _advice(result),
         f"The suspect source is off by about {offset} ({reach}).",
     ]
     return [sentence for sentence in sentences if sentence]
 
 
-def notes(result: "TwoSources") -> list[str]:
+def notes(result: Blend) -> list[str]:
     """About the edges and bounds behind the numbers."""
     found, suspect = result.calibration.notes if result.calibration else [], result.stages.suspect
     family = suspect.prior.family
@@ -132,17 +108,17 @@ def notes(result: "TwoSources") -> list[str]:
     return found
 
 
-def dependence(widened: "TwoSources") -> str:
+def dependence(widened: Blend) -> str:
     sources = {"trusted": widened.stages.trusted, "suspect": widened.stages.suspect}
     worth = " and ".join(
-        f"the {own.sample.n:,} {name} angles are worth about {own.likelihood.eta * own.sample.n:,.0f}"
+        f"the {words.worth(own.sample.n, own.likelihood.eta, f'{name} angles')}"
         for name, own in sources.items()
         if own.likelihood.eta < 1
     )
     return f"Neighbouring rows resemble each other, so {worth} independent ones. The intervals are widened to match."
 
 
-def _skewed_rate(result: "TwoSources") -> str | None:
+def _skewed_rate(result: Blend) -> str | None:
     """With many suspect angles, all but the least η act like Bayes, and so does the mean of its posterior."""
     if result.calibration is None or result.rate_name in result.fixed:
         return None
@@ -158,13 +134,12 @@ def _skewed_rate(result: "TwoSources") -> str | None:
     )
 
 
-def cautions(result: "TwoSources") -> list[str]:
+def cautions(result: Blend) -> list[str]:
     """Where the numbers alone would mislead."""
-    own, convention, found = result.leading, result.convention, []
-    stages = own.stages
-    if convention.unit != own.suspect.convention.unit:
+    stages, convention, found = result.stages, result.convention, []
+    if convention.unit != result.suspect.convention.unit:
         found.append(
-            f"The trusted source is in {convention.unit} and the suspect one in {own.suspect.convention.unit}. "
+            f"The trusted source is in {convention.unit} and the suspect one in {result.suspect.convention.unit}. "
             "They are taken to share a zero and to turn the same way."
         )
     chance = stages.chance_of_gap()
@@ -176,7 +151,7 @@ def cautions(result: "TwoSources") -> list[str]:
             f"(probability {words.probability(chance)}). Bayes is then misled, and the offset's prior pulls every "
             "estimate of the offset towards 0."
         )
-    if caution := _skewed_rate(own):
+    if caution := _skewed_rate(result):
         found.append(caution)
     if stages.trusted.log_bayes_factor < math.log(3):
         found.append(

@@ -1,11 +1,11 @@
 """A prior as an R script for brms, with the Stan export's functions."""
 
 from circpc_core.angles import DEGREES, Convention
-from circpc_core.families import VON_MISES
 from circpc_core.priors.export.comments import opening_comment
 from circpc_core.priors.export.stan import SPELLINGS, prior_function, with_definitions
 from circpc_core.priors.prior import Prior
 
+_BUILT_IN = {"von-mises": "von_mises()"}
 # brms truncates a prior to its parameter's range. Ours has no mass outside, so the correction is zero.
 _AT_THE_ENDS = """// brms calls these only at the ends of the parameter's range.
 real circpc_lcdf(real end) {
@@ -23,10 +23,11 @@ real direction_lpdf(real b, real expected, real z) {
 def brms_code(prior: Prior, convention: Convention = DEGREES) -> str:
     family = prior.family
     name, _, density = SPELLINGS[family.name]
-    if family is VON_MISES:
-        z, log_jacobian, model, likelihood = "log(kappa)", "log(kappa)", "von_mises()", []
-    else:
+    z = log_jacobian = f"log({name})"
+    if not family.is_unbounded:
         z, log_jacobian = f"logit({name} / {family.limit})", f"log({name} * (1 - {name} / {family.limit}))"
+    model, likelihood = _BUILT_IN.get(family.name), []
+    if model is None:
         label = family.name.replace("-", "_")
         model = (
             f'custom_family(\n    "{label}", dpars = c("mu", "{name}"), links = c("tan_half", "identity"),\n'

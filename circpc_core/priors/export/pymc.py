@@ -4,7 +4,7 @@ import math
 import re
 
 from circpc_core.angles import DEGREES, Convention
-from circpc_core.families import VON_MISES, Family
+from circpc_core.families import Family
 from circpc_core.priors.export.comments import opening_comment
 from circpc_core.priors.export.stan import SPELLINGS
 from circpc_core.priors.prior import Component, Prior
@@ -104,7 +104,7 @@ def _term(component: Component, family: Family) -> str:
     if kind == "log-normal":
         return f"pm.logp(pm.Normal.dist(np.float64({first}), np.float64({second})), z)"
     if kind == "beta":
-        return f"beta_on_{'bessel_ratio' if family is VON_MISES else 'sigmoid'}(z, {first}, {second})"
+        return f"beta_on_{'bessel_ratio' if family.is_unbounded else 'sigmoid'}(z, {first}, {second})"
     base = next(base for base in family.bases.values() if base.is_uniform == (kind == "pc-uniform"))
     largest = str(base.largest) if math.isfinite(base.largest) else "np.inf"
     return f"pc_logp({f'{family.name}_from_{base.name}'.replace('-', '_')}(z), {first}, {largest})"

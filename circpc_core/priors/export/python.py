@@ -7,49 +7,76 @@ import numpy as np
 
 from circpc_core.angles import DEGREES, Convention
 from circpc_core.errors import InputError
+from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.others import OTHER_PRIORS
-from circpc_core.priors.pc import PCPrior, calibrate
+from circpc_core.priors.pc import PCPrior, pc_prior
 from circpc_core.priors.pool import PooledPrior
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.scales import Arc
 
 
+def keywords(**values: object) -> list[str]:
+    """Values go through `repr`, so that no text in one can become code."""
+    return [
+        f"{name}={value.item() if isinstance(value, np.generic) else value!r}"
+        for name, value in values.items()
+    ]
+
+
 def call(function: str, *expressions: str, **values: object) -> str:
-    """A call to circpc. Values go through `repr`, so that no text in one can become code."""
-    plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in values.items()}
-    return f"cpc.{function}({', '.join([*expressions, *(f'{name}={value!r}' for name, value in plain.items())])})"
+    return f"cpc.{function}({', '.join([*expressions, *keywords(**values)])})"
 
 
-def _pc_arguments(prior: PCPrior) -> dict[str, Any]:
+def _in_unit(convention: Convention | None) -> list[str]:
+    return ["convention=data.convention"] * (convention is not None)
+
+
+def _pc(prior: PCPrior, convention: Convention | None) -> str:
     arguments: dict[str, Any] = {"family": prior.family.name, "base": prior.base.name}
-    strength = {"rate": prior.rate}
+    strength, unit = {"rate": prior.rate}, []
     if said := prior.statement:
         arguments |= {"scale": said.scale.name, "u": said.u}
+        if convention and said.scale.is_angle:
+            arguments["u"], unit = (
+                float(f"{said.u / said.scale.unit_size(convention):.12g}"),
+                _in_unit(convention),
+            )
         arguments |= {"share": said.scale.share} if isinstance(said.scale, Arc) else {}
-        # Where λ was given and α derived, α has lost some of λ's digits.
+        # Where λ was given and α derived, or U was converted, the statement has lost some of λ's digits.
         with suppress(InputError):
-            if calibrate(prior.family, prior.base, said).rate == prior.rate:
+            if pc_prior(**arguments, alpha=said.alpha, convention=convention or DEGREES).rate == prior.rate:
                 strength = {"alpha": said.alpha}
-    return arguments | strength | ({} if prior.keeps_boundary else {"boundary": "condition"})
+    boundary = {} if prior.keeps_boundary else {"boundary": "condition"}
+    return call("pc_prior", *keywords(**arguments | strength | boundary), *unit)
 
 
-def _concentration(prior: Prior) -> str:
+def _concentration(prior: Prior, convention: Convention | None) -> str:
     if isinstance(prior, PooledPrior):
-        members = ", ".join(map(_concentration, prior.members))
+        members = ", ".join(_concentration(member, convention) for member in prior.members)
         return f"cpc.pool([{members}], weights={[float(weight) for weight in prior.weights]!r})"
     if isinstance(prior, PCPrior):
-        return call("pc_prior", **_pc_arguments(prior))
+        return _pc(prior, convention)
     kind, first, second, _ = prior.components[0]
     arguments: dict[str, Any] = dict(zip(OTHER_PRIORS[kind], (first, second), strict=True))
     family = {"family": prior.family.name} if kind == "beta" else {}
     return call(f"{kind.replace('-', '')}_prior", **arguments | family)
 
 
-def python_expression(prior: Prior) -> str:
-    """The expression that rebuilds the prior after `import circpc_core as cpc`."""
-    expected = prior.direction
-    direction = call("DirectionPrior", mean=expected.mean, kappa=expected.kappa)
-    return _concentration(prior) + (f".expecting({direction})" if expected.kappa else "")
+def _direction(expected: DirectionPrior, convention: Convention | None) -> str:
+    """As it was typed, if that gives the very same prior."""
+    if convention:
+        mean, arc = (float(f"{convention.width(angle):.9g}") for angle in (expected.mean, expected.arc()))
+        with suppress(InputError):
+            if DirectionPrior.within(mean, arc, expected.probability, convention) == expected:
+                typed = keywords(mean=mean, arc=arc, probability=expected.probability)
+                return call("DirectionPrior.within", *typed, *_in_unit(convention))
+    return call("DirectionPrior", mean=expected.mean, kappa=expected.kappa)
+
+
+def python_expression(prior: Prior, convention: Convention | None = None) -> str:
+    """What rebuilds the prior after `import circpc_core as cpc`. With a convention, it is that of `data`."""
+    expecting = f".expecting({_direction(prior.direction, convention)})" if prior.direction.kappa else ""
+    return _concentration(prior, convention) + expecting
 
 
 def python_code(prior: Prior, convention: Convention = DEGREES) -> str:

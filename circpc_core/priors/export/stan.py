@@ -11,7 +11,7 @@ from circpc_core.families import FAMILIES, VON_MISES, Family
 from circpc_core.priors.export.comments import opening_comment
 from circpc_core.priors.prior import Component, Prior
 
-_FILES = ("bessel", "von_mises", "wrapped_cauchy", "cardioid", "pc", "priors")
+_FILES = ("bessel", *(name.replace("-", "_") for name in FAMILIES), "pc", "families", "priors")
 # A definition runs from its comment to the first brace in column 0.
 _DEFINITION = re.compile(r"^(?://.*\n)*\w+ (\w+)\((?s:.*?)^\}", re.MULTILINE)
 

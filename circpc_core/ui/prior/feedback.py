@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamlit as st
 
 from circpc_core.errors import InputError
-from circpc_core.families import FAMILIES, VON_MISES
+from circpc_core.families import FAMILIES
 from circpc_core.figures import priors as figures
 from circpc_core.priors.implications import quantile_table
 from circpc_core.priors.numbers import percent
@@ -93,7 +93,7 @@ def comparison() -> None:
     said = elicitation()
     family, stated = FAMILIES[said.family], said.stated_prior()
     choices = [_OTHER_BASE] * (len(family.bases) > 1)
-    choices += [_BRMS, "Gamma", "Log-normal"] * (family is VON_MISES) + ["Beta"]
+    choices += [_BRMS, "Gamma", "Log-normal"] * (family.is_unbounded) + ["Beta"]
     priors: list[tuple[str, Prior]] = [(f"PC, {stated.base.title} base", stated)]
     left, right = st.columns([2, 3], gap="large")
     with left:

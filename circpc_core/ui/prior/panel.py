@@ -11,7 +11,7 @@ from typing import Any
 
 import streamlit as st
 
-from circpc_core.families import FAMILIES, VON_MISES
+from circpc_core.families import FAMILIES
 from circpc_core.figures import style
 from circpc_core.figures.prior_frames import ALPHAS, VIEWS, statement_frames, still_frame
 from circpc_core.priors.numbers import parse_number
@@ -92,7 +92,7 @@ def live_panel() -> None:
     data: dict[str, Any] = {
         "session": st.session_state.setdefault("prior.session", uuid.uuid4().hex),
         "serial": st.session_state.get(_SERIAL, 0),
-        "views": VIEWS if family is VON_MISES else [],
+        "views": VIEWS if family.is_unbounded else [],
         "view": view,
         "messages": take_messages(PLACE),
         "axial": said.convention.axial,

@@ -10,7 +10,7 @@ _CELLS = 32
 
 
 def stand_ins(sample: Sample) -> tuple[Floats, Floats]:
-    """At most 128 angles, with positive counts, over which any smooth function sums as it does over the sample."""
+    """At most 128 offsets, with positive counts, over which any smooth function sums as it does over the sample."""
     offsets, counts = sample.distinct
     if len(offsets) > 4 * _CELLS:
         # Cells of equal count, cut again by cells that widen away from the sample's core.
@@ -21,4 +21,4 @@ def stand_ins(sample: Sample) -> tuple[Floats, Floats]:
         stretched = np.linspace(first, last, _CELLS + 1)[1:-1]
         starts = np.union1d(by_count, np.searchsorted(offsets, median + core * np.sinh(stretched)))
         offsets, counts = two_point_rule(offsets, counts, starts)
-    return offsets + sample.centre, counts
+    return offsets, counts

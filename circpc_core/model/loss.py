@@ -1,14 +1,13 @@
-"""Minus the β-loss of one angle, less the constant that keeps it finite as β → 1: term − penalty."""
+"""The loss of a generalised posterior. One angle's gain, minus its loss, is `term` − `penalties`."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import beta as beta_function
 
 from circpc_core.angles import LOG_TAU, TAU, Floats, floats
 from circpc_core.errors import InputError
-from circpc_core.families import VON_MISES, Family
-from circpc_core.special.bessel import log_i0e
+from circpc_core.families import Family
 from circpc_core.special.legendre import unit_rule
 
 LEAST_BETA, MOST_BETA = 1 / 3, 20.0
@@ -17,13 +16,30 @@ NEAR_BINS = 49
 UNIT_RULE = unit_rule(48)
 
 
-def checked_beta(beta: float) -> float:
-    if not LEAST_BETA - 1e-3 <= beta <= MOST_BETA:
-        raise InputError(
-            f"β cannot be {beta:g}. Give a value from 1/3 to {MOST_BETA:g}, so that b = 1/β is from "
-            f"{1 / MOST_BETA:g} to 3. 1 is the likelihood, and more discounts outliers."
-        )
-    return beta
+@dataclass(frozen=True)
+class Loss:
+    """The posterior is prior × exp(−η × loss): minus the log likelihood if β is 1, and else the β-loss."""
+
+    eta: float = 1.0
+    beta: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not 1e-9 <= self.eta <= 1e3:
+            raise InputError(
+                f"The learning rate eta must be above 0 and at most 1,000, not {self.eta:g}. 1 is ordinary Bayes."
+            )
+        if not LEAST_BETA - 1e-3 <= self.beta <= MOST_BETA:
+            raise InputError(
+                f"β cannot be {self.beta:g}. Give a value from 1/3 to {MOST_BETA:g}, so that b = 1/β is from "
+                f"{1 / MOST_BETA:g} to 3. 1 is the likelihood, and more discounts outliers."
+            )
+
+    def __str__(self) -> str:
+        return f"η = {self.eta:.3g}" + f" and β = {self.beta:.3g}" * (self.beta != 1)
+
+    @property
+    def is_ordinary(self) -> bool:
+        return self.eta == self.beta == 1
 
 
 def term(log_p: Floats, beta: float) -> Floats:
@@ -38,11 +54,7 @@ def uniform_gain(beta: float) -> float:
 
 def tie_limit(family: Family, beta: float) -> float:
     """For β > 1, the share of exact angles that may be tied before a spike on them gains without limit."""
-    if not family.sharpening:
-        return math.inf
-    # ∫p^β over the peak's height to the β − 1, for the normal or Cauchy shape that the family tends to.
-    fullness = beta**-0.5 if family is VON_MISES else beta_function(0.5, beta - 0.5) / math.pi
-    return float((beta - 1) / beta * fullness)
+    return (beta - 1) / beta * family.fullness(beta)
 
 
 def _powers(log_p: Floats, weights: Floats, betas: Floats) -> Floats:
@@ -67,8 +79,7 @@ def penalties(family: Family, width: float, from_bin: Floats, z: Floats, betas: 
     shape = np.broadcast_shapes(from_bin.shape, z.shape)
     z = z.reshape((1,) * (len(shape) - z.ndim) + z.shape)
     powers = betas.reshape(-1, *(1,) * len(shape))
-    if family is VON_MISES and not width:
-        log_totals = log_i0e(z + np.log(powers)) - powers * log_i0e(z) + (1 - powers) * LOG_TAU
+    if not width and (log_totals := family.log_power_integral(z, powers)) is not None:
         return np.broadcast_to(np.expm1(np.minimum(log_totals, 300)) / powers, (len(betas), *shape))
     bins = round(TAU / width) if width else 0
     width = TAU / bins if bins else 0.0

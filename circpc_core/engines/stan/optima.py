@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import logit
 
 from circpc_core.angles import Floats
-from circpc_core.engines.mixture.model import Mixture
+from circpc_core.engines.stan.target import Target
 
 _RUNS = 24
 _STEPS = 80
@@ -14,42 +14,42 @@ _STEPS = 80
 _RIVAL = 5.0
 
 
-def _step(mixture: Mixture, points: Floats, angles: Floats) -> Floats:
-    first = mixture.shares_of_first(points, angles)
-    shares = np.stack([first, 1 - first], 1)[:, : mixture.modes.peaks] + 1e-12
+def _step(target: Target, points: Floats, angles: Floats) -> Floats:
+    first = target.shares_of_first(target.draws(points), angles)
+    shares = np.stack([first, 1 - first], 1)[:, : target.shape.peaks] + 1e-12
     sums = shares @ np.exp(1j * angles)
     mu = np.angle(sums)
-    if mixture.modes.peaks > mixture.modes.directions:
-        pulls = sums * np.exp(mixture.split(points)[1])
+    if target.shape.peaks > target.shape.directions:
+        pulls = sums * np.exp(target.shape.split(points)[1])
         mu = np.angle(pulls[:, :1] - pulls[:, 1:]) + np.array([0, math.pi])
     along = np.maximum((sums * np.exp(-1j * mu)).real, 0.05)
     # Discounting a few angles keeps a component from starting on one or two of them.
     size = shares.sum(-1)
-    is_few = (size < 4) | (size * mixture.likelihood.sample.n / len(angles) < 30)
+    is_few = (size < 4) | (size * target.likelihood.sample.n / len(angles) < 30)
     psi = np.clip(along / (size + 2 * np.exp(-size / 5) * is_few), 0.02, 1 - 1e-15)
-    z = np.minimum(np.log(psi * (2 - psi**2) / (1 - psi**2)), mixture.z_limit - 0.5)
+    z = np.minimum(np.log(psi * (2 - psi**2) / (1 - psi**2)), target.z_limit - 0.5)
     weight = (first.sum(1, keepdims=True) + 1) / (len(angles) + 2)
-    return np.hstack([logit(weight), z, mu[:, : mixture.modes.directions]])
+    return np.hstack([logit(weight), z, mu[:, : target.shape.directions]])
 
 
-def optima(mixture: Mixture, rng: np.random.Generator) -> Floats:
+def optima(target: Target, rng: np.random.Generator) -> Floats:
     """Local optima that rival the best, best first."""
-    angles, modes = mixture.quantile_angles(600), mixture.modes
-    widest = -math.log(max(mixture.likelihood.sample.deficit / mixture.likelihood.sample.n, 1e-20))
+    angles, shape = target.quantile_angles(600), target.shape
+    widest = -math.log(max(target.likelihood.sample.deficit / target.likelihood.sample.n, 1e-20))
     points = np.hstack(
         [
             rng.normal(0, 1, (_RUNS, 1)),
-            widest + rng.uniform(0, 3, (_RUNS, modes.peaks)),
-            rng.choice(angles, (_RUNS, modes.directions)),
+            widest + rng.uniform(0, 3, (_RUNS, shape.peaks)),
+            rng.choice(angles, (_RUNS, shape.directions)),
         ]
     )
     # Some runs begin with a narrow mode on each tight cluster, which a broad one would never close in on.
-    places, widths = mixture.likelihood.lumps
-    points[: len(places), [0, 1, 1 + modes.peaks]] = np.column_stack(
+    places, widths = target.likelihood.lumps
+    points[: len(places), [0, 1, 1 + shape.peaks]] = np.column_stack(
         [0 * places - 3, -2 * np.log(8 * widths), places]
     )
     for _ in range(_STEPS):
-        points = _step(mixture, points, angles)
-    heights = mixture.log_joint(points)
+        points = _step(target, points, angles)
+    heights = target.log_joint(points)
     _, unlike = np.unique(np.round(-heights, 0), return_index=True)
     return points[unlike[heights[unlike] > heights.max() - _RIVAL]]

@@ -1,4 +1,4 @@
-"""A mixture's evidence, by bridge sampling between its draws and a fitted Student t."""
+"""The evidence, by bridge sampling between Stan's draws and a fitted Student t."""
 
 import math
 
@@ -6,14 +6,15 @@ import numpy as np
 from scipy.special import expit
 
 from circpc_core.angles import Floats, circular_mean, wrap
-from circpc_core.engines.mixture.model import Mixture
+from circpc_core.engines.marginals import array_stats
+from circpc_core.engines.stan.target import Target
 
 
-def bridged_log_evidence(mixture: Mixture, points: Floats, rng: np.random.Generator) -> tuple[float, float]:
+def bridged_log_evidence(target: Target, points: Floats, rng: np.random.Generator) -> tuple[float, float]:
     """The estimate, and its rough standard error."""
     from scipy.stats import multivariate_t
 
-    free = mixture.modes.directions
+    free = target.shape.directions
     centre = np.zeros(points.shape[1])
     centre[-free:] = [circular_mean(column) for column in points[:, -free:].T]
 
@@ -27,9 +28,9 @@ def bridged_log_evidence(mixture: Mixture, points: Floats, rng: np.random.Genera
 
     def log_ratio(rows: Floats) -> Floats:
         # Exchanging labels leaves the posterior as it is, so the proposal covers both labellings.
-        versions = [rows, mixture.swapped(rows)] if mixture.modes.peaks == 2 else [rows]
+        versions = target.shape.labellings(rows)
         log_q = np.logaddexp.reduce([proposal.logpdf(local(v) / scale) for v in versions])
-        return mixture.log_joint(rows) - log_q + math.log(len(versions)) + np.log(scale).sum()
+        return target.log_joint(rows) - log_q + math.log(len(versions)) + np.log(scale).sum()
 
     proposed = proposal.rvs(len(held)) * scale
     on_circle = (np.abs(proposed[:, -free:]) <= math.pi).all(1)
@@ -40,6 +41,5 @@ def bridged_log_evidence(mixture: Mixture, points: Floats, rng: np.random.Genera
     for _ in range(50):
         up, down = expit(from_proposal - estimate), expit(estimate - from_posterior)
         estimate += math.log(max(up.mean(), 1e-300) / down.mean())
-    # The posterior's draws are correlated, so their error comes from the means of long batches.
-    batches = np.array([batch.mean() for batch in np.array_split(down, 20)])
-    return estimate, math.sqrt(up.var() / up.mean() ** 2 / len(up) + batches.var() / down.mean() ** 2 / 20)
+    errors = float(up.std() / up.mean()) / math.sqrt(len(up)), array_stats().mcse(down[None]) / down.mean()
+    return estimate, math.hypot(*errors)

@@ -1,0 +1,108 @@
+"""Everything that decides a fit, as one frozen value that every analysis starts from."""
+
+import math
+from dataclasses import dataclass, field, fields, replace
+from os import PathLike
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from circpc_core.data.sample import Sample
+from circpc_core.engines.marginals import LEVEL
+from circpc_core.engines.quadrature.posterior import supports
+from circpc_core.engines.stan.run import Sampling
+from circpc_core.errors import InputError, choose
+from circpc_core.model.loss import Loss
+from circpc_core.model.model import Model
+from circpc_core.model.shapes import SHAPES
+from circpc_core.priors.pc import pc_prior
+from circpc_core.priors.prior import Prior
+
+ENGINES = {"exact": "Exact", "stan": "Stan"}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How a model is fitted. `level` is the probability of the intervals."""
+
+    engine: str = "stan"
+    seed: int = 1
+    sampling: Sampling = field(default_factory=Sampling)
+    level: float = LEVEL
+
+    def __post_init__(self) -> None:
+        choose(ENGINES, self.engine, "engine")
+        if not (isinstance(self.seed, int | np.integer) and 0 <= self.seed < 2**31):
+            raise InputError(f"The seed must be a whole number from 0 to {2**31 - 1}, not {self.seed!r}.")
+        if not 0.5 <= self.level <= 0.999:
+            raise InputError(f"The level must be from 0.5 to 0.999, not {self.level:g}. For 95%, write 0.95.")
+        object.__setattr__(self, "seed", int(self.seed))
+
+
+_SETTINGS = [own.name for own in fields(Settings)]
+_CHOICES = dict.fromkeys(["prior", "modes", "eta", "beta", "by_group", "series", *_SETTINGS])
+
+
+class Inputs(NamedTuple):
+    sample: Sample
+    model: Model
+    settings: Settings
+
+    def changed(self, **choices: Any) -> "Inputs":
+        """With any of the choices that `fit` takes. None leaves one as it is.
+
+        Unless an engine is named, a model that quadrature cannot fit goes to Stan.
+        """
+        for name in choices:
+            choose(_CHOICES, name, "choice")
+        given = {name: value for name, value in choices.items() if value is not None}
+        sample, model, settings = self
+        model = Model(
+            given.get("prior", model.prior).written_in(sample.convention),
+            choose(SHAPES, str(given.get("modes", model.shape.name)), "choice of modes"),
+            Loss(float(given.get("eta", model.loss.eta)), float(given.get("beta", model.loss.beta))),
+            given.get("by_group", model.by_group),
+        )
+        chosen = ({} if supports(model) else {"engine": "stan"}) | {
+            n: given[n] for n in _SETTINGS if n in given
+        }
+        return Inputs(
+            sample.as_series(given.get("series", sample.series)), model, replace(settings, **chosen)
+        )
+
+    @property
+    def quickest(self) -> "Inputs":
+        return self.changed(engine="exact").changed()
+
+    @property
+    def loss(self) -> Loss:
+        """The model's, with its rate lowered to what serially dependent rows are worth."""
+        loss, rate = self.model.loss, self.sample.effective_rate
+        return replace(loss, eta=rate) if rate < min(loss.eta, 1) else loss
+
+
+def as_sample(data: Sample | ArrayLike) -> Sample:
+    if isinstance(data, pd.DataFrame | str | bytes | PathLike):
+        raise InputError(
+            "The data must be a sample or an array of radians. Pass a file or table to read() first."
+        )
+    if isinstance(data, Sample):
+        return data
+    sample = Sample.from_radians(data)
+    if np.abs(np.asarray(data, float)).max() > 4 * math.pi:
+        raise InputError(
+            "An array is taken as radians, but this one goes beyond two full turns. If it holds degrees, "
+            "pass numpy.radians(angles); if it holds unwrapped phases, pass angles % (2 * numpy.pi)."
+        )
+    return sample
+
+
+def inputs_of(data: Any, prior: Prior | None = None, default_engine: str = "stan", **choices: Any) -> Inputs:
+    """From a sample or an array of radians, or from a result, whose own model and settings are the defaults."""
+    if not (prior is None or isinstance(prior, Prior)):
+        raise InputError(f"The prior must come from pc_prior() or its like, not be a {type(prior).__name__}.")
+    own = data if isinstance(data, Inputs) else getattr(data, "inputs", None)
+    own = own or Inputs(as_sample(data), Model(prior or pc_prior()), Settings(default_engine))
+    return own.changed(prior=prior, **choices)

@@ -1,0 +1,139 @@
+"""What a posterior says, in sentences, and where its numbers alone would mislead."""
+
+import math
+
+from circpc_core.analysis.words import (
+    direction_text,
+    interval_text,
+    noun,
+    number,
+    odds,
+    probability,
+    strength,
+)
+from circpc_core.angles import TAU
+from circpc_core.engines.posterior import Posterior
+from circpc_core.model.shapes import CONCENTRATION, DIRECTION, MIXTURES, ONE_MODE, UNIFORM
+from circpc_core.priors.numbers import percent
+from circpc_core.priors.pc import PCPrior
+
+
+def direction_verdict(posterior: Posterior) -> str:
+    """Whether there is a preferred direction at all."""
+    log_factor, what = posterior.evidence.log_bayes_factor, noun(posterior.sample.convention)
+    if abs(log_factor) < math.log(3):
+        verdict = f"The data cannot tell a preferred {what} from none (Bayes factor {odds(log_factor)})"
+    else:
+        single = "single " * (posterior.model.shape.peaks == 1)
+        side = f"of a preferred {what}" if log_factor > 0 else f"against a {single}preferred {what}"
+        verdict = f"The data give {strength(log_factor)} evidence {side} ({odds(abs(log_factor))} to 1)"
+    if posterior.boundary_probability >= 0.001:
+        verdict += (
+            f"; with your prior, the probability of none is {probability(posterior.boundary_probability)}"
+        )
+    return verdict + "."
+
+
+def _at_least(posterior: Posterior, level: float, given_direction: bool) -> str:
+    family, low = posterior.model.family, posterior.summary(CONCENTRATION, level, given_direction).lower
+    return f"{family.symbol} is at least {number(low, family.limit - low)}, with {percent((1 + level) / 2)} probability."
+
+
+def _one_mode(posterior: Posterior, level: float) -> list[str]:
+    family, convention = posterior.model.family, posterior.sample.convention
+    what, doubtful = noun(convention), posterior.evidence.log_bayes_factor < math.log(20)
+    # The β-loss is not a likelihood, so it gives no odds.
+    sentences = [direction_verdict(posterior)] if posterior.likelihood.beta == 1 else []
+    direction, given = posterior.summary(DIRECTION, level), posterior.summary(CONCENTRATION, level, True)
+    if math.isnan(direction.mean):
+        return [*sentences, f"The angles balance exactly, so no {what} is more likely than its opposite."]
+    mean, arc = direction_text(direction, convention)
+    opening = "If there is one, it" if doubtful else f"The mean {what}"
+    sentences.append(f"{opening} is about {mean}, and lies from {arc} with {percent(level)} probability.")
+    if posterior.likelihood.tail_decay < 1 and family.sharpening:
+        return [*sentences, f"The concentration {_at_least(posterior, level, True)}"]
+    mean, median, interval = interval_text(given)
+    # A long tail drags the mean away from anything typical.
+    typical = mean if abs(given.mean - given.q50) < 0.1 * (given.q95 - given.q05) else median
+    share = float(family.central_arc(0.9, posterior.z.ppf(0.5)))
+    reach = f", so nine in ten observations fall within {convention.format_width(share / 2)} of it"
+    return [
+        *sentences,
+        f"The concentration {family.symbol} is {'then ' if doubtful else ''}about {typical} ({interval})"
+        f"{reach if share < 0.75 * TAU else ', so the observations spread round most of the circle'}.",
+    ]
+
+
+def _mixture(posterior: Posterior, level: float) -> list[str]:
+    summaries = [posterior.summary(parameter, level) for parameter in posterior.model.parameters]
+    sentences = []
+    for opening, weight, direction, concentration in zip(
+        ("The main mode", "The second"), summaries[::3], summaries[1::3], summaries[2::3], strict=False
+    ):
+        (mean, arc), kappa = (
+            direction_text(direction, posterior.sample.convention),
+            interval_text(concentration),
+        )
+        share, low, high = (
+            f"{w:.{int(weight.sd < 0.01)}%}" for w in (weight.mean, weight.lower, weight.upper)
+        )
+        sentences.append(
+            f"{opening} holds about {share} of the observations ({low} to {high}), "
+            f"at {mean} ({arc}), with κ about {kappa[1]} ({kappa[2]})."
+        )
+    if len(sentences) == 1:
+        sentences.append("The rest are spread evenly round the circle.")
+    elif direction.width > math.pi or weight.q05 < 0.02:
+        sentences.append("The second mode is poorly pinned down, and may not be there at all.")
+    return [*sentences, f"The intervals have {percent(level)} probability."]
+
+
+_MEANINGS = {
+    ONE_MODE: _one_mode,
+    UNIFORM: lambda *_: ["The circular uniform spreads the angles evenly, and has nothing to estimate."],
+} | dict.fromkeys(MIXTURES.values(), _mixture)
+
+
+def meaning(posterior: Posterior, level: float) -> list[str]:
+    return _MEANINGS[posterior.model.shape](posterior, level)
+
+
+def _about_the_concentration(posterior: Posterior, level: float) -> list[str]:
+    likelihood, prior, found = posterior.likelihood, posterior.model.prior, []
+    symbol = prior.family.symbol
+    if likelihood.sample.n == 1:
+        found.append(
+            f"One angle says nothing about concentration, so the posterior of {symbol} is only the prior."
+        )
+    elif likelihood.bins_spanned in (1, 2):
+        found.append(
+            f"The angles all fall in {'one bin' if likelihood.bins_spanned == 1 else 'two neighbouring bins'} of "
+            f"{likelihood.sample.convention.format_width(likelihood.resolution)}, so they give only a lower "
+            f"bound: {_at_least(posterior, level, False)} How far above that is up to the prior; finer readings "
+            "would tell."
+        )
+    if likelihood.finite_moments(prior) == 0:
+        found.append(f"The posterior mean of {symbol} is infinite. Use its quantiles.")
+    if isinstance(prior, PCPrior) and prior.statement and not (prior.keeps_boundary or prior.base.is_uniform):
+        found.append(
+            f"Conditioning on {symbol} > 0 turns the stated probability of {prior.statement.alpha:.3g} "
+            f"into {prior.achieved_alpha:.3g}."
+        )
+    return found
+
+
+def cautions(posterior: Posterior, level: float) -> list[str]:
+    model = posterior.model
+    if not model.parameters:
+        return []
+    found = _about_the_concentration(posterior, level) if CONCENTRATION in model.parameters else []
+    if model.prior.boundary_mass and not model.boundary_mass:
+        found.append("Each mode takes the prior given κ > 0, since a mode with κ = 0 is no mode.")
+    if model.prior.direction.kappa and not model.expected.kappa:
+        found.append("The expected direction is not used, since it could mean either mode.")
+    if not math.isfinite(posterior.scores.totals["elpd_loo"]):
+        found.append(
+            "LOO is undefined: with one angle left out, too little holds the concentration down. "
+            "If some angles are identical, give the resolution to which they were recorded."
+        )
+    return posterior.sampling_warnings + found + posterior.cautions

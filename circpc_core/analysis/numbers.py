@@ -1,0 +1,123 @@
+"""One posterior's numbers in the data's unit: as JSON fields, a table and draws."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from circpc_core.angles import Floats, wrap
+from circpc_core.engines.marginals import LEVEL, Interval
+from circpc_core.engines.posterior import Posterior
+from circpc_core.model.shapes import ANGLE, CONCENTRATION, POSITIVE, SHARE, Parameter
+from circpc_core.special.condense import smoothly
+
+GIVEN = "concentration_given_direction"
+# 4,000 draws at this many angles take 64 MB.
+MOST_POINTWISE = 2000
+
+
+def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
+    """`direction` and `concentration` are those of the first mode."""
+    model, evidence = posterior.model, posterior.evidence
+    components: list[dict[str, Any]] = [{} for _ in range(model.shape.peaks)]
+    for parameter in model.parameters:
+        summary = posterior.summary(parameter, level)
+        components[parameter.component][parameter.role] = summary.to_dict(posterior.sample.convention)
+    found = {name: components[0][name] for name in ("direction", "concentration") if components}
+    if CONCENTRATION in model.parameters:
+        found[GIVEN] = posterior.summary(CONCENTRATION, level, given_direction=True).to_dict()
+    if model.shape.is_mixture:
+        rest = Interval.of_draws(1 - posterior.marginal(posterior.main(SHARE)).nodes, level).to_dict()
+        found |= {"components": components, "background_weight": rest if len(components) == 1 else None}
+    return found | {
+        "boundary_probability": posterior.boundary_probability,
+        "log_bayes_factor": evidence.log_bayes_factor,
+        "log_evidence_se": evidence.se,
+    }
+
+
+def summary_table(posterior: Posterior, level: float) -> pd.DataFrame:
+    convention, rows = posterior.sample.convention, dict[str, dict[str, Any]]()
+    for parameter in posterior.model.parameters:
+        rows[parameter.name] = posterior.summary(parameter, level).to_dict(convention)
+        if parameter.kind == ANGLE:
+            usual = posterior.summary(parameter, LEVEL).to_dict(convention)
+            rows[parameter.name] |= {"q05": usual["lower"], "q95": usual["upper"], "unit": convention.name}
+    if posterior.model.boundary_mass:
+        rows[GIVEN] = posterior.summary(CONCENTRATION, level, given_direction=True).to_dict()
+        rows["boundary_probability"] = {"mean": posterior.boundary_probability}
+    columns = ["mean", "sd", "q05", "q50", "q95", "lower", "upper", "level", "unit"]
+    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns).assign(level=level)
+    return table.join(pd.DataFrame(posterior.diagnostics.get("parameters", {})).T)
+
+
+def chains(posterior: Posterior, seed: int) -> dict[str, np.ndarray]:
+    """Each free parameter's draws, shaped (chain, draw). The exact engine's are independent, in four chains."""
+    model, sample, rng = posterior.model, posterior.sample, np.random.default_rng(seed)
+    given = posterior.draws_given_direction(None, rng)
+    whole = posterior.with_boundary(given, rng)
+
+    def values(parameter: Parameter) -> Floats:
+        if parameter.kind == ANGLE:
+            # Unwrapped about their mean, so that ordinary summaries hold.
+            mean = posterior.summary(parameter, LEVEL).mean
+            mean = sample.centre if math.isnan(mean) else mean
+            turns = wrap(given.of(parameter) + sample.centre - mean)
+            return sample.convention.from_radians(mean) + sample.convention.width(turns)
+        if parameter.kind == POSITIVE:
+            limit = whole.z_limit if model.shape.is_mixture else math.inf
+            return model.family.concentration(np.minimum(whole.of(parameter), limit))
+        return whole.of(parameter)
+
+    # A model with no parameters still says that it has no direction.
+    columns = {p.name: values(p) for p in model.parameters if p.is_free} or {"concentration": 0 * given.mu}
+    if model.boundary_mass:
+        columns[GIVEN] = model.family.concentration(given.z)
+    return {name: own.reshape(posterior.diagnostics.get("chains", 4), -1) for name, own in columns.items()}
+
+
+def _pointwise(posterior: Posterior, seed: int) -> tuple[Floats, Floats]:
+    sample, draws = posterior.sample, posterior.draws(None, np.random.default_rng(seed))
+    angles = np.repeat(sample.angles, sample.weights.astype(int))
+    offsets, width = wrap(angles - sample.centre), posterior.likelihood.resolution
+    log_p = smoothly(lambda x: draws.log_density(x, width), offsets, 1e-8, draws.spikes)
+    return sample.convention.from_radians(angles), log_p.reshape(
+        posterior.diagnostics.get("chains", 4), -1, sample.n
+    )
+
+
+def data_tree(posteriors: Mapping[str, Posterior], seed: int) -> Any:
+    """Posteriors with labels get a `group` dimension, and their observations come group by group."""
+    from arviz_base import from_dict
+
+    parts, is_grouped = list(posteriors.values()), "" not in posteriors
+
+    def stacked(each: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+        return (
+            {name: np.stack([own[name] for own in each], -1) for name in each[0]} if is_grouped else each[0]
+        )
+
+    draws = stacked([chains(part, seed + index) for index, part in enumerate(parts)])
+    calm = {"diverging": np.zeros(next(iter(draws.values())).shape[:2], bool)}
+    groups = {"posterior": draws, "sample_stats": stacked([part.sampler_stats or calm for part in parts])}
+    dims = {name: ["group"] for own in groups.values() for name in own if is_grouped} | {
+        "angle": ["observation"]
+    }
+    if sum(part.sample.n for part in parts) <= MOST_POINTWISE:
+        angles, log_p = zip(
+            *(_pointwise(part, seed + index) for index, part in enumerate(parts)), strict=True
+        )
+        groups["observed_data"] = {"angle": np.concatenate(angles)}
+        groups["log_likelihood"] = {"angle": np.concatenate(log_p, -1)}
+    tree, unit = (
+        from_dict(groups, dims=dims, coords={"group": list(posteriors)}),
+        parts[0].sample.convention.name,
+    )
+    for parameter in parts[0].model.parameters:
+        if parameter.kind == ANGLE and parameter.is_free:
+            tree["posterior"][parameter.name].attrs["units"] = unit
+    if "observed_data" in groups:
+        tree["observed_data"]["angle"].attrs["units"] = unit
+    return tree

@@ -1,0 +1,180 @@
+"""Ranking models of the same rows by LOO, WAIC and evidence."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from circpc_core.analysis import words
+from circpc_core.engines.scores import Scores
+from circpc_core.engines.stan.diagnostics import PARETO_LIMIT
+
+
+class Scored(Protocol):
+    @property
+    def traits(self) -> tuple[str, ...]:
+        """The model's title, its prior's label, and whatever else may tell it from its rivals."""
+
+    @property
+    def scores(self) -> Scores: ...
+
+    @property
+    def log_evidence(self) -> float: ...
+
+    def to_dict(self) -> dict[str, Any]: ...
+
+
+S = TypeVar("S", bound=Scored)
+
+# The usual rule of thumb for LOO: smaller differences say little, whatever their SE.
+MATERIAL_ELPD = 4.0
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A model's score minus the best model's, paired row by row."""
+
+    elpd_diff: float
+    elpd_diff_se: float
+    elpd_diff_mcse: float
+    waic_diff: float
+    waic_diff_se: float
+
+    @property
+    def is_noise(self) -> bool:
+        # Three standard errors, since the best of several noisy scores is partly the luckiest.
+        return abs(self.elpd_diff) < 3 * self.elpd_diff_mcse
+
+    @property
+    def is_clear(self) -> bool:
+        return abs(self.elpd_diff) >= max(MATERIAL_ELPD, 2 * self.elpd_diff_se)
+
+    @property
+    def verdict(self) -> str:
+        if not math.isfinite(self.elpd_diff):
+            return "undefined"
+        if self.is_noise:
+            return "within Monte Carlo noise"
+        if abs(self.elpd_diff) < MATERIAL_ELPD:
+            return "too small to matter"
+        return "clearly worse" if self.is_clear else "worse, but within 2 SE"
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking(Generic[S]):
+    """Models in the order given. `notes` say what was changed or left out to rank them."""
+
+    fits: Sequence[S]
+    notes: tuple[str, ...] = ()
+
+    def _best_by(self, total: str, sign: int) -> S:
+        totals = [sign * fit.scores.totals[total] for fit in self.fits]
+        return self.fits[int(np.argmax(np.nan_to_num(totals, nan=-np.inf)))]
+
+    @cached_property
+    def best(self) -> S:
+        return self._best_by("elpd_loo", 1)
+
+    @cached_property
+    def differences(self) -> list[Difference]:
+        best, best_waic, found = self.best.scores, self._best_by("waic", -1).scores, []
+        for scores in (fit.scores for fit in self.fits):
+            waic, waic_se = scores.minus(best_waic, "waic")
+            noise = 0.0 if scores is best else math.hypot(scores.monte_carlo_se, best.monte_carlo_se)
+            found.append(Difference(*scores.minus(best, "loo"), noise, 0.0 - 2 * waic, 2 * waic_se))
+        return found
+
+    @property
+    def evidences(self) -> list[float]:
+        return [fit.log_evidence for fit in self.fits]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {"model": fit.traits[0], "prior": fit.traits[1], "name": name}
+            | fit.scores.totals
+            | vars(difference)
+            | {
+                "log_evidence": evidence,
+                "pareto_k_bad": fit.scores.count_pareto_k(PARETO_LIMIT, 1),
+                "pareto_k_very_bad": fit.scores.count_pareto_k(1),
+                "verdict": "best" if fit is self.best else difference.verdict,
+            }
+            for fit, name, difference, evidence in zip(
+                self.fits, self.names, self.differences, self.evidences, strict=True
+            )
+        )
+
+    @property
+    def titles_differ(self) -> bool:
+        return len({fit.traits[0] for fit in self.fits}) == len(self.fits)
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Each one's title if that is enough, and otherwise whatever sets it apart."""
+        traits = [fit.traits for fit in self.fits]
+        telling = (
+            [0]
+            if self.titles_differ
+            else [i for i, own in enumerate(zip(*traits, strict=True)) if len(set(own)) > 1]
+        )
+        return ["; ".join(own[i] for i in telling if own[i]) or own[0] for own in traits]
+
+    def name_of(self, fit: S) -> str:
+        title, name = fit.traits[0], self.names[self.fits.index(fit)]
+        return f"The {title}" + f" ({name.removeprefix(f'{title}; ')})" * (name != title)
+
+    def explain(self) -> str:
+        """Whether the choice matters for prediction."""
+        others = [d for fit, d in zip(self.fits, self.differences, strict=True) if fit is not self.best]
+        if not others:
+            return "There is only one fit, so nothing to compare."
+        if not all(math.isfinite(d.elpd_diff) for d in others):
+            return (
+                "LOO is undefined for some of these fits, so they cannot all be ranked. "
+                + self.name_of(self.best)
+                + " leads the rest."
+            )
+        gap = f"{max(-d.elpd_diff for d in others):.2g}"
+        if all(d.is_noise for d in others):
+            return (
+                f"They predict equally well: the largest ELPD difference, {gap}, is within Monte Carlo noise."
+            )
+        if all(-d.elpd_diff < MATERIAL_ELPD for d in others):
+            noise = (
+                " Some of the differences are only Monte Carlo noise."
+                if any(d.is_noise for d in others)
+                else ""
+            )
+            return (
+                f"They predict equally well: the largest ELPD difference, {gap}, is too small to matter "
+                f"(under {MATERIAL_ELPD:g}).{noise}"
+            )
+        name = self.name_of(self.best)
+        pairs = zip(self.fits, self.differences, strict=True)
+        if close := [fit for fit, d in pairs if fit is not self.best and not d.is_clear]:
+            rivals = " and ".join(f"the {fit.traits[0]}" for fit in close)
+            rivals = (
+                rivals
+                if self.titles_differ and len(close) <= 2
+                else f"{len(close)} of the other {len(others)}"
+            )
+            return f"{name} predicts best, though {rivals} cannot be told from it."
+        nearest = max(others, key=lambda d: d.elpd_diff)
+        return (
+            f"{name} predicts clearly best: the next is {words.fixed(-nearest.elpd_diff, 1)} behind in ELPD "
+            f"(SE {words.fixed(nearest.elpd_diff_se, 1)})."
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        models = [fit.to_dict() | vars(d) for fit, d in zip(self.fits, self.differences, strict=True)]
+        return {
+            "models": models,
+            "best": self.fits.index(self.best),
+            "verdict": self.explain(),
+            "notes": self.notes,
+        }

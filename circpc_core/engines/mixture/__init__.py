@@ -1,1 +1,0 @@
-"""Mixtures of a von Mises with a second component, sampled in Stan."""

@@ -1,0 +1,1 @@
+"""What is fitted: a shape, a prior and a loss. Nothing here knows how."""

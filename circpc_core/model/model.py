@@ -1,0 +1,98 @@
+"""The one value that says which model is fitted."""
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from circpc_core.angles import Floats
+from circpc_core.errors import InputError, choose
+from circpc_core.families import FAMILIES, Family
+from circpc_core.model.draws import Draws
+from circpc_core.model.loss import Loss
+from circpc_core.model.shapes import MIXTURES, ONE_MODE, Parameter, Shape
+from circpc_core.priors.carrying import carry
+from circpc_core.priors.direction import DirectionPrior
+from circpc_core.priors.prior import Prior
+
+# The models on offer, by the name that options and project files give them.
+MODELS: dict[str, tuple[Family, Shape]] = {name: (family, ONE_MODE) for name, family in FAMILIES.items()} | {
+    name: (shape.family, shape) for name, shape in MIXTURES.items() if shape.family
+}
+TITLES = {name: shape.title.format(family.title) for name, (family, shape) in MODELS.items()}
+
+
+@dataclass(frozen=True)
+class Model:
+    """A shape, with `prior` on each peak and its family, under a loss. `by_group` gives each group its own."""
+
+    prior: Prior
+    shape: Shape = ONE_MODE
+    loss: Loss = field(default_factory=Loss)
+    by_group: bool = False
+
+    def __post_init__(self) -> None:
+        if self.shape.family not in (None, self.family):
+            raise InputError(
+                f"The modes of a mixture are von Mises, not {self.family.title}. State a von Mises prior."
+            )
+        if self.shape.is_mixture and self.loss.beta != 1:
+            raise InputError(
+                "A mixture takes no β-loss, which would discount its lighter part as outliers. Use η alone, "
+                "or fit one mode with β."
+            )
+
+    @property
+    def family(self) -> Family:
+        return self.prior.family
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self.shape.parameters
+
+    @property
+    def name(self) -> str:
+        return self.family.name if self.shape == ONE_MODE else self.shape.name
+
+    @property
+    def title(self) -> str:
+        return self.shape.title.format(self.family.title)
+
+    @property
+    def boundary_mass(self) -> float:
+        """The prior probability of no direction. A mode with κ = 0 is no mode, so a mixture has none."""
+        return self.prior.boundary_mass if self.shape == ONE_MODE else 0.0
+
+    @property
+    def expected(self) -> DirectionPrior:
+        """With two peaks it is unclear which one an expected direction means, so it is not used."""
+        return self.prior.direction if self.shape.peaks == 1 else DirectionPrior()
+
+    def carried_to(self, name: str) -> tuple["Model", str]:
+        """Another of `MODELS` under the same statement, and what had to change, if anything."""
+        family, shape = choose(MODELS, name, "model")
+        prior, note = carry(self.prior, family)
+        return replace(self, prior=prior, shape=shape), note
+
+    def draws(self, points: Floats, z_limit: float) -> Draws:
+        logit, z, mu = self.shape.split(points)
+        if not self.shape.is_mixture:
+            return Draws.single(self.family, mu, z)
+        return Draws(
+            self.family,
+            mu if self.shape.directions == 2 else np.hstack([mu, mu + math.pi]),
+            z if self.shape.peaks == 2 else np.hstack([z, np.full_like(z, -np.inf)]),
+            np.maximum(expit(np.hstack([logit, -logit])), 1e-300),
+            z_limit,
+        )
+
+    def log_prior(self, draws: Draws, centre: float) -> Floats:
+        """Given a direction, as a density of the weight, each z and each free direction."""
+        on_z = self.prior.log_density(draws.z[:, : self.shape.peaks])
+        return on_z.sum(1) + self.expected.log_density(draws.mu[:, : self.shape.directions] + centre).sum(1)
+
+    def to_dict(self) -> dict[str, Any]:
+        prior = self.prior.to_dict() if self.parameters else None
+        return {"model": self.title, "modes": self.shape.name, "prior": prior, **vars(self.loss)}
