@@ -4,18 +4,14 @@ import numpy as np
 import plotly.graph_objects as go
 from scipy.special import betaincinv
 
-from circpc_core.analysis.checks import Checks
+from circpc_core.analysis.checks import Battery, Check
 from circpc_core.figures import style
 from circpc_core.figures.rose import rose_with_band
 
 
-def _statistic_figure(checks: Checks, name: str) -> go.Figure:
-    check, convention = checks.checks[name], checks.sample.convention
+def _statistic_figure(check: Check) -> go.Figure:
     assert check.replicated is not None
-    scale, unit = (
-        (float(convention.width(1)), f" ({convention.suffix.strip()})") if name == "gap" else (1.0, "")
-    )
-    values = np.round(scale * check.replicated, 14)
+    values = np.round(check.replicated, 14)
     counts, edges = np.histogram(values, 28, (values.min() - 1e-12, values.max() + 1e-12))
     bars = {
         "type": "bar",
@@ -24,17 +20,17 @@ def _statistic_figure(checks: Checks, name: str) -> go.Figure:
         "y": counts,
         "marker": {"color": style.tint(style.POSTERIOR, 0.6)},
     }
-    mark = style.curve([scale * check.observed] * 2, [0, counts.max() * 1.05], "Observed", style.OBSERVED)
+    mark = style.curve([check.observed] * 2, [0, counts.max() * 1.05], "Observed", style.OBSERVED)
     mark["line"]["width"] = 3
-    low, high = min(edges[0], scale * check.observed), max(edges[-1], scale * check.observed)
+    low, high = min(edges[0], check.observed), max(edges[-1], check.observed)
     reach = [low - 0.04 * (high - low), high + 0.04 * (high - low)]
-    title = check.title + unit.removesuffix(" ()")
+    title = check.title + f" ({check.unit})" * bool(check.unit)
     return style.figure(
         [bars, mark], 220, bargap=0.05, xaxis=style.axis(title, range=reach), yaxis=style.axis("Replicates")
     )
 
 
-def _pit_figure(checks: Checks) -> go.Figure:
+def _pit_figure(checks: Battery) -> go.Figure:
     """The sorted PIT values less their expected places, which is flat at 0 for a good model."""
     n = len(checks.loo_pit)
     ranks = np.unique(np.linspace(1, n, 200).astype(int))
@@ -51,9 +47,9 @@ def _pit_figure(checks: Checks) -> go.Figure:
     )
 
 
-def check_figure(checks: Checks, name: str) -> go.Figure:
+def check_figure(checks: Battery, name: str) -> go.Figure:
     if name == "rose":
         return rose_with_band(
             checks.sample, checks.sectors, checks.band[0], checks.band[1], "Model's 90% range"
         )
-    return _pit_figure(checks) if name == "loo_pit" else _statistic_figure(checks, name)
+    return _pit_figure(checks) if name == "loo_pit" else _statistic_figure(checks.checks[name])

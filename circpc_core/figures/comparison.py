@@ -12,7 +12,7 @@ from circpc_core.figures import style
 
 
 def plane_figure(plane: Plane, summary: str) -> go.Figure:
-    is_factor = summary == "log_bayes_factor"
+    is_factor, suffix = summary == "log_bayes_factor", plane.scale.unit_suffix(plane.convention)
     values = plane.values[summary] / (math.log(10) if is_factor else 1)
     # The most extreme statements would otherwise use up the whole colour scale.
     low, high = np.nanquantile(values, [0.02, 0.98])
@@ -28,24 +28,17 @@ def plane_figure(plane: Plane, summary: str) -> go.Figure:
             "zmax": max(-low, high) if two_sided else high,
             "colorscale": "PuOr" if two_sided else "Viridis",
             "colorbar": {"title": {"text": title, "side": "right"}, "thickness": 14},
-            "hovertemplate": "U = %{x:.3g}, α = %{y:.2f}: %{z:.4g}<extra></extra>",
+            "hovertemplate": "U = %{x:.3g}" + suffix + ", α = %{y:.2f}: %{z:.4g}<extra></extra>",
             "hoverongaps": False,
         }
     ]
     if said := plane.prior.statement:
-        marker = {"color": "white", "size": 12, "line": {"color": "black", "width": 2}}
-        traces.append(
-            {
-                "type": "scatter",
-                "mode": "markers",
-                "x": [said.u],
-                "y": [said.alpha],
-                "marker": marker,
-                "name": "Your statement",
-                "showlegend": True,
-            }
+        mark = style.markers(
+            [said.u / plane.scale.unit_size(plane.convention)], [said.alpha], "Your statement", "white"
         )
-    unit = f" ({plane.scale.suffix.strip()})" * bool(plane.scale.suffix)
+        mark["marker"]["line"] = {"color": "black", "width": 2}
+        traces.append(mark | {"showlegend": True, "hoverinfo": "name"})
+    unit = f" ({suffix.strip()})" * bool(suffix)
     return style.figure(
         traces,
         420,
@@ -58,13 +51,9 @@ def ranking_figure(comparison: Comparison) -> go.Figure:
     """Each model's ELPD below the best, with two standard errors of the paired difference."""
     table = comparison.table.sort_values("elpd_diff")
     table = table[np.isfinite(table.elpd_diff)]
-    points = {
-        "type": "scatter",
-        "mode": "markers",
-        "x": table.elpd_diff,
-        "y": [words.capitalised(title) for title in table.model],
+    names = [words.capitalised(name) for name in table.name]
+    points = style.markers(table.elpd_diff, names, "", style.POSTERIOR, size=9) | {
         "error_x": {"array": 2 * table.elpd_diff_se, "color": style.POSTERIOR, "width": 0},
-        "marker": {"color": style.POSTERIOR, "size": 9},
         "hovertemplate": "%{x:.1f}<extra></extra>",
     }
     x_axis = style.axis("ELPD against the best model, ± 2 SE", zeroline=True, zerolinecolor=style.GREY)

@@ -7,19 +7,21 @@ import numpy as np
 import plotly.graph_objects as go
 
 from circpc_core.analysis import words
-from circpc_core.analysis.groups import GroupedFit
+from circpc_core.analysis.fit import Fit
 from circpc_core.angles import wrap
 from circpc_core.figures import style
 from circpc_core.figures.posterior import direction_axis
 from circpc_core.figures.rose import rose
+from circpc_core.model.shapes import ANGLE, POSITIVE
+from circpc_core.priors.numbers import percent
 
 
 def short_label(label: str) -> str:
     return style.literal(label if len(label) <= 28 else label[:27] + "…")
 
 
-def group_rose(grouped: GroupedFit, label: str) -> go.Figure:
-    fit = grouped.leading[label]
+def group_rose(grouped: Fit, label: str) -> go.Figure:
+    fit = grouped.groups[label]
     title = {
         "text": f"{short_label(label)} (n = {fit.sample.n:,})",
         "x": 0.5,
@@ -30,56 +32,50 @@ def group_rose(grouped: GroupedFit, label: str) -> go.Figure:
     return figure.update_layout(title=title, showlegend=False, margin={"t": 60, "b": 25, "l": 40, "r": 40})
 
 
-def _forest(grouped: GroupedFit, rows: Sequence[Sequence[float]], x_axis: dict[str, object]) -> go.Figure:
+def _forest(grouped: Fit, rows: Sequence[Sequence[float]], x_axis: dict[str, object]) -> go.Figure:
     """Rows of (low, middle, high). A group with no clear direction is drawn hollow and grey."""
-    low, middle, high = np.array(rows).T
-    places, directed = np.arange(len(rows)), np.array([grouped.is_directed(label) for label in grouped.fits])
+    middle, (below, above) = np.array(rows)[:, 1], np.diff(rows).T
+    places, directed = (
+        np.arange(len(rows)),
+        np.array([side.is_directed for side in grouped.side_by_side.sides.values()]),
+    )
     traces = [
-        {
-            "type": "scatter",
-            "mode": "markers",
-            "name": name,
-            "x": middle[which],
-            "y": places[which],
-            "error_x": {
-                "array": (high - middle)[which],
-                "arrayminus": (middle - low)[which],
-                "color": colour,
-                "width": 0,
-            },
-            "marker": {"color": colour, "size": 9, "symbol": symbol},
-            "hoverinfo": "skip",
-        }
+        style.markers(middle[which], places[which], name, colour, symbol, 9)
+        | {"error_x": {"array": above[which], "arrayminus": below[which], "color": colour, "width": 0}}
+        | {"hoverinfo": "skip", "cliponaxis": True}
         for which, name, colour, symbol in (
-            (directed, "With 90% interval", style.POSTERIOR, "circle"),
+            (directed, f"With {percent(grouped.settings.level)} interval", style.POSTERIOR, "circle"),
             (~directed, "No clear direction", style.GREY, "circle-open"),
         )
         if which.any()
     ]
-    labels = [short_label(label) for label in grouped.fits]
+    labels = [short_label(label) for label in grouped.groups]
     y_axis = style.axis("", tickvals=places, ticktext=labels, range=[len(rows) - 0.5, -0.5])
     return style.figure(
         traces, 130 + max(20, 120 // len(rows)) * len(rows), xaxis=x_axis, yaxis=y_axis, showlegend=True
     )
 
 
-def direction_forest(grouped: GroupedFit) -> go.Figure:
+def _title(grouped: Fit, kind: str) -> str:
+    parameter = next(own for own in grouped.model.parameters if own.kind == kind)
+    return words.parameter_title(parameter, grouped.model, grouped.sample.convention)
+
+
+def direction_forest(grouped: Fit) -> go.Figure:
     convention, centre = grouped.sample.convention, grouped.sample.centre
-    summaries = [fit.posterior.direction for fit in grouped.leading.values()]
+    summaries = [fit.direction for fit in grouped.groups.values()]
     turns = np.array(
         [wrap(s.mean - centre) + np.array([s.lower, s.mean, s.upper]) - s.mean for s in summaries]
     )
     reach = 1.1 * float(np.nan_to_num(np.abs(turns)).max()) or math.pi
-    x_axis = direction_axis(convention, centre, reach, f"Mean {words.noun(convention)} μ")
+    x_axis = direction_axis(convention, centre, reach, _title(grouped, ANGLE))
     return _forest(grouped, (convention.from_radians(centre) + convention.width(turns)).tolist(), x_axis)
 
 
-def concentration_forest(grouped: GroupedFit) -> go.Figure:
-    summaries = [fit.posterior.concentration for fit in grouped.leading.values()]
-    rows = np.minimum([[s.q05, s.q50, s.q95] for s in summaries], 1e100)
+def concentration_forest(grouped: Fit) -> go.Figure:
+    summaries = [fit.concentration for fit in grouped.groups.values()]
+    rows = np.minimum([[s.lower, s.q50, s.upper] for s in summaries], 1e100)
     # One tiny group's open-ended interval would flatten all the others.
     top = min(rows.max(), 4 * np.quantile(rows[:, 2], 0.75, method="lower"))
-    x_axis = style.axis(
-        f"Concentration {grouped.prior.family.symbol} (median)", range=[-0.03 * top, 1.05 * top]
-    )
+    x_axis = style.axis(f"{_title(grouped, POSITIVE)} (median)", range=[-0.03 * top, 1.05 * top])
     return _forest(grouped, rows.tolist(), x_axis)

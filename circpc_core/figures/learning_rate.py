@@ -13,23 +13,11 @@ from circpc_core.figures import style
 from circpc_core.figures.posterior import direction_axis
 from circpc_core.generalised.calibration import Marginal
 from circpc_core.generalised.calibration.lattice import trapezium
-from circpc_core.generalised.one_sample.learning import DISCOUNTED, LearnedRate, angle_weights
+from circpc_core.generalised.one_sample.discounts import DISCOUNTED, angle_weights
+from circpc_core.generalised.one_sample.learning import LearnedRate
 
 _TITLES = {"eta": "Learning rate η", "b": "b = 1/β (below 1 discounts outliers)"}
 _MOST_MARKERS = 1000
-
-
-def _markers(x: object, y: object, name: str, colour: str, symbol: str, size: object = 11) -> style.Trace:
-    marker = {"color": colour, "symbol": symbol, "size": size}
-    return {
-        "type": "scatter",
-        "mode": "markers",
-        "x": x,
-        "y": y,
-        "name": name,
-        "marker": marker,
-        "cliponaxis": False,
-    }
 
 
 def _span(own: Marginal, others: list[float]) -> tuple[float, float]:
@@ -47,13 +35,14 @@ def rate_figure(result: LearnedRate, repeats: pd.DataFrame | None = None, height
     if len(marginals) == 2:
         return _contours(result, others, height)
     ((name, own),) = marginals.items()
-    effective = [result.effective_rate] if name == "eta" and result.effective_rate < 1 else []
+    worth = result.split.whole.effective_rate
+    effective = [worth] if name == "eta" and worth < 1 else []
     span = _span(own, others[name] + effective)
     top = float(own.density.max())
     traces = [
         style.curve(own.grid, own.density, "Posterior", style.POSTERIOR, fill=True),
         style.curve(own.grid, np.exp(own.hyperparameter.log_prior(own.grid)), "Prior", style.PRIOR),
-        _markers(
+        style.markers(
             [own.estimate],
             [np.interp(own.estimate, own.grid, own.density)],
             "Estimate",
@@ -63,7 +52,7 @@ def rate_figure(result: LearnedRate, repeats: pd.DataFrame | None = None, height
     ]
     if others[name]:
         traces.append(
-            _markers(others[name], [0] * len(others[name]), "Other splits", style.GREY, "circle", 9)
+            style.markers(others[name], [0] * len(others[name]), "Other splits", style.GREY, "circle", 9)
         )
     if effective:
         line = {"color": style.GREEN, "dash": "dash", "width": 2}
@@ -105,18 +94,18 @@ def _contours(result: LearnedRate, others: dict[str, list[float]], height: int) 
             "showscale": False,
             "hovertemplate": "η %{x:.3g}, b %{y:.3g}<extra></extra>",
         },
-        _markers([1], [1], "Ordinary Bayes", style.ORANGE, "square"),
-        _markers([result.eta], [1 / result.beta], "Estimate", style.OBSERVED, "diamond"),
+        style.markers([1], [1], "Ordinary Bayes", style.ORANGE, "square"),
+        style.markers([result.eta], [1 / result.beta], "Estimate", style.OBSERVED, "diamond"),
     ]
     if others["eta"]:
-        traces.append(_markers(others["eta"], others["b"], "Other splits", style.GREY, "circle", 8))
+        traces.append(style.markers(others["eta"], others["b"], "Other splits", style.GREY, "circle", 8))
     x, y = (style.axis(_TITLES[name], range=_span(posterior[name], others[name])) for name in ("eta", "b"))
     return style.figure(traces, height, xaxis=x, yaxis=y)
 
 
 def discount_figure(fit: Fit, height: int = 300) -> go.Figure:
     """What each angle counts for under the β-loss. Larger markers are repeated angles."""
-    sample, convention, mean = fit.sample, fit.sample.convention, fit.exact.direction.mean
+    sample, convention, mean = fit.sample, fit.sample.convention, fit.direction.mean
     centre = sample.centre if math.isnan(mean) else mean
     offsets, counts = sample.distinct
     if len(offsets) > _MOST_MARKERS:
@@ -149,7 +138,9 @@ def discount_figure(fit: Fit, height: int = 300) -> go.Figure:
             for turn, count in zip(turns[own], counts[own], strict=True)
         ]
         traces.append(
-            _markers(middle + convention.width(turns[own]), weights[own], name, colour, symbol, sizes[own])
+            style.markers(
+                middle + convention.width(turns[own]), weights[own], name, colour, symbol, sizes[own]
+            )
             | {"text": labels, "hovertemplate": "%{text} with weight %{y:.2f}<extra></extra>"}
         )
     return style.figure(

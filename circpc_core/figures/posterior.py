@@ -1,5 +1,6 @@
 """Posteriors of the concentration and the direction, against their priors, and Stan's traces."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -7,11 +8,11 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from circpc_core.analysis import words
+from circpc_core.analysis import numbers, words
 from circpc_core.analysis.fit import Fit
-from circpc_core.analysis.fitted import Parametric
 from circpc_core.angles import Convention, Floats, wrap
 from circpc_core.figures import style
+from circpc_core.model.shapes import ANGLE, POSITIVE, Parameter
 from circpc_core.priors.prior import Prior
 
 _POINTS = 240
@@ -43,10 +44,15 @@ def _prior_curve(x: Floats, density: Floats) -> style.Trace:
     return style.curve(x, density, "Prior", style.PRIOR, fill=True)
 
 
+def _title(fits: Mapping[str, Fit], kind: str) -> str:
+    fit = next(iter(fits.values()))
+    return words.parameter_title(fit.posterior.main(kind), fit.model, fit.sample.convention)
+
+
 def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300) -> go.Figure:
-    """Named fits of one family. Curves leave out any mass at zero, so their area is what remains."""
+    """Named fits of one family, by their first mode. Curves leave out any mass at zero, so their area is what remains."""
     posteriors = [fit.posterior for fit in fits.values()]
-    family = posteriors[0].prior.family
+    family = posteriors[0].model.family
     ends = np.minimum([p.z.ppf([0.0005, 0.5, 0.995, 0.9995]) for p in posteriors], 100)
     on_log = family.is_unbounded and (ends[:, 2] - ends[:, 1]).max() > math.log(30)
     if on_log:
@@ -66,15 +72,15 @@ def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, he
     }
     traces = _posterior_curves(x, densities)
     if prior:
-        traces.insert(0, _prior_curve(x, prior.continuous_mass * np.exp(prior.log_density(z)) * per_z))
+        traces.insert(
+            0, _prior_curve(x, (1 - posteriors[0].model.boundary_mass) * np.exp(prior.log_density(z)) * per_z)
+        )
     top = 1.08 * max(float(y.max()) for y in densities.values())
     top = max(top, min(1.05 * float(traces[0]["y"].max()), 1.5 * top))
     return style.figure(
         traces,
         height,
-        xaxis=style.axis(
-            f"Concentration {family.symbol}", type="log" if on_log else "linear", exponentformat="power"
-        ),
+        xaxis=style.axis(_title(fits, POSITIVE), type="log" if on_log else "linear", exponentformat="power"),
         yaxis=style.axis("Density per tenfold" if on_log else "Density", range=[0, top]),
     )
 
@@ -107,70 +113,40 @@ def direction_axis(convention: Convention, centre: float, reach: float, title: s
 def direction_figure(fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300) -> go.Figure:
     """Named fits, given that there is a direction, centred on the first one's mean."""
     first = next(iter(fits.values()))
-    convention, summaries = first.sample.convention, [fit.posterior.direction for fit in fits.values()]
+    convention, summaries = first.sample.convention, [fit.direction for fit in fits.values()]
     centre = first.sample.centre if math.isnan(summaries[0].mean) else summaries[0].mean
     reach = float(np.fmin(math.pi, np.max([abs(wrap(s.mean - centre)) + 1.3 * s.width for s in summaries])))
     angles = centre + np.linspace(-reach, reach, _POINTS)
     x, per_radian = convention.from_radians(centre) + convention.width(angles - centre), convention.width(1)
-    traces = _posterior_curves(
-        x, {name: fit.posterior.direction_density(angles) / per_radian for name, fit in fits.items()}
-    )
+    densities = {name: fit.posterior.mu.pdf(wrap(angles - fit.sample.centre)) for name, fit in fits.items()}
+    traces = _posterior_curves(x, {name: density / per_radian for name, density in densities.items()})
     if prior:
-        traces.insert(0, _prior_curve(x, np.exp(prior.direction.log_density(angles)) / per_radian))
-    title = f"Mean {words.noun(convention)} μ"
-    return style.figure(
-        traces, height, xaxis=direction_axis(convention, centre, reach, title), yaxis=_DENSITY_AXIS
-    )
+        traces.insert(0, _prior_curve(x, np.exp(first.model.expected.log_density(angles)) / per_radian))
+    # The axis runs on past the unit's zero, so x itself is no direction to show.
+    hover = {"text": [convention.format(a, reach / 20) for a in angles], "hovertemplate": "%{text}: %{y:.3g}"}
+    x_axis = direction_axis(convention, centre, reach, _title(fits, ANGLE))
+    return style.figure([trace | hover for trace in traces], height, xaxis=x_axis, yaxis=_DENSITY_AXIS)
 
 
-def parameter_title(name: str, fit: Parametric) -> str:
-    """A name of `chains()` or `summary()`, for people."""
-    kind, _, rest = name.partition("_")
-    symbol = fit.prior.family.symbol
-    titles = {
-        "direction": f"Mean {words.noun(fit.sample.convention)} μ",
-        "concentration": f"Concentration {symbol}",
-    }
-    if rest.isdigit():
-        return f"{titles.get(kind, 'Weight')}, mode {rest}"
-    return f"{symbol} given {symbol} > 0" if rest else titles[kind]
-
-
-def trace_figures(fit: Parametric) -> list[go.Figure]:
-    """One for each parameter that Stan sampled, with a line for each chain."""
-    chains = fit.chains()
-    diverged = chains.pop("diverging") > 0
-    if "concentration_given_direction" in chains:
-        del chains["concentration"]
-    figures = []
-    for name, values in chains.items():
-        shown = np.minimum(values, 1e100)
-        traces = [
-            style.curve(
-                None,
-                row,
-                f"Chain {i + 1}",
-                style.GREY,
-                line={"color": _CHAIN_COLOURS[i % 4], "width": 0.7},
-                opacity=0.75,
-            )
-            for i, row in enumerate(shown)
-        ]
-        if diverged.any():
-            marker = {"color": style.OBSERVED, "symbol": "x", "size": 5}
-            traces.append(
-                {
-                    "type": "scatter",
-                    "mode": "markers",
-                    "name": "Divergent",
-                    "marker": marker,
-                    "x": np.nonzero(diverged)[1],
-                    "y": shown[diverged],
-                }
-            )
-        on_log = name.startswith("concentration") and shown.max() > 100 * np.median(shown)
-        unit = fit.sample.convention.suffix.strip() if name.startswith("direction") else ""
-        title = parameter_title(name, fit) + f" ({unit})" * bool(unit)
+def trace_figure(fit: Fit, parameter: Parameter) -> go.Figure:
+    """One parameter that Stan sampled, given a direction, with a line for each chain."""
+    chains, convention = numbers.chains(fit.posterior, fit.settings.seed), fit.sample.convention
+    title = words.parameter_title(parameter, fit.model, convention)
+    shown, diverged = chains[parameter.name], fit.posterior.sampler_stats["diverging"] > 0
+    if parameter.kind == ANGLE:
+        centre, reach = float(convention.to_radians(shown.mean())), np.abs(shown - shown.mean()).max()
+        shown = shown - shown.mean() + convention.from_radians(centre)
+        y_axis = direction_axis(convention, centre, float(1.05 * reach / convention.width(1)), title)
+    else:
+        shown = np.minimum(chains.get(numbers.GIVEN, shown), 1e100)
+        on_log = parameter.kind == POSITIVE and shown.max() > 100 * np.median(shown)
         y_axis = style.axis(title, type="log" if on_log else "linear", exponentformat="power")
-        figures.append(style.figure(traces, 240, xaxis=style.axis("Draw"), yaxis=y_axis, hovermode=False))
-    return figures
+    traces = [
+        style.curve(None, row, f"Chain {i + 1}", "", line={"color": colour, "width": 0.7}, opacity=0.75)
+        for i, (row, colour) in enumerate(zip(shown, itertools.cycle(_CHAIN_COLOURS)))
+    ]
+    if diverged.any():
+        traces.append(
+            style.markers(np.nonzero(diverged)[1], shown[diverged], "Divergent", style.OBSERVED, "x", 5)
+        )
+    return style.figure(traces, 240, xaxis=style.axis("Draw"), yaxis=y_axis, hovermode=False)

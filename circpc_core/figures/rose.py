@@ -8,7 +8,6 @@ import numpy as np
 import plotly.graph_objects as go
 
 from circpc_core.analysis.compare import Comparison
-from circpc_core.analysis.fitted import Fitted
 from circpc_core.analysis.sectors import Sectors
 from circpc_core.angles import Convention, Floats
 from circpc_core.data.sample import Sample
@@ -32,15 +31,17 @@ def _ticks(convention: Convention) -> tuple[Floats, list[str]]:
     if convention.unit in ("months", "day-of-year"):
         middles = (np.arange(12) + 0.5) * 30 + 180 / convention.period
         return middles % 360, list(calendar.month_abbr[1:])
-    places = np.linspace(0, 315, 8)
+    # A week has seven ticks, not eight at fractions of a day.
+    count = next((n for n in (8, 12, 10, 7, 6, 9, 11, 5, 4, 3) if convention.period % n == 0), 8)
+    places = np.arange(count) * 360 / count
     if convention.unit == "radians":
         return places, ["0", "π/4", "π/2", "3π/4", "π", "5π/4", "3π/2", "7π/4"]
     if convention.unit == "hours":
         return places, [f"{hour:02d}:00" for hour in range(0, 24, 3)]
     values = (places / 360 * convention.period - convention.start) % convention.period + convention.start
     labels = [f"{value:.4g}{'°' * (convention.unit == 'degrees')}".replace("-", "−") for value in values]
-    if convention.dial == "compass":
-        labels[::2] = "NESW"
+    if convention.dial == "compass" and count % 4 == 0:
+        labels[:: count // 4] = "NESW"
     return places, labels
 
 
@@ -144,6 +145,6 @@ def rose_with_band(sample: Sample, sectors: Sectors, lower: Floats, upper: Float
 
 def rose_of_models(comparison: Comparison) -> go.Figure:
     """The three models that predict best."""
-    ranked = [comparison.fits[i] for i in comparison.table.elpd_loo.sort_values(ascending=False).index[:3]]
-    fits = [fit for fit in ranked if isinstance(fit, Fitted)]
-    return rose(fits[0].sample, {fit.title: fit.predictive for fit in fits}, 420)
+    ranked = comparison.table.elpd_loo.sort_values(ascending=False).index[:3]
+    curves: dict[str, Density] = {comparison.names[i]: comparison.fits[i].predictive for i in ranked}
+    return rose(comparison.best.sample, curves, 420)

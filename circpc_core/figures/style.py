@@ -46,6 +46,11 @@ def curve(x: Any, y: Any, name: str, colour: str, fill: bool = False, **more: An
     return trace | ({"fill": "tozeroy", "fillcolor": tint(colour)} if fill else {}) | more
 
 
+def markers(x: Any, y: Any, name: str, colour: str, symbol: str = "circle", size: Any = 11) -> Trace:
+    trace = {"type": "scatter", "mode": "markers", "x": x, "y": y, "name": name, "cliponaxis": False}
+    return trace | {"marker": {"color": colour, "symbol": symbol, "size": size}}
+
+
 def axis(title: str, **more: Any) -> dict[str, Any]:
     return {"title": {"text": title}, "gridcolor": GRID, "zeroline": False, "automargin": True} | more
 

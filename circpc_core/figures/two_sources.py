@@ -16,7 +16,9 @@ from circpc_core.figures import style
 from circpc_core.figures.posterior import direction_axis
 from circpc_core.figures.rose import petals, rose_figure
 from circpc_core.generalised.calibration import Marginal
-from circpc_core.generalised.two_sources import Estimate, TwoSources, wording
+from circpc_core.generalised.two_sources import wording
+from circpc_core.generalised.two_sources.analysis import TwoSources
+from circpc_core.generalised.two_sources.estimates import Estimate
 
 _TRUSTED, _SUSPECT = style.GREEN, style.VERMILION
 # Most points lie within a posterior's own arc, so that a sharp one is drawn as well as a broad one.
