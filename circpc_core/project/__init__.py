@@ -1,1 +1,1 @@
-"""What a user has said about their prior, and keeping it in a link or a project file."""
+"""Everything that a user has chosen, and keeping it in a link or a project file."""

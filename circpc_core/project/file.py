@@ -1,61 +1,157 @@
-"""The project file: versioned JSON with the prior, notes, reading choices and, if wished, the data."""
+"""A project: the whole of an analysis as one frozen value, and its versioned JSON file."""
 
-import base64
 import json
-from dataclasses import asdict, dataclass, field
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Literal, Self
 
+from circpc_core.analysis.inputs import Inputs
 from circpc_core.data.options import ReadOptions
 from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
-from circpc_core.errors import InputError
+from circpc_core.errors import InputError, choose
+from circpc_core.generalised.two_sources.example import simulated_vanes
+from circpc_core.model.model import MODELS, Model
+from circpc_core.priors.carrying import carry
 from circpc_core.priors.prior import Prior
+from circpc_core.project.choices import ModelChoices, RateChoices, SettingChoices, SourceChoices
+from circpc_core.project.data_file import MAIN, ROLES, DataFile, SavedFile
 from circpc_core.project.elicitation import Elicitation, Saved
+from circpc_core.project.grid import Grid
 from circpc_core.project.validation import check_version, validated
 from circpc_core.saving import save
 
 FORMAT = "circpc-project"
-VERSION = 1
+VERSION = 2
+
+# Gives the sample of a role's file, for a caller that has read it already.
+Reader = Callable[[str], Sample]
 
 
-@dataclass(frozen=True)
-class _Contents(Saved):
-    prior: Elicitation
+@dataclass(frozen=True, kw_only=True)
+class _Choices(Saved):
+    """What the file holds just as the project does. `reported` names what the app's report adds to the fit."""
+
     notes: str = ""
-    reading: dict[str, Any] = field(default_factory=dict)
-    data_name: str | None = None
-    data_base64: str | None = None
+    model: ModelChoices = field(default_factory=ModelChoices)
+    settings: SettingChoices = field(default_factory=SettingChoices)
+    grid: Grid = field(default_factory=Grid)
+    learning_rate: RateChoices = field(default_factory=RateChoices)
+    two_sources: SourceChoices = field(default_factory=SourceChoices)
+    reported: tuple[Literal["mixtures", "learning_rate", "two_sources"], ...] = ()
+
+    def _choices(self) -> dict[str, Any]:
+        return {own.name: getattr(self, own.name) for own in fields(_Choices)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Contents(SavedFile, _Choices):
+    prior: Elicitation
+    files: dict[str, SavedFile] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
-class Project:
-    """`data` is the data file as it was uploaded, and `reading` says how to read it."""
+class Project(_Choices):
+    """`files` are by their role, one of `ROLES`."""
 
     elicitation: Elicitation = field(default_factory=Elicitation)
-    notes: str = ""
-    reading: ReadOptions = field(default_factory=ReadOptions)
-    data_name: str | None = None
-    data: bytes | None = field(default=None, repr=False)
+    files: dict[str, DataFile] = field(default_factory=dict)
+
+    def file(self, role: str = MAIN) -> DataFile:
+        return self.files.get(role, DataFile())
+
+    @property
+    def reading(self) -> ReadOptions:
+        return self.file().reading
+
+    @property
+    def data_name(self) -> str | None:
+        return self.file().name
+
+    @property
+    def data(self) -> bytes | None:
+        return self.file().content
+
+    @property
+    def engine(self) -> str | None:
+        return self.settings.engine
+
+    @property
+    def has_grid(self) -> bool:
+        return self.grid != Grid()
+
+    def without_data(self) -> Self:
+        return replace(self, files={role: replace(own, content=None) for role, own in self.files.items()})
 
     def prior(self, sample: Sample | None = None) -> Prior:
-        """The prior in use: for this sample's convention, or else for the one it was saved with."""
+        """The prior as stated: for this sample's convention, or else for the one it was saved with."""
         said = self.elicitation
         return (said if sample is None else said.suited_to(sample.convention)).prior()
 
+    def _held(self, role: str) -> DataFile:
+        if (file := self.file(role)).content is None:
+            was = f" It was saved with {file.name}." if file.name else ""
+            raise InputError(f"The project holds no {ROLES[role]}, so give the data file too.{was}")
+        return file
+
+    def _sample(self, role: str, reader: Reader | None) -> Sample:
+        return reader(role) if reader else self._held(role).read()
+
     def read(self, source: Any = None, **choices: Any) -> Sample:
         """The saved data, or `source`, read with the saved choices except for those given."""
-        choices = self.reading.to_dict() | choices
-        if source is not None:
-            return read(source, **choices)
-        if self.data is None:
-            was = f" It was saved with {self.data_name}." if self.data_name else ""
-            raise InputError(f"The project holds no data, so give the data file too.{was}")
-        return read(self.data, name=self.data_name, **choices)
+        if source is None:
+            return self._held(MAIN).read(**choices)
+        return read(source, **self.reading.to_dict() | choices)
+
+    def inputs(self, sample: Sample | None = None, prior: Prior | None = None) -> Inputs:
+        """The saved model and settings on a `sample`, by default the saved data, for `fit` or any analysis.
+
+        A `prior` replaces the saved one and names the family. A saved mixture then holds only if it suits that.
+        """
+        sample, chosen = sample or self.read(), self.model
+        family, shape = MODELS[chosen.name or self.elicitation.family]
+        prior = prior or carry(self.prior(sample), family)[0]
+        shape = shape if prior.family is family else MODELS[prior.family.name][1]
+        model = Model(prior, shape, chosen.loss, sample.groups is not None and not chosen.pooled)
+        return Inputs(sample, model, self.settings.settings()).changed()
+
+    def grid_priors(self, inputs: Inputs) -> tuple[list[Prior], list[str]]:
+        """The prior of the `inputs` and then the grid's, and a message for each faulty row."""
+        return self.grid.priors(inputs.model.prior, inputs.sample.convention)
+
+    def rate_keywords(self, reader: Reader | None = None) -> dict[str, Any]:
+        """The saved keywords of `learn_rate`, less the defaults."""
+        chosen = self.learning_rate
+        if chosen.hold_out == "file":
+            return chosen.keywords() | {"held_out": self._sample("held-out", reader)}
+        if chosen.hold_out == "group":
+            label = chosen.group or next(iter(self._sample(MAIN, reader).group_rows))
+            return chosen.keywords() | {"held_out_group": label}
+        return chosen.keywords()
+
+    def sources(self, reader: Reader | None = None) -> tuple[Sample, Sample]:
+        """The trusted and the suspect sample."""
+        chosen = self.two_sources
+        if chosen.kind == "example":
+            return simulated_vanes()
+        if chosen.kind != "groups":
+            return self._sample("trusted", reader), self._sample("suspect", reader)
+        sample = self._sample(MAIN, reader)
+        labels = list(sample.group_rows)[:2]
+        trusted, suspect = chosen.trusted or labels[0], chosen.suspect or labels[-1]
+        if trusted == suspect:
+            raise InputError("The trusted and the suspect source are the same group. Change one of them.")
+        return sample.group(trusted), sample.group(suspect)
+
+    def two_sources_keywords(self) -> dict[str, Any]:
+        """The saved keywords of `two_sources`, less the defaults."""
+        return self.two_sources.keywords()
 
     def to_json(self) -> str:
-        data = None if self.data is None else base64.b64encode(self.data).decode()
-        contents = _Contents(self.elicitation, self.notes, self.reading.to_dict(), self.data_name, data)
+        files = {role: own.saved() for role, own in self.files.items()}
+        main = files.pop(MAIN, SavedFile())
+        contents = _Contents(prior=self.elicitation, files=files, **vars(main), **self._choices())
         return json.dumps({"format": FORMAT, "version": VERSION} | asdict(contents), indent=2) + "\n"
 
     def save(self, path: str | Path) -> None:
@@ -72,17 +168,22 @@ def _parse(content: bytes | str) -> Project:
         raise InputError("It is JSON, but not a circpc project. Choose a project file that circpc saved.")
     check_version(values.pop("version", "missing"), VERSION)
     saved = validated(_Contents, values)
-    try:
-        data = None if saved.data_base64 is None else base64.b64decode(saved.data_base64, validate=True)
-    except ValueError:
-        raise InputError("The data in it are damaged. Remove “data_base64” to open the rest.") from None
-    return Project(
-        saved.prior.checked(), saved.notes, ReadOptions.from_dict(saved.reading), saved.data_name, data
-    )
+    for role in saved.files:
+        choose(ROLES, role, "role of a file")
+    files = {role: own.opened() for role, own in (saved.files | {MAIN: saved}).items()}
+    held = {role: file for role, file in files.items() if file != DataFile()}
+    return Project(saved.prior.checked(), held, **saved._choices())
 
 
 def load_project(source: str | Path | bytes | IO[Any]) -> Project:
-    """A project from a path, a file object or the file's bytes."""
+    """The project that the app saved, of any version so far. `source`: a path, a file object or the file's bytes.
+
+    `read()` gives its data and `prior(data)` its prior. `inputs()` adds its model and settings, for `fit`.
+
+    >>> project = cpc.load_project(b'{"format": "circpc-project", "version": 2, "prior": {"base": "point-mass"}}')
+    >>> cpc.fit(project.inputs(cpc.load_example("ants"))).model.prior.base.name
+    'point-mass'
+    """
     try:
         if isinstance(source, str | Path):
             source = Path(source).read_bytes()
