@@ -14,8 +14,9 @@ from threadpoolctl import threadpool_limits
 import circpc_core as cpc
 from benchmarks.timing import print_row, table_head
 from circpc_core.angles import Floats, wrap
-from circpc_core.engines.stan.target import MODES, Modes
 from circpc_core.model.draws import Draws
+from circpc_core.model.model import TITLES
+from circpc_core.model.shapes import MIXTURES, Shape
 from circpc_core.priors.prior import Prior
 
 N = 20
@@ -34,7 +35,10 @@ _BRIEF = cpc.Sampling(warmup=400, draws=250)
 
 
 def _recorded(angles: Floats, width: float) -> cpc.Sample:
-    return cpc.Sample.from_radians(np.round(angles / width) * width if width else angles, width)
+    """Declared independent, since a likeness between neighbours could only be chance."""
+    return cpc.Sample.from_radians(np.round(angles / width) * width if width else angles, width).as_series(
+        "none"
+    )
 
 
 def ranks(prior: Prior, width: float, engine: str, replicates: int, seed: int = 0) -> tuple[Floats, Floats]:
@@ -53,11 +57,11 @@ def ranks(prior: Prior, width: float, engine: str, replicates: int, seed: int = 
     return np.array(concentrations), np.array(directions)
 
 
-def _mixture_from_prior(modes: Modes, prior: Prior, rng: np.random.Generator) -> Draws:
+def _mixture_from_prior(modes: Shape, prior: Prior, rng: np.random.Generator) -> Draws:
     mu, z, weight = rng.uniform(-math.pi, math.pi, 2), prior.coordinate_ppf(rng.random(2)), rng.random()
     mu[1] = mu[1] if modes.directions == 2 else mu[0] + math.pi
     z[1] = z[1] if modes.peaks == 2 else -np.inf
-    return Draws(prior.family, mu[None], z[None], np.array([[weight, 1 - weight]]))
+    return Draws(prior.family, mu[None], z[None], np.array([[weight, 1 - weight]]), prior.family.z_limit)
 
 
 def _label_free(draws: Draws, sample: cpc.Sample, centre: float, z_limit: float) -> Floats:
@@ -71,7 +75,7 @@ def _label_free(draws: Draws, sample: cpc.Sample, centre: float, z_limit: float)
     )
 
 
-def mixture_ranks(modes: Modes, width: float, replicates: int, seed: int = 0) -> Floats:
+def mixture_ranks(modes: Shape, width: float, replicates: int, seed: int = 0) -> Floats:
     """Of the data's likelihood, the density at angle 0 and the larger concentration, a row each."""
     rng, prior, found = np.random.default_rng(seed), PRIORS[0], []
     for replicate in range(replicates):
@@ -80,9 +84,11 @@ def mixture_ranks(modes: Modes, width: float, replicates: int, seed: int = 0) ->
         if len(sample.distinct[0]) < 2:
             # Leaving a replicate out for its data alone biases no rank.
             continue
-        fit = cpc.fit_modes(sample, prior, modes.name, replicate, sampling=_BRIEF)
-        true = _label_free(truth, sample, 0.0, fit.mixture.z_limit)
-        drawn = _label_free(fit.draws(None, rng), sample, sample.centre, fit.mixture.z_limit)
+        draws = cpc.fit_modes(sample, prior, modes.name, replicate, sampling=_BRIEF).posterior.draws(
+            None, rng
+        )
+        true = _label_free(truth, sample, 0.0, draws.z_limit)
+        drawn = _label_free(draws, sample, sample.centre, draws.z_limit)
         found.append((drawn < true).mean(1) + rng.random(3) * (drawn == true).mean(1))
     return np.array(found).T
 
@@ -106,9 +112,9 @@ def _one_mode_table() -> None:
 
 def _mixture_table() -> None:
     print(table_head("Mixture", "Data", "Likelihood", "Density at 0", "Larger κ"))
-    for seed, (modes, kind) in enumerate(itertools.product(MODES.values(), WIDTHS)):
+    for seed, (modes, kind) in enumerate(itertools.product(MIXTURES.values(), WIDTHS)):
         found = mixture_ranks(modes, WIDTHS[kind], 200, seed)
-        print_row(modes.title, kind, *(f"{uniformity(row):.2f}" for row in found))
+        print_row(TITLES[modes.name], kind, *(f"{uniformity(row):.2f}" for row in found))
 
 
 if __name__ == "__main__":

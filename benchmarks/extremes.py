@@ -39,7 +39,7 @@ class Case:
     beta: float
 
     def fit(self) -> Fit:
-        return cpc.fit(self.sample, self.prior, "exact", eta=self.eta, beta=self.beta)
+        return cpc.fit(self.sample, self.prior, "exact", eta=self.eta, beta=self.beta, series="none")
 
     def mirrored(self, turn: float) -> "Case":
         sample, expected = self.sample, self.prior.direction
@@ -106,7 +106,7 @@ def generated(seed: int) -> Case:
 
 def _proposed_z(fit: Fit, levels: Floats) -> tuple[Floats, Floats]:
     """Mostly from the engine's answer; the rest from the prior and from everywhere, to find what it missed."""
-    prior, marginal, (low, high) = fit.prior, fit.posterior.z, (-10, fit.prior.family.z_limit)
+    prior, marginal, (low, high) = fit.model.prior, fit.posterior.z, (-10, fit.model.prior.family.z_limit)
     own, vague, anywhere = np.split(levels, [len(levels) // 2, 3 * len(levels) // 4])
     z = np.concatenate(
         [marginal.ppf(own), prior.coordinate_at(vague, 1 - vague), low + (high - low) * anywhere]
@@ -118,11 +118,11 @@ def _proposed_z(fit: Fit, levels: Floats) -> tuple[Floats, Floats]:
 
 def _proposed_mu(fit: Fit, z: Floats, levels: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """From the engine's answer, or near the angles and their bins' edges, as narrowly as z allows."""
-    sample, family, marginal = fit.sample, fit.prior.family, fit.posterior.mu
+    sample, family, marginal = fit.sample, fit.model.prior.family, fit.posterior.mu
     offsets, counts = sample.distinct
     spread = offsets[np.searchsorted(np.cumsum(counts), np.array([0.1, 0.3, 0.5, 0.7, 0.9]) * sample.n)]
     edges = offsets[counts.argmax()] + sample.resolution * np.array([-0.5, 0, 0.5])
-    anchors = np.concatenate([spread, edges, [0, fit.prior.direction.mean - sample.centre]])
+    anchors = np.concatenate([spread, edges, [0, fit.model.prior.direction.mean - sample.centre]])
     sharpness = family.sharpening * np.logaddexp(0, z)[:, None] + np.array([-1, math.log(sample.n) / 2])
     sharpness = np.column_stack([sharpness, np.full(len(z), -30.0)])
     chosen = sharpness[np.arange(len(z)), rng.integers(3, size=len(z))]
@@ -134,7 +134,7 @@ def _proposed_mu(fit: Fit, z: Floats, levels: Floats, rng: np.random.Generator) 
 
 def _gap_from_sampling(fit: Fit, size: int, rng: np.random.Generator) -> float:
     """The worst gap in the evidence and in the mass below each median, in units of its allowance."""
-    sample, prior, posterior = fit.sample, fit.prior, fit.posterior
+    sample, prior, posterior = fit.sample, fit.model.prior, fit.posterior
     levels = np.clip(qmc.Sobol(2, rng=rng).random(size), 1e-12, 1 - 1e-12)[rng.permutation(size)]
     z, z_density = _proposed_z(fit, levels[:, 0])
     seen = np.clip(z, -40, prior.family.z_limit)
