@@ -144,8 +144,10 @@ class Fit:
         """Says that the intervals are widened, if they are."""
         if not self.is_widened:
             return ""
-        if labels := [label for label, own in self.groups.items() if own.is_widened]:
-            return f"Neighbouring rows resemble each other in {listed(labels, 6)}, and the intervals are widened to match."
+        if where := listed([label for label, own in self.groups.items() if own.is_widened], 6):
+            return (
+                f"Neighbouring rows resemble each other in {where}, and the intervals are widened to match."
+            )
         return (
             f"Neighbouring rows resemble each other, so these {words.worth(self.sample.n, self.losses[0].eta)} "
             "independent ones. The intervals are widened to match."
@@ -174,7 +176,7 @@ class Fit:
         )
 
     def summary(self) -> pd.DataFrame:
-        """A row for each parameter. A direction is in the data's unit, and its arc runs from `lower` round to `upper`."""
+        """A row for each parameter. A direction is in the data's unit, on the arc from `lower` round to `upper`."""
         return self.stacked(lambda own: numbers.summary_table(own.posterior, self.settings.level))
 
     def draws_table(self) -> pd.DataFrame:

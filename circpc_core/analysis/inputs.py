@@ -65,12 +65,9 @@ class Inputs(NamedTuple):
             Loss(float(given.get("eta", model.loss.eta)), float(given.get("beta", model.loss.beta))),
             given.get("by_group", model.by_group),
         )
-        chosen = ({} if supports(model) else {"engine": "stan"}) | {
-            n: given[n] for n in _SETTINGS if n in given
-        }
-        return Inputs(
-            sample.as_series(given.get("series", sample.series)), model, replace(settings, **chosen)
-        )
+        given.setdefault("engine", settings.engine if supports(model) else "stan")
+        settings = replace(settings, **{name: given[name] for name in _SETTINGS if name in given})
+        return Inputs(sample.as_series(given.get("series", sample.series)), model, settings)
 
     @property
     def quickest(self) -> "Inputs":

@@ -36,7 +36,8 @@ def direction_verdict(posterior: Posterior) -> str:
 
 def _at_least(posterior: Posterior, level: float, given_direction: bool) -> str:
     family, low = posterior.model.family, posterior.summary(CONCENTRATION, level, given_direction).lower
-    return f"{family.symbol} is at least {number(low, family.limit - low)}, with {percent((1 + level) / 2)} probability."
+    chance = percent((1 + level) / 2)
+    return f"{family.symbol} is at least {number(low, family.limit - low)}, with {chance} probability."
 
 
 def _one_mode(posterior: Posterior, level: float) -> list[str]:

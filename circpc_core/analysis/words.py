@@ -69,7 +69,8 @@ def contents(sample: Sample) -> str:
     convention, dropped = sample.convention, sample.provenance.dropped
     rounding = f", to {convention.format_width(sample.resolution)}" if sample.resolution else ""
     losses = "".join(f"; {count:,} dropped from the file: {why}" for why, count in dropped.items())
-    return f"{sample.n:,} {'axes' if convention.axial else 'angles'} in {convention.name.removesuffix(', axial')}{rounding}{losses}"
+    what = "axes" if convention.axial else "angles"
+    return f"{sample.n:,} {what} in {convention.name.removesuffix(', axial')}{rounding}{losses}"
 
 
 def without_unit(angle: str) -> str:

@@ -50,8 +50,8 @@ class _Runs:
 
 
 def _together(parts: list[Draws]) -> Draws:
-    stacked = {name: np.concatenate([getattr(one, name) for one in parts]) for name in ("mu", "z", "weight")}
-    return replace(parts[0], **stacked)
+    mu, z, weight = map(np.concatenate, zip(*((one.mu, one.z, one.weight) for one in parts), strict=True))
+    return replace(parts[0], mu=mu, z=z, weight=weight)
 
 
 class Ladder:

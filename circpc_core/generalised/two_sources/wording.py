@@ -88,7 +88,8 @@ def meaning(result: Blend) -> list[str]:
     mean, arc = words.direction_text(fit.direction, convention)
     offset, reach = offset_text(fit.offset, convention)
     sentences = [
-        f"At {setting(result)}, the shared {what} is about {mean}, and lies from {arc} with {percent(result.level)} probability.",
+        f"At {setting(result)}, the shared {what} is about {mean}, and lies from {arc} "
+        f"with {percent(result.level)} probability.",
         _advice(result),
         f"The suspect source is off by about {offset} ({reach}).",
     ]
