@@ -8,7 +8,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlencode
 
 import streamlit as st
 
@@ -21,21 +20,10 @@ def _key(name: str) -> str:
     return f"lesson.{name}"
 
 
-def _tokens() -> dict[str, str]:
-    return {name: _token(st.session_state[_key(name)]) for name in st.session_state[_SHOWN]}
-
-
-def shown_settings() -> str:
-    return urlencode(_tokens())
-
-
 def _write_address() -> None:
     """All the controls at once, since the address that came with this click may be a step behind."""
-    st.query_params.update(_tokens())
-
-
-def _token(value: float | str) -> str:
-    return value if isinstance(value, str) else f"{value:g}"
+    values = {name: st.session_state[_key(name)] for name in st.session_state[_SHOWN]}
+    st.query_params.update({name: v if isinstance(v, str) else f"{v:g}" for name, v in values.items()})
 
 
 @dataclass(frozen=True)

@@ -1,27 +1,24 @@
 """What every lesson shares: its heading, pictures, conclusion, prompt, and the ways onward."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
-import plotly.graph_objects as go
 import streamlit as st
 
 from circpc_core.angles import Floats
 from circpc_core.data.options import ReadOptions
 from circpc_core.engines.progress import Progress
+from circpc_core.lessons.view import View
 from circpc_core.project.elicitation import Elicitation
-from circpc_core.report.files import csv_bytes
+from circpc_core.sections.files import csv_bytes
 from circpc_core.ui import model, widgets
 from circpc_core.ui.data import source as data_source
 from circpc_core.ui.lessons.catalogue import INDEX, LESSONS
-from circpc_core.ui.lessons.controls import shown_settings
 from circpc_core.ui.prior.session import elicitation, use_elicitation
 from circpc_core.ui.text import plain
-
-Drawing = Callable[[], Mapping[str, go.Figure]]
 
 _SIMULATED = "Simulated, "
 _ONWARD = ":material/open_in_new:"
@@ -41,7 +38,6 @@ _STYLE = """<style>
 
 
 def begin(number: int, idea: str) -> None:
-    st.session_state["lesson.number"] = number
     st.html(_STYLE)
     st.title(LESSONS[number - 1].heading, anchor=False)
     st.container(key="idea").markdown(idea)
@@ -49,36 +45,33 @@ def begin(number: int, idea: str) -> None:
 
 # A class tries the same few settings, and a lesson holds no one's data.
 @st.cache_resource(max_entries=300, show_spinner=False)
-def _drawn(number: int, settings: str, _draw: Drawing) -> Mapping[str, go.Figure]:
-    return _draw()
+def _viewed(name: str, settings: tuple[Any, ...], _view: Callable[..., View]) -> View:
+    return _view(*settings)
 
 
-def pictures(draw: Drawing) -> None:
-    """Side by side under their captions, or one below another on a phone. They depend on the controls alone."""
-    figures = _drawn(st.session_state["lesson.number"], shown_settings(), draw)
+def show(view: Callable[..., View], *settings: Any) -> None:
+    """The pictures stand side by side under their captions, or one below another on a phone."""
+    pictures, conclusion, try_this, rows = _viewed(f"{view.__module__}.{view.__name__}", settings, view)
     for place, (column, caption) in enumerate(
-        zip(st.columns(len(figures), gap="medium"), figures, strict=True)
+        zip(st.columns(len(pictures), gap="medium"), pictures, strict=True)
     ):
         with column, st.container(key=f"caption_{place}", gap=None):
             st.markdown(f"**{plain(caption)}**")
-            widgets.chart(figures[caption], key=f"picture_{place}")
-
-
-def conclude(conclusion: str, try_this: str) -> None:
-    with st.container(key="conclusion"):
-        st.success(plain(conclusion), icon=":material/lightbulb:")
+            widgets.chart(pictures[caption], key=f"picture_{place}")
+    st.container(key="conclusion").success(plain(conclusion), icon=":material/lightbulb:")
     st.container(key="try_this").markdown(f":material/touch_app: **Try this.** {plain(try_this)}")
+    if rows:
+        widgets.text_table(pd.DataFrame(rows))
 
 
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Shown only if the work reports. Moving a control stops the work at its next report."""
+def prepare(work: Callable[[Any, Progress], object], setting: Any) -> None:
+    """Slow work that keeps its result, with a bar if it reports. Moving a control stops it at its next report."""
     slot = st.empty()
 
     def report(stage: str, share: float | None) -> None:
         slot.progress(share or 0.0, plain(stage) + "…")
 
-    yield report
+    work(setting, report)
     slot.empty()
 
 

@@ -1,1 +1,0 @@
-"""The lessons' pictures: the working pages' style, in type that reads from the back of a room."""
