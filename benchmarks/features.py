@@ -8,7 +8,6 @@ import circpc_core as cpc
 from benchmarks.baseline import SIX
 from benchmarks.visitor import Visitor
 from circpc_core.analysis.fit import Fit
-from circpc_core.analysis.groups import split
 from circpc_core.report.html import report_html
 
 # From a visitor who has uploaded the file, to the seconds that they wait for the feature's result.
@@ -66,8 +65,7 @@ def _groups(sample: cpc.Sample) -> object:
 
 
 def _two_sources(sample: cpc.Sample) -> object:
-    sites = split(sample)
-    return cpc.two_sources(sites["a"], sites["b"], 50).to_dict()
+    return cpc.two_sources(sample.group("a"), sample.group("b"), 50).to_dict()
 
 
 FEATURES = (

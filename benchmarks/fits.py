@@ -1,4 +1,8 @@
-"""Fits with summaries, diagnostics, LOO and WAIC, against the tutorial's method."""
+"""Fits with summaries, diagnostics, LOO and WAIC, against the tutorial's method.
+
+That takes the rows as independent, so the targets are for `series="none"`. The default, which tests the rows
+for serial dependence and widens the wind's fits, is timed too.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -9,14 +13,16 @@ import circpc_core as cpc
 from benchmarks.baseline import SIX, six_wind_fits, tutorial_fit
 from benchmarks.timing import Row, best_of, faster, peak_memory
 
+_REPEATS = {"Stan": 3, "exact": 30}
 
-def _compare(sample: cpc.Sample, engine: str) -> None:
+
+def _compare(sample: cpc.Sample, engine: str, series: str | None) -> None:
     # A fresh copy, so that nothing the sample has worked out is reused.
-    cpc.compare(replace(sample), SIX, engine).to_dict()
+    cpc.compare(replace(sample), SIX, engine, series=series).to_dict()
 
 
-def _fit(angles: np.ndarray, engine: str) -> None:
-    cpc.fit(angles, SIX[0], engine).to_dict()
+def _fit(angles: np.ndarray, engine: str, series: str | None) -> None:
+    cpc.fit(angles, SIX[0], engine, series=series).to_dict()
 
 
 def run() -> list[Row]:
@@ -24,12 +30,20 @@ def run() -> list[Row]:
     angles = np.random.default_rng().vonmises(1.0, 2.0, 10_000)
     large = best_of(1, lambda: tutorial_fit(angles, SIX[0]))
     stan_fit = "import numpy, circpc_core as cpc; cpc.fit(numpy.random.default_rng().vonmises(1, 2, 10000)).to_dict()"
-    plane = best_of(5, lambda: cpc.sensitivity_plane(replace(wind), SIX[0]))
+    plane = best_of(5, lambda: cpc.sensitivity_plane(replace(wind, series="none"), SIX[0]))
+    rows = []
+    for title, work, baseline, targets in (
+        ("Six wind fits", partial(_compare, wind), six, ("4×", "1,000×")),
+        ("10,000 angles", partial(_fit, angles), large, ("50×", "3,000×")),
+    ):
+        for (engine, repeats), target in zip(_REPEATS.items(), targets, strict=True):
+            alike, default = (
+                best_of(repeats, partial(work, engine.lower(), series)) for series in ("none", None)
+            )
+            rows.append((f"{title}, {engine}", faster(alike, baseline), target))
+            rows.append((f"{title}, {engine}, allowing for serial dependence", faster(default, baseline), ""))
     return [
-        ("Six wind fits, Stan", faster(best_of(3, partial(_compare, wind, "stan")), six), "4×"),
-        ("Six wind fits, exact", faster(best_of(30, partial(_compare, wind, "exact")), six), "1,000×"),
-        ("10,000 angles, Stan", faster(best_of(3, partial(_fit, angles, "stan")), large), "50×"),
+        *rows,
         ("10,000 angles, Stan: memory", peak_memory(stan_fit), "under 500 MB"),
-        ("10,000 angles, exact", faster(best_of(30, partial(_fit, angles, "exact")), large), "3,000×"),
         ("100 × 100 (U, α) plane, against one wind fit", faster(plane, six / 6), "1×"),
     ]

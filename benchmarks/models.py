@@ -57,7 +57,8 @@ def _groups(number: int) -> float:
 
 
 def run() -> list[Row]:
-    wind = cpc.load_example("wind")
+    # Independent rows, as in the baseline.
+    wind = cpc.load_example("wind").as_series("none")
     families = best_of(10, lambda: cpc.compare_models(replace(wind), engine="exact").to_dict())
     with tempfile.TemporaryDirectory() as folder:
         million = _million(Path(folder))
