@@ -24,7 +24,7 @@ from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.pool import pool
 from circpc_core.priors.wording import methods_paragraph
 from circpc_core.project.file import load_project
-from circpc_core.report.files import write_report
+from circpc_core.report.writing import write_report
 
 __all__ = [
     "CircpcError",

@@ -37,7 +37,9 @@ def main() -> None:
     # Our matrix products are small, and threads that wait for a busy core make them many times slower.
     threadpool_limits(1)
     # As after Ctrl-C, so that a compiler or a chain is stopped and its files are removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for ending in (own for own in signal.Signals if own.name in ("SIGTERM", "SIGHUP")):
+        if signal.getsignal(ending) != signal.SIG_IGN:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         cli(prog_name="circpc")
     except OSError as error:

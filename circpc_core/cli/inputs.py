@@ -1,67 +1,102 @@
-"""What every fitting command takes: a file or a project, how to read it, and a prior."""
+"""What every fitting command takes: files or a project, how to read them, a prior and settings."""
 
-import functools
-import inspect
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from circpc_core.cli.options import Command, with_groups
+from circpc_core.analysis.inputs import Inputs
+from circpc_core.cli.options import with_groups
 from circpc_core.cli.prior_choices import PriorChoices, prior_options
-from circpc_core.cli.reading import load, reading_options
+from circpc_core.cli.reading import reading_options
 from circpc_core.data.options import ReadOptions
+from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
+from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import InputError
+from circpc_core.model.model import MODELS
+from circpc_core.priors.carrying import carry
 from circpc_core.priors.prior import Prior
+from circpc_core.project.data_file import MAIN
 from circpc_core.project.file import Project, load_project
 
-ProjectOption = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", help="A saved project: its prior, reading choices and data. Options override it."
-    ),
+Word = str | None
+FileArgument = Annotated[
+    Path | None, typer.Argument(metavar="FILE", help="The data. Optional if the project holds them.")
 ]
+ProjectOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="A saved project, with its data. Options override it.")
+]
+Engine = Annotated[Word, typer.Option(metavar="stan|exact", help="NUTS in Stan, or quadrature.")]
+Modes = Annotated[Word, typer.Option(metavar="1|2|opposed|background", help="A mixture is fitted in Stan.")]
+Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Save a report.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="Stan's time limit for each fit.")]
 
 
-def _files(
-    file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="The data. Optional if the project holds them.")
-    ] = None,
+def lowered(**choices: Any) -> dict[str, Any]:
+    """The options that were given, with words in lower case."""
+    return {k: v.lower() if isinstance(v, str) else v for k, v in choices.items() if v is not None}
+
+
+@dataclass
+class Given:
+    """The shared options over the project's choices. `warnings` gathers what was skipped or changed on the way."""
+
+    project: Project
+    project_file: Path | None
+    reading: ReadOptions
+    choices: PriorChoices
+    settings: dict[str, Any]
+    warnings: list[str]
+
+    def sample(self, file: Path | None, role: str = MAIN) -> Sample:
+        if file is None and self.project_file is None:
+            raise InputError("There are no data. Give a FILE, or a --project that holds them.")
+        # A unit or a period replaces both of the saved ones.
+        unit = {"unit": None, "period": None} if self.reading.unit or self.reading.period else {}
+        options = unit | self.reading.to_dict()
+        if file is None:
+            return self.project.held(role).read(**options)
+        return read(file, **self.project.file(role).reading.to_dict() | options)
+
+    def priors(self, sample: Sample) -> list[Prior]:
+        priors, skipped = self.choices.priors(self.project.elicitation.suited_to(sample.convention))
+        self.warnings += skipped
+        if self.choices.family or not self.project.model.name:
+            return priors
+        carried = [carry(prior, MODELS[self.project.model.name][0]) for prior in priors]
+        self.warnings += [note for _, note in carried if note]
+        return [prior for prior, _ in carried]
+
+    def inputs(
+        self, sample: Sample, prior: Prior, usual_engine: str, timeout: float, **choices: Any
+    ) -> Inputs:
+        saved = self.project.inputs(sample, prior).changed(engine=self.project.engine or usual_engine)
+        return saved.changed(sampling=Sampling(timeout=timeout), **lowered(**choices), **self.settings)
+
+    def protect(self, *files: Path | None, report: Path | None = None, draws: Path | None = None) -> None:
+        """Refuse, before any work, an output that has the wrong ending or is an input under any name."""
+        sources = [file.expanduser() for file in (*files, self.project_file) if file]
+        for option, path, endings in (
+            ("--report", report, (".html", ".htm")),
+            ("--draws", draws, (".csv", ".nc")),
+        ):
+            if path and path.suffix.lower() not in endings:
+                raise InputError(f"{path} should end in {' or '.join(endings)}.")
+            if path and path.exists() and any(own.exists() and path.samefile(own) for own in sources):
+                raise InputError(f"{option} would overwrite the data in {path}. Choose another name.")
+
+
+@with_groups(reading=reading_options, choices=prior_options)
+def shared_options(
+    reading: ReadOptions,
+    choices: PriorChoices,
     project: ProjectOption = None,
-) -> tuple[Path | None, Path | None]:
-    return file, project
-
-
-def _resolve(
-    file: Path | None, project_file: Path | None, options: ReadOptions, choices: PriorChoices
-) -> tuple[Sample, list[Prior]]:
-    if file is None and project_file is None:
-        raise InputError("There are no data. Give a FILE, or a --project that holds them.")
-    project = Project() if project_file is None else load_project(project_file)
-    saved = project.reading.to_dict()
-    if options.unit or options.period:
-        saved = {name: value for name, value in saved.items() if name not in ("unit", "period")}
-    options = ReadOptions.from_dict(saved | options.to_dict())
-    sample = (
-        load(file, options)
-        if file
-        else Project(data_name=project.data_name, data=project.data, reading=options).read()
-    )
-    return sample, choices.priors(project.elicitation.suited_to(sample.convention))
-
-
-def with_inputs(command: Callable[..., None]) -> Command:
-    """Add FILE, --project and the reading and prior options; pass the command `sample` and `priors`."""
-
-    @functools.wraps(command)
-    def run(
-        _files: tuple[Path | None, Path | None], _reading: ReadOptions, _choices: PriorChoices, **own: Any
-    ) -> None:
-        sample, priors = _resolve(*_files, _reading, _choices)
-        command(sample=sample, priors=priors, **own)
-
-    kept = [p for p in inspect.signature(command).parameters.values() if p.name not in ("sample", "priors")]
-    run.__signature__ = inspect.Signature(kept)  # type: ignore[attr-defined]
-    return with_groups(_files=_files, _choices=prior_options, _reading=reading_options)(run)
+    level: Annotated[
+        float | None, typer.Option(metavar="P", help="The intervals' probability; 0.9 by default.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(help="For draws and random splits; 1 by default.")] = None,
+) -> Given:
+    saved = Project() if project is None else load_project(project)
+    return Given(saved, project, reading, choices, lowered(level=level, seed=seed), [])

@@ -5,36 +5,25 @@ from typing import Annotated
 
 import typer
 
-from circpc_core.analysis.fit import ENGINES
-from circpc_core.cli.inputs import with_inputs
-from circpc_core.cli.options import JsonFlag
-from circpc_core.cli.output import Output
-from circpc_core.cli.priors import only, prior_rows
+from circpc_core.cli.inputs import FileArgument, Given, Modes, Report, Timeout, Word, lowered, shared_options
+from circpc_core.cli.options import JsonFlag, with_groups
+from circpc_core.cli.output import show
+from circpc_core.cli.prior_choices import only
 from circpc_core.cli.progress import progress_on_stderr
-from circpc_core.cli.reading import load, sample_rows
-from circpc_core.data.options import ReadOptions
-from circpc_core.data.sample import Sample
-from circpc_core.errors import InputError, choose
-from circpc_core.generalised.one_sample import discounts, learn_rate, wording
-from circpc_core.generalised.splits import SHARE
-from circpc_core.priors.prior import Prior
-from circpc_core.report import tables
-from circpc_core.report.files import write_report
-
-Word = str | None
+from circpc_core.data.reader import read
+from circpc_core.engines.stan.run import Sampling
+from circpc_core.errors import InputError
+from circpc_core.generalised.one_sample.learning import learn_rate
+from circpc_core.project.data_file import MAIN
+from circpc_core.report.writing import write_report
+from circpc_core.sections.inputs import data_section, prior_section
+from circpc_core.sections.learning_rate import learning_rate_section
 
 
-def _read_held_out(path: Path, options: ReadOptions) -> Sample:
-    try:
-        return load(path, options)
-    except InputError as error:
-        raise InputError(f"In the held-out file: {error}") from None
-
-
-@with_inputs
+@with_groups(given=shared_options)
 def learning_rate_command(
-    sample: Sample,
-    priors: list[Prior],
+    given: Given,
+    file: FileArgument = None,
     held_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Angles that you trust, to calibrate on.")
     ] = None,
@@ -45,64 +34,49 @@ def learning_rate_command(
         Word, typer.Option(metavar="random|blocks", help="By default, blocks for rows in time order.")
     ] = None,
     held_out_share: Annotated[
-        float, typer.Option(help="The share of the angles that a split holds out.", show_default="1/3")
-    ] = SHARE,
+        float | None, typer.Option(help="The share that a split holds out; 1/3 by default.")
+    ] = None,
     target: Annotated[
         Word, typer.Option(metavar="product|pooled", help="By default, pooled for rows in time order.")
     ] = None,
     loss: Annotated[
-        str, typer.Option(metavar="likelihood|beta", help="beta learns b = 1/β as well as η.")
-    ] = "likelihood",
+        Word, typer.Option(metavar="likelihood|beta", help="The β-loss learns b = 1/β with η.")
+    ] = None,
     eta: Annotated[float | None, typer.Option(help="With --loss beta: fix η, and learn only b.")] = None,
     hyperprior: Annotated[
-        str, typer.Option(metavar="uniform|exponential", help="η's prior: on (0, 1], or with mean 3.")
-    ] = "uniform",
-    splits: Annotated[int, typer.Option(help="How many splits to compare the estimate over.")] = 5,
-    engine: Annotated[str, typer.Option(metavar="exact|stan", help="For the fit at the estimate.")] = "exact",
-    seed: Annotated[int, typer.Option(help="For the random split, and for Stan.")] = 1,
-    report: Annotated[
-        Path | None, typer.Option(metavar="OUT.html", help="Save a report of the recommended fit.")
+        Word, typer.Option(metavar="uniform|exponential", help="η's prior: on (0, 1], or with mean 3.")
     ] = None,
+    splits: Annotated[int, typer.Option(help="How many splits to compare the estimate over.")] = 5,
+    engine: Annotated[Word, typer.Option(metavar="exact|stan", help="For the fit at the estimate.")] = None,
+    modes: Modes = None,
+    report: Report = None,
+    timeout: Timeout = Sampling.timeout,
     as_json: JsonFlag = False,
 ) -> None:
     """Learn from held-out angles how far to trust the model."""
-    choose(ENGINES, engine := engine.lower(), "engine")
-    if report and report.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{report} should end in .html or .htm.")
-    prior, progress = only(priors), progress_on_stderr()
-    trusted = _read_held_out(held_out, ReadOptions.from_dict(sample.provenance.choices)) if held_out else None
-    result = learn_rate(
-        sample,
-        prior,
-        loss=loss.lower(),
-        eta=eta,
-        held_out=trusted,
-        held_out_group=held_out_group,
-        split=split and split.lower(),
-        share=held_out_share,
-        target=target and target.lower(),
-        hyperprior=hyperprior.lower(),
-        seed=seed,
-        progress=progress,
-    )
-    repeats = result.repeats(splits, progress)
-    fitted = result.fit.with_stan(progress=progress) if engine == "stan" else result.fit
-    warnings = [*sample.provenance.warnings, *fitted.warnings]
-    warnings += [f"Held-out file: {warning}" for warning in trusted.provenance.warnings] if trusted else []
-    output = Output([*sample_rows(sample), *prior_rows(prior, sample.convention)], warnings)
-    if as_json:
-        output.fields |= result.to_dict() | {"fit": fitted.to_dict(), "splits": repeats.to_dict("records")}
-        output.fields["held_out"] = trusted and trusted.to_dict()
+    given.protect(file, held_out, report=report)
+    sample, project, progress = given.sample(file), given.project, progress_on_stderr()
+    prior, keywords = only(given.priors(sample)), lowered(split=split)
+    keywords |= {"held_out_group": held_out_group} if held_out_group is not None else {}
+    try:
+        keywords |= {"held_out": read(held_out, **sample.provenance.choices)} if held_out else {}
+    except InputError as error:
+        raise InputError(f"In the held-out file: {error}") from None
+    # One way of holding out replaces the project's, whichever that is, and so does a loss.
+    if keywords:
+        keywords = project.learning_rate.keywords() | {"split": None} | keywords
     else:
-        if trusted:
-            output.add(
-                "Held out: " + "; ".join(f"{name.lower()} {text}" for name, text in sample_rows(trusted))
-            )
-        output.add(wording.method(result), result.explain(), wording.estimators_table(result))
-        remarks = [*result.notes, wording.stability(repeats)]
-        if result.beta != 1:
-            remarks.append(wording.discounting(discounts(result.fit), result.beta))
-        output.add(*filter(None, remarks), tables.summary_table(result.fits | {"Calibrated": fitted}))
-    output.print(as_json)
+        keywords = project.rate_keywords(lambda role: sample if role == MAIN else project.held(role).read())
+    keywords |= {"eta": None} if loss else {}
+    keywords |= lowered(loss=loss, eta=eta, share=held_out_share, target=target, hyperprior=hyperprior)
+    result = learn_rate(
+        given.inputs(sample, prior, "exact", timeout, engine=engine, modes=modes),
+        progress=progress,
+        **keywords,
+    )
+    sections = [data_section(sample), prior_section(prior, sample.convention)]
+    sections += [data_section(keywords["held_out"], "Held-out file")] if "held_out" in keywords else []
+    sections.append(learning_rate_section(result, result.repeats(splits, progress)))
     if report:
-        write_report(fitted if result.recommended is result.fit else result.recommended, report)
+        write_report(result, report, project.notes, progress)
+    show(sections, given.warnings, as_json)

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
-Command = Callable[..., None]
+Command = Callable[..., Any]
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of a table.")]
 
@@ -22,9 +22,9 @@ def with_groups(**groups: Callable[..., Any]) -> Callable[[Command], Command]:
         shared = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
         @functools.wraps(command)
-        def run(**given: Any) -> None:
+        def run(**given: Any) -> Any:
             built = {name: groups[name](**{key: given.pop(key) for key in shared[name]}) for name in groups}
-            command(**given, **built)
+            return command(**given, **built)
 
         parameters = [*own, *(p for group in shared.values() for p in group.values())]
         keywords = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in parameters]

@@ -5,10 +5,10 @@ import math
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import reduce
+from typing import Any
 
-if TYPE_CHECKING:
-    import pandas as pd
+from circpc_core.sections.section import Section
 
 
 def _strict(value: Any) -> Any:
@@ -42,28 +42,44 @@ def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-class Output:
-    """A command's result, gathered both as JSON fields and as blocks of text."""
+def _merged(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, Any]:
+    """Each group's fields come from several sections."""
+    groups = {
+        label: own | second.get("groups", {}).get(label, {}) for label, own in first.get("groups", {}).items()
+    }
+    return {**first, **second} | ({"groups": groups} if groups else {})
 
-    def __init__(self, heading: Sequence[Sequence[str]], warnings: list[str]) -> None:
-        self.fields: dict[str, Any] = {}
-        self.warnings = warnings
-        self._blocks: list[str | Sequence[Sequence[str]]] = [heading]
 
-    def add(self, *blocks: "str | pd.DataFrame") -> None:
-        self._blocks += [
-            b if isinstance(b, str) else [list(b.columns), *b.to_numpy().tolist()] for b in blocks
-        ]
+def _print(section: Section) -> None:
+    if section.outcome:
+        print(
+            textwrap.fill(
+                printable(f"{section.title}: {section.outcome}. {section.text}"), 100, subsequent_indent="  "
+            )
+        )
+    elif section.text or section.tables or section.notes:
+        print(f"\n{section.title}\n{'-' * len(section.title)}")
+        if section.text:
+            print(textwrap.fill(printable(section.text), 100), end="\n\n" if section.tables else "\n")
+        for table in section.tables:
+            print_rows([list(table.columns)] * (table.columns[-1] != "Value") + table.to_numpy().tolist())
+        for note in section.notes:
+            print(textwrap.fill(printable(f"Note: {note}"), 100, subsequent_indent="  "))
 
-    def print(self, as_json: bool) -> None:
-        if as_json:
-            print_json(self.fields)
-            return
-        for block in self._blocks:
-            if isinstance(block, str):
-                print(textwrap.fill(printable(block.strip()), 100))
-            else:
-                print_rows(block)
-            print()
-        for warning in self.warnings:
-            tell(f"Warning: {warning}")
+
+def show(sections: Sequence[Section], warnings: Sequence[str], as_json: bool) -> None:
+    """`warnings` are the command's own. Text and JSON have the same ones."""
+    parts = [part for section in sections for part in section.walk()]
+    warnings = list(dict.fromkeys([*warnings, *(warning for part in parts for warning in part.warnings)]))
+    if as_json:
+        print_json(reduce(_merged, (part.fields() for part in parts)) | {"warnings": warnings})
+        return
+    for part in parts:
+        _print(part)
+    warn(warnings)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    sys.stdout.flush()
+    for warning in warnings:
+        tell(f"Warning: {warning}")

@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from circpc_core.cli.output import tell
 from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES
 from circpc_core.priors.numbers import parse_number
@@ -28,12 +27,20 @@ from circpc_core.project.elicitation import BASE_NAMES, Elicitation, Expectation
 _MOST_MIXES = 1000
 
 
-def _names(text: str | None) -> list[str]:
+def names(text: str | None) -> list[str]:
     return [] if text is None else [part.strip().lower() for part in text.split(",")]
 
 
 def numbers(text: str | None, option: str) -> list[float]:
-    return [parse_number(part, option) for part in _names(text)]
+    return [parse_number(part, option) for part in names(text)]
+
+
+def only(priors: list[Prior]) -> Prior:
+    if len(priors) > 1:
+        raise InputError(
+            f"These options state {len(priors)} priors. Give one value each, or use `circpc compare`."
+        )
+    return priors[0]
 
 
 def _other(text: str) -> tuple[str, float, float]:
@@ -68,8 +75,12 @@ class PriorChoices:
     direction_arc: str | None
     direction_probability: float | None
 
-    def priors(self, start: Elicitation) -> list[Prior]:
-        """Every valid mix of the comma-separated choices, family varying slowest and alpha fastest."""
+    @property
+    def is_empty(self) -> bool:
+        return all(value is None or value == [] for value in vars(self).values())
+
+    def priors(self, start: Elicitation) -> tuple[list[Prior], list[str]]:
+        """Every valid mix of the comma-separated choices, family slowest and alpha fastest, and why others are not."""
         start = replace(
             start, boundary=(self.boundary or start.boundary).lower(), expected=self._expected(start)
         )
@@ -81,13 +92,11 @@ class PriorChoices:
                 priors.append(outcome.expecting(direction))
         if not priors:
             # With no refusal either, no family has any of the bases.
-            family = FAMILIES[(_names(self.family) or [start.family])[0]]
+            family = FAMILIES[(names(self.family) or [start.family])[0]]
             if not refusals:
-                base_named(family, (_names(self.base) or [start.base])[0])
+                base_named(family, (names(self.base) or [start.base])[0])
             raise refusals[0]
-        for message in dict.fromkeys(map(str, refusals)):
-            tell(f"Skipped: {message}")
-        return priors
+        return priors, [f"Skipped: {error}" for error in refusals]
 
     def _expected(self, start: Elicitation) -> Expectation | None:
         if self.direction is None and self.direction_arc is None and self.direction_probability is None:
@@ -113,7 +122,7 @@ class PriorChoices:
                 "--base, --scale, --u, --alpha, --rate and --share state a PC prior. "
                 "Drop them, or add --prior pc to use both."
             )
-        for family in _names(self.family) or [start.family]:
+        for family in names(self.family) or [start.family]:
             choose(FAMILIES, family, "family")
             for kind in kinds:
                 if kind == "pc" or (kind == "statement" and not self.prior):
@@ -140,7 +149,7 @@ class PriorChoices:
             from_project = saved != Elicitation().judgement and saved.scale == judgement.scale
             thresholds = [start.statement.u if from_project else default_threshold(family, scale)]
         alphas, rates = numbers(self.alpha, "--alpha") or [saved.alpha], numbers(self.rate, "--rate")
-        bases = _names(self.base) or [start.base]
+        bases = names(self.base) or [start.base]
         _refuse_mistakes(bases, alphas, rates)
         if len(bases) * len(thresholds) * len(rates or alphas) > _MOST_MIXES:
             raise InputError(f"These options state over {_MOST_MIXES:,} priors. Give fewer values.")

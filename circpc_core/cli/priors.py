@@ -1,4 +1,4 @@
-"""`circpc prior`, and how commands print a prior."""
+"""`circpc prior`."""
 
 from dataclasses import replace
 from typing import Annotated, Any
@@ -8,47 +8,20 @@ import typer
 from circpc_core.angles import Convention, unit_convention
 from circpc_core.cli.inputs import ProjectOption
 from circpc_core.cli.options import JsonFlag, with_groups
-from circpc_core.cli.output import print_json, print_rows
-from circpc_core.cli.prior_choices import PriorChoices, numbers, prior_options
+from circpc_core.cli.output import print_json, print_rows, warn
+from circpc_core.cli.prior_choices import PriorChoices, numbers, only, prior_options
 from circpc_core.errors import InputError, choose
 from circpc_core.priors.export import EXPORTS
 from circpc_core.priors.implications import quantile_table, translations
 from circpc_core.priors.pc import PCPrior
-from circpc_core.priors.pool import PooledPrior
 from circpc_core.priors.prior import Prior
-from circpc_core.priors.wording import direction_sentence, is_conditioned, statement_sentence
+from circpc_core.priors.wording import statement_sentence
 from circpc_core.project.file import Project, load_project
-
-
-def only(priors: list[Prior]) -> Prior:
-    if len(priors) > 1:
-        raise InputError(
-            f"These options state {len(priors)} priors. Give one value each, or use `circpc compare`."
-        )
-    return priors[0]
-
-
-def prior_rows(prior: Prior, convention: Convention | None = None) -> list[tuple[str, str]]:
-    """Give the data's convention to have an expected direction written in it."""
-    rows = [("Prior", f"{prior.family.title}, {prior.label}")]
-    if isinstance(prior, PooledPrior):
-        rows += [(f"  weight {w:.3g}", m.label) for m, w in zip(prior.members, prior.weights, strict=True)]
-    if isinstance(prior, PCPrior):
-        rows.append(("Rate λ", f"{prior.rate:.7g}"))
-        if is_conditioned(prior) and prior.statement:
-            rows.append(("Achieved alpha", f"{prior.achieved_alpha:.4g}, after conditioning"))
-        convention = convention or (prior.statement.convention if prior.statement else None)
-    if prior.boundary_mass:
-        rows.append((f"Prior mass at {prior.family.symbol} = 0", f"{prior.boundary_mass:.4g}"))
-    if prior.direction.kappa:
-        rows.append(
-            ("Expected direction", direction_sentence(prior, convention or unit_convention("degrees")))
-        )
-    return rows
+from circpc_core.sections.inputs import prior_cells
 
 
 def _print(prior: Prior, convention: Convention, points: list[float], levels: list[float]) -> None:
-    rows = [*prior_rows(prior, convention), ("In words", statement_sentence(prior, convention))]
+    rows = [*prior_cells(prior, convention).items(), ("In words", statement_sentence(prior, convention))]
     if isinstance(prior, PCPrior) and prior.statement:
         rows.append(("On other scales", "; ".join(map(str, translations(prior.statement, prior.family)))))
     print_rows(rows)
@@ -83,7 +56,8 @@ def prior_command(
     said = (Project() if project is None else load_project(project)).elicitation
     convention = unit_convention(unit.lower()) if unit else said.convention
     convention = replace(convention, axial=axial or said.convention.axial)
-    prior = only(choices.priors(said.suited_to(convention)))
+    priors, skipped = choices.priors(said.suited_to(convention))
+    prior = only(priors)
     points, levels = numbers(at, "--at"), numbers(quantiles, "--quantiles")
     if wrong := [level for level in levels if not 0 <= level <= 1]:
         raise InputError(
@@ -91,10 +65,12 @@ def prior_command(
         )
     text = choose(EXPORTS, export.lower(), "export")(prior, convention) if export else None
     if as_json:
-        result: dict[str, Any] = {"rate": None, "achieved_alpha": None} | prior.to_dict()
+        result: dict[str, Any] = {"rate": None, "achieved_alpha": None, "warnings": skipped} | prior.to_dict()
         result |= {"density": prior.pdf(points).tolist(), "cdf": prior.cdf(points).tolist()}
         print_json(result | {"quantiles": prior.ppf(levels).tolist()} | ({"export": text} if text else {}))
-    elif text:
+        return
+    if text:
         print(text)
     else:
         _print(prior, convention, points, levels)
+    warn(skipped)

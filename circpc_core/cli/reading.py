@@ -1,15 +1,16 @@
 """The reading options that commands share, and `circpc read`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from circpc_core.cli.options import JsonFlag, with_groups
-from circpc_core.cli.output import Output
-from circpc_core.data.options import CHOICES, ReadOptions, listed
+from circpc_core.cli.output import show
+from circpc_core.data.options import CHOICES, ReadOptions
 from circpc_core.data.reader import read
-from circpc_core.data.sample import Sample
+from circpc_core.sections.inputs import data_section
 
 FileArgument = Annotated[
     Path, typer.Argument(metavar="FILE", help="A text table, workbook, JSON or Parquet file.")
@@ -35,6 +36,9 @@ def reading_options(
     zero: Annotated[str | None, _option("zero", "Whether 0 is a direction or a code for calm.")] = None,
     out_of_range: Annotated[str | None, _option("out_of_range", "For values beyond one turn.")] = None,
     resolution: Annotated[float | None, _option("WIDTH", "Rounding, in the data's unit; 0 is exact.")] = None,
+    series: Annotated[
+        str | None, _option("series", "Whether the rows are in time order; judged if left out.")
+    ] = None,
     timezone: Annotated[str | None, _option("ZONE", "Convert timestamps, as to Europe/Paris.")] = None,
     date_order: Annotated[str | None, _option("date_order", "How to read 01/02/2024.")] = None,
     dial: Annotated[str | None, _option("dial", "How figures draw the circle.")] = None,
@@ -48,35 +52,8 @@ def reading_options(
     return ReadOptions(**choices)
 
 
-def load(path: Path | str, options: ReadOptions) -> Sample:
-    return read(path, **options.to_dict())
-
-
-def sample_rows(sample: Sample) -> list[tuple[str, str]]:
-    convention, provenance = sample.convention, sample.provenance
-    unit = convention.unit if convention.suffix else f"period {convention.period:g}"
-    rows = [
-        ("Data", f"{provenance.source}, column {provenance.column}"),
-        ("Unit", f"{unit}, axial" if convention.axial else unit),
-        ("Used", f"{sample.n:,}"),
-        *(("Dropped", f"{number:,}: {reason}") for reason, number in provenance.dropped.items()),
-        ("Resolution", convention.format_width(sample.resolution) if sample.resolution else "exact"),
-        (
-            "Mean axis" if convention.axial else "Mean direction",
-            "none" if sample.mean is None else convention.format(sample.mean),
-        ),
-        ("Mean resultant length", f"{sample.mean_resultant_length:.4f}"),
-    ]
-    if sample.groups is not None:
-        rows.insert(3, ("Groups", listed(sample.groups.categories)))
-    return rows
-
-
 @with_groups(options=reading_options)
 def read_command(file: FileArgument, options: ReadOptions, as_json: JsonFlag = False) -> None:
     """Show how a file is understood."""
-    sample = load(file, options)
-    notes = [("Note", note) for note in sample.provenance.notes]
-    output = Output([*sample_rows(sample), *notes], list(sample.provenance.warnings))
-    output.fields |= sample.to_dict()
-    output.print(as_json)
+    sample = read(file, **options.to_dict())
+    show([replace(data_section(sample), fields=sample.to_dict)], [], as_json)

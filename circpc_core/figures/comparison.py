@@ -33,9 +33,8 @@ def plane_figure(plane: Plane, summary: str) -> go.Figure:
         }
     ]
     if said := plane.prior.statement:
-        mark = style.markers(
-            [said.u / plane.scale.unit_size(plane.convention)], [said.alpha], "Your statement", "white"
-        )
+        u = said.u / plane.scale.unit_size(plane.convention)
+        mark = style.markers([u], [said.alpha], "Your statement", "white")
         mark["marker"]["line"] = {"color": "black", "width": 2}
         traces.append(mark | {"showlegend": True, "hoverinfo": "name"})
     unit = f" ({suffix.strip()})" * bool(suffix)

@@ -50,7 +50,7 @@ def _title(fits: Mapping[str, Fit], kind: str) -> str:
 
 
 def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300) -> go.Figure:
-    """Named fits of one family, by their first mode. Curves leave out any mass at zero, so their area is what remains."""
+    """Named fits of one family, by their first mode. A curve leaves out any mass at zero."""
     posteriors = [fit.posterior for fit in fits.values()]
     family = posteriors[0].model.family
     ends = np.minimum([p.z.ppf([0.0005, 0.5, 0.995, 0.9995]) for p in posteriors], 100)

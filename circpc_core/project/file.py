@@ -89,19 +89,19 @@ class Project(_Choices):
         said = self.elicitation
         return (said if sample is None else said.suited_to(sample.convention)).prior()
 
-    def _held(self, role: str) -> DataFile:
+    def held(self, role: str) -> DataFile:
         if (file := self.file(role)).content is None:
             was = f" It was saved with {file.name}." if file.name else ""
             raise InputError(f"The project holds no {ROLES[role]}, so give the data file too.{was}")
         return file
 
     def _sample(self, role: str, reader: Reader | None) -> Sample:
-        return reader(role) if reader else self._held(role).read()
+        return reader(role) if reader else self.held(role).read()
 
     def read(self, source: Any = None, **choices: Any) -> Sample:
         """The saved data, or `source`, read with the saved choices except for those given."""
         if source is None:
-            return self._held(MAIN).read(**choices)
+            return self.held(MAIN).read(**choices)
         return read(source, **self.reading.to_dict() | choices)
 
     def inputs(self, sample: Sample | None = None, prior: Prior | None = None) -> Inputs:

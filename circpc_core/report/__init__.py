@@ -1,1 +1,1 @@
-"""Results for readers: tables in words, files to download, and the HTML report."""
+"""The HTML report of an analysis, and the script that reproduces it."""

@@ -1,43 +1,137 @@
-"""The Python script that reproduces a fit. Whatever a user wrote enters it only through `repr`."""
+"""The Python script that reproduces an analysis. Whatever a user wrote enters it only through `repr`."""
 
-from circpc_core.analysis.fitted import Parametric
-from circpc_core.analysis.modes import MixtureFit
+from collections.abc import Sequence
+from functools import singledispatchmethod
+from typing import Any
+
+import numpy as np
+
+from circpc_core.analysis.compare import Comparison, ModelComparison
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.inputs import Inputs, Settings, as_sample
 from circpc_core.data.examples import EXAMPLES
 from circpc_core.data.options import ReadOptions
 from circpc_core.data.sample import Sample
-from circpc_core.priors.export.python import call, python_expression
+from circpc_core.generalised.one_sample.learning import LearnedRate, learn_rate
+from circpc_core.generalised.two_sources.analysis import TwoSources
+from circpc_core.generalised.two_sources.example import simulated_vanes
+from circpc_core.priors.export.python import call, keywords, python_expression
+from circpc_core.priors.prior import Prior
 
 
-def _loading(sample: Sample) -> str:
+def _reading(sample: Sample) -> str:
     source = sample.provenance
-    if source.file_name is None:
-        return call("Sample.from_radians", "angles", resolution=sample.resolution) + "  # your own array"
+    choices = {**source.choices, **({"series": sample.series} if sample.series else {})}
     for name, example in EXAMPLES.items():
         own = example.options.to_dict()
         if (source.file_name, source.credit) == (example.file_name, example.credit):
             # A choice of the example's own that was taken back has to be undone by name.
-            choices = {key: getattr(ReadOptions(), key) for key in own} | dict(source.choices)
+            choices = {key: getattr(ReadOptions(), key) for key in own} | choices
             return call(
                 "load_example", repr(name), **{k: v for k, v in choices.items() if own.get(k, ...) != v}
             )
-    return call("read", repr(source.file_name), **source.choices)
-
-
-def reproducing_script(fit: Parametric) -> str:
-    settings: dict[str, object] = (
-        {"modes": fit.mixture.modes.name} if isinstance(fit, MixtureFit) else {"engine": fit.engine}
+    if source.typed is not None:
+        return call("read", repr(source.typed), name=source.file_name, **choices)
+    return call(
+        "read", "your_table" if source.file_name == "DataFrame" else repr(source.file_name), **choices
     )
-    settings |= {"seed": fit.seed} | {
-        name: value for name in ("eta", "beta") if (value := getattr(fit, name)) != 1
-    }
-    lines = [
-        "import circpc_core as cpc",
-        "",
-        f"data = {_loading(fit.sample)}",
-        f"prior = {python_expression(fit.prior)}",
-        f"fit = {call('fit_modes' if isinstance(fit, MixtureFit) else 'fit', 'data', 'prior', **settings)}",
-        "print(fit.summary())",
-        "print(cpc.allow_for_dependence(fit).leading.explain())",
-        'cpc.write_report(fit, "report.html")',
-    ]
-    return "\n".join(lines) + "\n"
+
+
+def _loading(sample: Sample) -> str:
+    if sample.provenance.file_name is not None:
+        return _reading(sample) + f".group({sample.provenance.group!r})" * (
+            sample.provenance.group is not None
+        )
+    vanes = [i for i, vane in enumerate(simulated_vanes()) if np.array_equal(vane.angles, sample.angles)]
+    array = call("Sample.from_radians", "your_angles", resolution=sample.resolution)
+    made = f"cpc.simulated_vanes()[{vanes[0]}]" if vanes else array
+    return made + f".as_series({sample.series!r})" * bool(sample.series)
+
+
+def _choices(inputs: Inputs) -> list[str]:
+    """The keywords of `fit`, less those that it would assume."""
+    _, model, how = inputs
+    given = {"modes": model.shape.name, "by_group": model.by_group, **vars(model.loss), "level": how.level}
+    assumed = {"modes": "1", "by_group": False, "eta": 1, "beta": 1, "level": Settings.level}
+    found = keywords(engine=how.engine, seed=how.seed, **{k: v for k, v in given.items() if v != assumed[k]})
+    return found + [f"sampling=cpc.{how.sampling!r}"] * (how.sampling != Settings().sampling)
+
+
+class Script:
+    """Gathers the lines that make each result, with the file that they start from and whether they need Stan."""
+
+    def __init__(self, results: Sequence[Any], notes: str = "") -> None:
+        self.source, self.uses_stan = "", False
+        self._lines, self._values = ["import circpc_core as cpc", ""], dict[str, str]()
+        names = []
+        for result in results:
+            name, expression = self._making(result)
+            names.append(f"{name}_{len(names) + 1}" if name in names else name)
+            self._lines += [f"{names[-1]} = {expression}", f"print({names[-1]}.explain())", ""]
+        reported = names[0] if len(names) == 1 else f"[{', '.join(names)}]"
+        self._lines.append(
+            call("write_report", reported, "'report.html'", **({"notes": notes} if notes else {}))
+        )
+        self.text = "\n".join(self._lines) + "\n"
+
+    def _named(self, name: str, expression: str) -> str:
+        if self._values.get(name) != expression:
+            self._lines.append(f"{name} = {expression}")
+            self._values[name] = expression
+        return name
+
+    def _start(self, sample: Sample, prior: Prior) -> list[str]:
+        self.source = self.source or sample.provenance.source
+        data = self._named("data", _loading(sample))
+        return [data, self._named("prior", python_expression(prior, sample.convention))]
+
+    def _arguments(self, inputs: Inputs) -> list[str]:
+        self.uses_stan |= inputs.settings.engine == "stan"
+        return [*self._start(inputs.sample, inputs.model.prior), *_choices(inputs)]
+
+    @singledispatchmethod
+    def _making(self, result: Fit) -> tuple[str, str]:
+        """A name for the result, and the call that makes it."""
+        return "fit", call("fit", *self._arguments(result.inputs))
+
+    @_making.register
+    def _(self, result: Comparison) -> tuple[str, str]:
+        data, _, *choices = self._arguments(result.fits[0].inputs)
+        priors = [python_expression(fit.model.prior, fit.sample.convention) for fit in result.fits]
+        if all(_choices(fit.inputs) == choices and fit.sample is result.best.sample for fit in result.fits):
+            return "comparison", call("compare", data, self._named("priors", _listing(priors)), *choices)
+        pairs = zip(result.fits, priors, strict=True)
+        fits = [call("fit", _loading(fit.sample), prior, *_choices(fit.inputs)) for fit, prior in pairs]
+        return "comparison", call("compare", _listing(fits))
+
+    @_making.register
+    def _(self, result: ModelComparison) -> tuple[str, str]:
+        self.uses_stan |= bool(result.modes)
+        modes = keywords(modes=list(result.modes)) if result.modes else []
+        return "models", call("compare_models", *self._arguments(result.origin), *modes)
+
+    @_making.register
+    def _(self, result: LearnedRate) -> tuple[str, str]:
+        assumed = learn_rate.__kwdefaults__ or {}
+        own = {k: v for k, v in result.keywords.items() if k != "held_out" and v != assumed[k]}
+        arguments = self._arguments(result.origin)
+        if (held_out := result.keywords["held_out"]) is not None:
+            arguments.append(f"held_out={self._named('held_out', _loading(as_sample(held_out)))}")
+        return "learned", call("learn_rate", *arguments, **own)
+
+    @_making.register
+    def _(self, result: TwoSources) -> tuple[str, str]:
+        data, prior = self._start(result.trusted, result.stages.trusted.prior)
+        suspect = self._named("suspect", _loading(result.suspect))
+        own = {name: value for name, value in result.keywords.items() if value is not None}
+        return "blend", call(
+            "two_sources", data, suspect, f"prior={prior}", **own, seed=result.seed, level=result.level
+        )
+
+
+def _listing(expressions: list[str]) -> str:
+    return "[\n" + "".join(f"    {expression},\n" for expression in expressions) + "]"
+
+
+def reproducing_script(results: Sequence[Any], notes: str = "") -> str:
+    return Script(results, notes).text

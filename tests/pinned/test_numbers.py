@@ -21,8 +21,6 @@ def lookup(fields, path):
 @pytest.mark.parametrize("command", PINNED)
 def test_the_command_gives_its_pinned_numbers(command, monkeypatch):
     monkeypatch.chdir(files("circpc_core.data") / "example_files")
-    done = CliRunner().invoke(
-        cli, [*command.removesuffix(" --series none").split(), "--json"], catch_exceptions=False
-    )
+    done = CliRunner().invoke(cli, [*command.split(), "--json"], catch_exceptions=False)
     found = {path: lookup(json.loads(done.stdout), path) for path in PINNED[command]}
     assert found == pytest.approx(PINNED[command], rel=1e-5, abs=1e-6)

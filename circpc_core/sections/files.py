@@ -1,12 +1,12 @@
 """Tables and draws as files."""
 
 import re
-from os import PathLike
+from collections.abc import Callable
 
 import pandas as pd
 
 from circpc_core.analysis.fit import Fit
-from circpc_core.saving import save
+from circpc_core.sections.section import Download
 
 # What a spreadsheet would run. A plain signed number is not among it.
 _FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*$))")
@@ -27,14 +27,15 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
     return text.encode("ascii" if text.isascii() else "utf-8-sig")
 
 
-def netcdf_bytes(fit: Fit) -> bytes:
-    """For `arviz.from_netcdf`."""
-    return bytes(fit.to_arviz().to_netcdf(engine="h5netcdf"))
+def as_csv(label: str, name: str, table: Callable[[], pd.DataFrame]) -> Download:
+    return Download(f"{label} (CSV)", f"{name}.csv", lambda: csv_bytes(table()))
 
 
-def write_report(fit: Fit, path: str | PathLike[str]) -> None:
-    """Write the HTML report of a fit, with widened intervals first if its rows are serially dependent."""
-    # Plotly and Jinja take longer to import than a fit takes to run.
-    from circpc_core.report.html import report_html
-
-    save(path, report_html(fit).encode())
+def draws_files(fit: Fit, label: str = "Draws", name: str = "draws") -> list[Download]:
+    """As a table, and as netCDF for `arviz.from_netcdf`."""
+    return [
+        as_csv(label, name, lambda: fit.draws_table().assign(unit=fit.sample.convention.name)),
+        Download(
+            f"{label} (ArviZ)", f"{name}.nc", lambda: bytes(fit.to_arviz().to_netcdf(engine="h5netcdf"))
+        ),
+    ]

@@ -1,0 +1,34 @@
+"""Saving a report."""
+
+from os import PathLike
+from typing import Any
+
+from circpc_core.engines.progress import Progress, silent
+from circpc_core.errors import InputError
+from circpc_core.saving import save
+
+
+def write_report(
+    results: Any, path: str | PathLike[str], notes: str = "", progress: Progress = silent
+) -> None:
+    """Write an HTML report to `path`, with your `notes` at the top and a script that reproduces it at the end.
+
+    `results`: what any of `fit`, `compare`, `compare_models`, `learn_rate` and `two_sources` gave, or a list of them.
+    The first one's fit is reported in full, and each of the others adds its sections.
+
+    >>> cpc.write_report(cpc.fit(cpc.load_example("ants"), engine="exact"), "ants.html")
+    """
+    # Plotly and Jinja take longer to import than a fit takes to run.
+    from circpc_core.report.html import report_html
+
+    # A named tuple, such as an allowance, stands for its first member.
+    listed = (
+        results
+        if isinstance(results, list)
+        else list(results[:1])
+        if hasattr(results, "_fields")
+        else [results]
+    )
+    if not listed:
+        raise InputError("There is nothing to report. Give a fit, or a list of results.")
+    save(path, report_html(listed, notes, progress).encode())

@@ -1,0 +1,56 @@
+"""Is there a preferred direction at all?"""
+
+import pandas as pd
+
+from circpc_core.analysis import words
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.plane import plane_of
+from circpc_core.analysis.uniformity import DirectionTest, for_any_direction, tested
+from circpc_core.engines.progress import Progress, silent
+from circpc_core.sections import tables
+from circpc_core.sections.section import Section
+from circpc_core.sections.sensitivity import plane_section
+
+BAYES_FACTOR_HELP = (
+    "A **Bayes factor** is how many times better the data are predicted with a preferred direction than with "
+    "none. Over 3 is some evidence and over 20 is strong; under 1 favours none. The **Rayleigh test** is the "
+    "classical test of the same question, and cannot give evidence for none."
+)
+
+
+def _cells(test: DirectionTest, is_widened: bool) -> dict[str, str]:
+    cells = {"Bayes factor: any direction against none": words.odds(test.log_bayes_factor)}
+    if test.log_bayes_factor_expected is not None:
+        cells["Bayes factor: the expected direction against none"] = words.odds(
+            test.log_bayes_factor_expected
+        )
+    if test.boundary_probability is not None:
+        cells["Posterior probability of no direction"] = words.probability(test.boundary_probability)
+    return cells | {
+        "Rayleigh test p-value" + ", if independent" * is_widened: words.probability(test.rayleigh_p)
+    }
+
+
+def direction_section(fit: Fit, progress: Progress = silent, with_map: bool = True) -> Section:
+    """With no groups, its part is the map of the Bayes factor over every statement."""
+    tests = {label: tested(own, progress) for label, own in fit.parts.items()}
+    cells = {label: _cells(test, fit.is_widened) for label, test in tests.items()}
+    first, parts = next(iter(tests.values())), []
+    if fit.groups:
+        table = pd.DataFrame(
+            {"Group": label} | cells[label] | {"Verdict": tests[label].verdict} for label in tests
+        )
+    else:
+        table = tables.listing(cells[""], "Measure")
+        if with_map and not fit.model.shape.is_mixture:
+            parts.append(plane_section(plane_of(for_any_direction(fit, progress)), "log_bayes_factor"))
+    return Section(
+        f"Is there a preferred {words.noun(fit.sample.convention)}?",
+        [first.verdict * (not fit.groups), first.caution],
+        [table],
+        help=BAYES_FACTOR_HELP,
+        fields=lambda: tables.by_part(
+            {label: {"direction_test": own.to_dict()} for label, own in tests.items()}
+        ),
+        parts=parts,
+    )

@@ -1,0 +1,90 @@
+"""A fit's results, and whether its engine can be trusted with them."""
+
+from functools import partial
+
+import pandas as pd
+
+from circpc_core.analysis import words
+from circpc_core.analysis.fit import Fit, labelled_like
+from circpc_core.analysis.inputs import ENGINES
+from circpc_core.engines.progress import Progress, silent
+from circpc_core.figures.posterior import concentration_figure, direction_figure, trace_figure
+from circpc_core.figures.rose import rose
+from circpc_core.sections import tables
+from circpc_core.sections.files import draws_files
+from circpc_core.sections.groups import groups_section
+from circpc_core.sections.section import Section
+
+_HELP = (
+    f"{tables.POSTERIOR_HELP} **Exact** comes from numerical integration and **Stan** from simulation, so they "
+    "should agree to about two figures. **ELPD** (higher is better) and **WAIC** (lower is better) score "
+    "predictions of new angles. **Evidence** is the probability of the data under the model and its prior.\n\n"
+    "A petal's area shows how many angles fall in it. The line is the model's density, on the same scale."
+)
+_CURVES_HELP = (
+    "The prior is your belief before the data, and the posterior after. Any probability of exactly zero "
+    "concentration is in the table above, not under these curves."
+)
+_DIAGNOSTICS_HELP = (
+    "Stan's chains should overlap like one fuzzy band. **R-hat** under 1.01 says that they agree. **ESS** is how "
+    "many independent draws they are worth: 400 is enough. A **divergence** is a step that went wrong, and there "
+    "should be none. **E-BFMI** under 0.3 means poorly explored tails, and a **tree depth** at its limit means slow "
+    "mixing. **p_loo** is the effective number of parameters: far above the real number, the model fits badly."
+)
+
+
+def fit_section(fit: Fit, twin: Fit | None = None, progress: Progress = silent) -> Section:
+    """`twin` is the same fit by the other engine."""
+    if fit.groups:
+        return groups_section(fit)
+    engines = {ENGINES[own.settings.engine]: labelled_like(own, fit) for own in (fit, twin) if own}
+    independent = {"If independent": fit.independent(progress)} if fit.is_widened else {}
+    named = {name + ", widened" * fit.is_widened: own for name, own in engines.items()} | independent
+    curves = [
+        partial(draw, {"Posterior": fit} | independent, fit.model.prior)
+        for draw in (concentration_figure, direction_figure)
+    ]
+    downloads, parts = [tables.summaries_file(named)], []
+    if fit.model.parameters:
+        downloads += draws_files(twin or fit, f"{list(engines)[-1]} draws")
+        parts.append(Section("Prior against posterior", drawings=curves, help=_CURVES_HELP))
+    return Section(
+        "Results",
+        [fit.explain()],
+        [tables.summary_table(named)],
+        [partial(rose, fit.sample, {"Fitted density": fit.predictive})],
+        list(dict.fromkeys([*fit.warnings, *(twin.posterior.sampling_warnings if twin else ())])),
+        help=_HELP,
+        downloads=downloads,
+        fields=fit.to_dict,
+        parts=parts,
+    )
+
+
+def _chains_row(fit: Fit) -> dict[str, str]:
+    found = fit.posterior.diagnostics
+    return {
+        "Worst R-hat": words.fixed(found["rhat"], 3),
+        "Least bulk ESS": words.fixed(found["ess_bulk"], 0),
+        "Least tail ESS": words.fixed(found["ess_tail"], 0),
+        "Divergences": f"{found['divergences']:,} of {found['draws']:,}",
+        "E-BFMI": words.fixed(found["ebfmi"]),
+        "Tree depth": f"{found['tree_depth']} (limit {found['tree_depth_limit']})",
+        "p_loo": words.fixed(found["p_loo"], 1),
+    }
+
+
+def diagnostics_section(fit: Fit) -> Section:
+    found = [own.posterior.diagnostics for own in fit.parts.values()]
+    if not found[0]:
+        return Section("Diagnostics", ["With no parameters, there was nothing to integrate or sample."])
+    if fit.settings.engine == "exact":
+        nodes, error = (max(own[name] for own in found) for name in ("nodes", "quadrature_error"))
+        reach = "up to " * bool(fit.groups)
+        text = f"Quadrature on {reach}{nodes} nodes, with an estimated relative error of {reach}{error:.0e}."
+        return Section("Diagnostics", [text])
+    rows = [({"Group": label} if label else {}) | _chains_row(own) for label, own in fit.parts.items()]
+    traces = [
+        partial(trace_figure, fit, own) for own in fit.model.parameters if own.is_free and not fit.groups
+    ]
+    return Section("Diagnostics", tables=[pd.DataFrame(rows)], drawings=traces, help=_DIAGNOSTICS_HELP)

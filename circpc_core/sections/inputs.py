@@ -1,0 +1,57 @@
+"""What went in: the data and the prior."""
+
+import math
+
+from circpc_core.analysis import words
+from circpc_core.angles import Convention
+from circpc_core.data.options import listed
+from circpc_core.data.sample import Sample
+from circpc_core.priors.pc import PCPrior
+from circpc_core.priors.pool import PooledPrior
+from circpc_core.priors.prior import Prior
+from circpc_core.priors.wording import direction_sentence, is_conditioned, statement_sentence
+from circpc_core.sections.section import Section
+from circpc_core.sections.tables import listing
+
+
+def data_section(sample: Sample, title: str = "Data") -> Section:
+    convention, source, sd = sample.convention, sample.provenance, sample.circular_sd
+    cells = {
+        "Source": source.source,
+        "Column": source.column,
+        "Group": source.group,
+        "Groups": None if sample.groups is None else listed(sample.groups.categories),
+        "Unit": convention.name,
+        "Resolution": convention.format_width(sample.resolution) if sample.resolution else "exact",
+        "Used": f"{sample.n:,}",
+        **({f"Dropped: {why}": f"{count:,}" for why, count in source.dropped.items()} or {"Dropped": "none"}),
+        f"Mean {words.noun(convention)}": "none" if sample.mean is None else convention.format(sample.mean),
+        "Mean resultant length": f"{sample.mean_resultant_length:.4f}",
+        "Circular SD": convention.format_width(sd) if math.isfinite(sd) else "∞",
+    }
+    table = listing({name: text for name, text in cells.items() if text})
+    notes = [note for note in (*source.notes, source.credit) if note]
+    warnings = [f"{title}: " * (title != "Data") + warning for warning in source.warnings]
+    return Section(title, tables=[table], warnings=warnings, notes=notes)
+
+
+def prior_cells(prior: Prior, convention: Convention) -> dict[str, str]:
+    cells = {"Prior": f"{prior.family.title}, {prior.label}"}
+    if isinstance(prior, PooledPrior):
+        members = enumerate(zip(prior.members, prior.weights, strict=True), 1)
+        cells |= {f"Member {i}, weight {weight:.3g}": own.label for i, (own, weight) in members}
+    if isinstance(prior, PCPrior):
+        cells["Rate λ"] = f"{prior.rate:.7g}"
+        if is_conditioned(prior) and prior.statement:
+            cells["Achieved alpha"] = f"{prior.achieved_alpha:.4g}, after conditioning"
+    if prior.boundary_mass:
+        cells[f"Prior mass at {prior.family.symbol} = 0"] = f"{prior.boundary_mass:.4g}"
+    if prior.direction.kappa:
+        cells["Expected direction"] = direction_sentence(prior, convention)
+    return cells
+
+
+def prior_section(prior: Prior, convention: Convention) -> Section:
+    return Section(
+        "Prior", [statement_sentence(prior, convention)], [listing(prior_cells(prior, convention))]
+    )

@@ -1,0 +1,25 @@
+"""Which model describes the data best?"""
+
+from functools import partial
+
+from circpc_core.analysis.compare import Comparison
+from circpc_core.figures.comparison import ranking_figure
+from circpc_core.figures.rose import rose_of_models
+from circpc_core.sections import tables
+from circpc_core.sections.files import as_csv
+from circpc_core.sections.section import Section
+
+RANKING = "Comparison of models"
+
+
+def ranking_section(comparison: Comparison) -> Section:
+    return Section(
+        RANKING,
+        [comparison.explain(), *comparison.notes],
+        [tables.ranking_table(comparison)],
+        [partial(draw, comparison) for draw in (rose_of_models, ranking_figure)],
+        comparison.warnings,
+        help=tables.SCORES_HELP,
+        downloads=[as_csv("Ranking", "models", lambda: comparison.table)],
+        fields=comparison.to_dict,
+    )
