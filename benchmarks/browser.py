@@ -4,15 +4,15 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from http.client import HTTPConnection
-from pathlib import Path
 from typing import IO
 
 from playwright.sync_api import Browser, Page, sync_playwright
+
+from benchmarks.timing import CIRCPC
 
 _QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -46,7 +46,7 @@ def served_app(log: IO[bytes] | None = None, **environment: str) -> Iterator[str
     """Start `circpc app` on a free loopback port, and yield its address."""
     port = free_port()
     server = subprocess.Popen(
-        [Path(sys.executable).parent / "circpc", "app", "--port", str(port)],
+        [CIRCPC, "app", "--port", str(port)],
         env=os.environ | {"STREAMLIT_SERVER_HEADLESS": "true"} | environment,
         stdout=log or subprocess.DEVNULL,
         stderr=log,

@@ -12,6 +12,7 @@ from scipy.stats import kstest
 from threadpoolctl import threadpool_limits
 
 import circpc_core as cpc
+from benchmarks.data import recorded
 from benchmarks.timing import print_row, table_head
 from circpc_core.angles import Floats, wrap
 from circpc_core.model.draws import Draws
@@ -34,19 +35,12 @@ PRIORS = [
 _BRIEF = cpc.Sampling(warmup=400, draws=250)
 
 
-def _recorded(angles: Floats, width: float) -> cpc.Sample:
-    """Declared independent, since a likeness between neighbours could only be chance."""
-    return cpc.Sample.from_radians(np.round(angles / width) * width if width else angles, width).as_series(
-        "none"
-    )
-
-
 def ranks(prior: Prior, width: float, engine: str, replicates: int, seed: int = 0) -> tuple[Floats, Floats]:
     """Of the concentration, with ties at zero broken at random, and of the direction where there is one."""
     rng, concentrations, directions = np.random.default_rng(seed), [], []
     for replicate, z in enumerate(prior.coordinate_ppf(rng.random(replicates))):
         mu = rng.uniform(-math.pi, math.pi)
-        sample = _recorded(mu + prior.family.simulate(z, (N,), rng), width)
+        sample = recorded(mu + prior.family.simulate(z, (N,), rng), width)
         posterior = cpc.fit(sample, prior, engine, replicate).posterior
         none = posterior.boundary_probability
         if z == -np.inf:
@@ -80,7 +74,7 @@ def mixture_ranks(modes: Shape, width: float, replicates: int, seed: int = 0) ->
     rng, prior, found = np.random.default_rng(seed), PRIORS[0], []
     for replicate in range(replicates):
         truth = _mixture_from_prior(modes, prior, rng)
-        sample = _recorded(truth.simulate(N, rng)[0], width)
+        sample = recorded(truth.simulate(N, rng)[0], width)
         if len(sample.distinct[0]) < 2:
             # Leaving a replicate out for its data alone biases no rank.
             continue

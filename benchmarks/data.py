@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from circpc_core.angles import Floats
+from circpc_core.data.sample import Sample
 
 _RNG = np.random.default_rng()
 # From a mean direction and a size to degrees, with as many decimals as a file would hold.
@@ -19,6 +20,11 @@ KINDS: dict[str, Callable[[float, int], Floats]] = {
 
 def degrees(kind: str, size: int) -> Floats:
     return (KINDS[kind](_RNG.uniform(1, 5), size) % 360).round(6)
+
+
+def recorded(angles: Floats, width: float) -> Sample:
+    """Simulated radians, rounded to any `width`. A likeness between neighbours could only be chance."""
+    return Sample.from_radians(np.round(angles / width) * width if width else angles, width).as_series("none")
 
 
 def csv_file(kind: str, size: int) -> bytes:

@@ -17,6 +17,7 @@ from scipy.stats import qmc
 from threadpoolctl import threadpool_limits
 
 import circpc_core as cpc
+from benchmarks.data import recorded
 from benchmarks.timing import print_row, table_head
 from circpc_core.analysis.fit import Fit
 from circpc_core.angles import TAU, Floats, floats, wrap
@@ -39,7 +40,7 @@ class Case:
     beta: float
 
     def fit(self) -> Fit:
-        return cpc.fit(self.sample, self.prior, "exact", eta=self.eta, beta=self.beta, series="none")
+        return cpc.fit(self.sample, self.prior, "exact", eta=self.eta, beta=self.beta)
 
     def mirrored(self, turn: float) -> "Case":
         sample, expected = self.sample, self.prior.direction
@@ -68,8 +69,7 @@ def _sample(rng: np.random.Generator) -> cpc.Sample:
             angles[: rng.integers(n + 1)] = angles[0]
         case 4 if rng.random() < 0.3:
             angles = angles[0] + np.arange(n) * TAU / n
-    width = TAU / bins if (bins := rng.choice(_BINS)) else 0.0
-    sample = cpc.Sample.from_radians(np.round(angles / width) * width if width else angles, width)
+    sample = recorded(angles, TAU / bins if (bins := rng.choice(_BINS)) else 0.0)
     # Counts reach a million observations without a million rows.
     tallied = rng.random() < 0.1
     return (

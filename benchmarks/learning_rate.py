@@ -25,7 +25,7 @@ def _learn(sample: cpc.Sample, **settings: Any) -> None:
 
 def run() -> list[Row]:
     wind = cpc.load_example("wind")
-    training = cpc.learn_rate(wind).split.training
+    training = cpc.learn_rate(wind).split.training.as_series("none")
     cpc.fit(training)
     refits = best_of(1, lambda: [cpc.fit(training, eta=eta) for eta in np.linspace(0.05, 1, 20)])
     rows = []

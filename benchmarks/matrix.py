@@ -2,7 +2,6 @@
 
 import asyncio
 import subprocess
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -12,7 +11,7 @@ import circpc_core as cpc
 from benchmarks.browser import served_app
 from benchmarks.data import KINDS, csv_file
 from benchmarks.features import FEATURES, Feature
-from benchmarks.timing import best_of, duration
+from benchmarks.timing import CIRCPC, best_of, duration
 from benchmarks.visitor import visiting
 
 SIZES = (30, 300, 10_000, 1_000_000)
@@ -28,7 +27,7 @@ def _api(feature: Feature | None, content: bytes) -> float:
 
 
 def _command(feature: Feature | None, content: bytes) -> float:
-    words = [str(Path(sys.executable).with_name("circpc")), *(feature.command if feature else "read").split()]
+    words = [CIRCPC, *(feature.command if feature else "read").split()]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "angles.csv").write_bytes(content)
         return best_of(

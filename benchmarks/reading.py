@@ -1,14 +1,13 @@
 """A million-row CSV file: from bytes to a sample, against `pandas.read_csv` alone."""
 
 import io
-import timeit
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.timing import Row
+from benchmarks.timing import Row, best_in_turns
 from circpc_core.data.reader import read
 
 ROWS = 1_000_000
@@ -28,14 +27,14 @@ def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
     yield "timestamps", station, {"column": "time"}
 
 
+def _read_csv(content: bytes) -> None:
+    pd.read_csv(io.BytesIO(content))
+
+
 def run() -> list[Row]:
     rows = []
     for title, frame, choices in _files():
         content = frame.to_csv(index=False).encode()
-        ours, theirs = partial(read, content, **choices), lambda data=content: pd.read_csv(io.BytesIO(data))
-        # Taking turns keeps the ratio fair on a busy machine.
-        best = np.min([[timeit.timeit(work, number=1) for work in (ours, theirs)] for _ in range(5)], axis=0)
-        rows.append(
-            (f"Read a million rows: {title}", f"{best[0] / best[1]:.1f}× pandas.read_csv", "at most 2×")
-        )
+        ours, theirs = best_in_turns(5, partial(read, content, **choices), partial(_read_csv, content))
+        rows.append((f"Read a million rows: {title}", f"{ours / theirs:.1f}× pandas.read_csv", "at most 2×"))
     return rows

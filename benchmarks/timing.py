@@ -4,7 +4,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
 
+CIRCPC = str(Path(sys.executable).with_name("circpc"))
 # The work, what was measured, and the target.
 Row = tuple[str, str, str]
 
@@ -25,6 +27,12 @@ def best_of(repeats: int, work: Callable[[], object]) -> float:
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def best_in_turns(repeats: int, *works: Callable[[], object]) -> list[float]:
+    """They take turns, so that a busy spell on the machine falls on all of them."""
+    rounds = [[best_of(1, work) for work in works] for _ in range(repeats)]
+    return [min(seconds) for seconds in zip(*rounds, strict=True)]
 
 
 def duration(seconds: float) -> str:
