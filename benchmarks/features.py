@@ -80,9 +80,9 @@ FEATURES = (
     Feature("Checks", lambda s: cpc.check(_exact(s)), "fit --engine exact --checks", _opening("checks")),
     Feature(
         "Report",
-        lambda s: report_html(cpc.allow_for_dependence(_exact(s))),
+        lambda s: report_html([_exact(s)]),
         "fit --engine exact --report report.html",
-        _opening("report", lambda visitor: visitor.download("Download the report")),
+        _opening("report"),
     ),
     Feature(
         "Which model?",

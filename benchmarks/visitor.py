@@ -150,13 +150,6 @@ class Visitor:
             pass
         return getattr(message, answer)
 
-    async def download(self, label: str) -> bytes:
-        (button,) = (button for button in self.elements("download_button") if button.label == label)
-        file = {"file_id": button.deferred_file_id}
-        request = {"request_id": label, "session_id": self._session, "deferred_file": file}
-        made = await self._ask("backend_operation_response", backend_operation_request=request)
-        return (await asyncio.to_thread(fetch, self._url, made.deferred_file.url)).content
-
     async def upload(self, name: str, content: bytes) -> float:
         """Into the page's first box. The time includes sending the file."""
         start, box = time.perf_counter(), self.elements("file_uploader")[0]

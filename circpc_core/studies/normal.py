@@ -53,12 +53,6 @@ class NormalFit:
         count = points.shape[-1]
         return self._log_student(axes[0], count, count * points.var(-1), points.mean(-1) - self.x.mean())
 
-    def log_density_at_truth(self, etas: Floats) -> Floats:
-        """The posterior at mean 0 and variance 1. The pooled score tends to this plus a constant."""
-        size, shape, scale = self._posterior(etas)
-        of_mean = (np.log(size / (2 * np.pi)) - size * self.x.mean() ** 2) / 2
-        return of_mean + shape * np.log(scale) - gammaln(shape) - scale
-
 
 def normal_model(
     training: int = 10,

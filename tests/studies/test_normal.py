@@ -47,7 +47,14 @@ def test_a_is_the_slope_of_the_score_at_an_infinite_rate():
 
 def test_the_pooled_optimum_tends_to_the_rate_that_best_covers_the_truth():
     model = normal_model(held_out=1_000_000, seed=4)
-    covering = optimum(NormalFit(X, *inverse_gamma(1, 1)).log_density_at_truth, model.hyperparameters)
+    shape, scale = inverse_gamma(1, 1)
+
+    def log_density_at_truth(etas):
+        size = len(X) * etas
+        of_variance = stats.invgamma.logpdf(1, shape + (size - 1) / 2, scale=scale + size * X.var() / 2)
+        return of_variance + stats.norm.logpdf(0, X.mean(), size**-0.5)
+
+    covering = optimum(log_density_at_truth, model.hyperparameters)
     assert 0.1 < covering["eta"] < 30
     assert optimum(model.pooled, model.hyperparameters) == pytest.approx(covering, rel=0.03)
 

@@ -1,7 +1,7 @@
 """What every lesson shares: its heading, pictures, conclusion, prompt, and the ways onward."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,12 @@ from circpc_core.angles import Floats
 from circpc_core.data.options import ReadOptions
 from circpc_core.engines.progress import Progress
 from circpc_core.lessons.view import View
+from circpc_core.model.loss import Loss
+from circpc_core.project.data_file import MAIN, DataFile
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.sections.files import csv_bytes
-from circpc_core.ui import model, widgets
-from circpc_core.ui.data import source as data_source
+from circpc_core.ui import model, state, widgets
+from circpc_core.ui.data import source as files
 from circpc_core.ui.lessons.catalogue import INDEX, LESSONS
 from circpc_core.ui.prior.session import elicitation, use_elicitation
 from circpc_core.ui.text import plain
@@ -79,38 +81,36 @@ def prepare(work: Callable[[Any, Progress], object], setting: Any) -> None:
 class Carry:
     """A button that takes a prior, and perhaps data, into the working pages.
 
-    `data` is an example's name, or a name and angles in radians. `then` makes any further choices.
+    `data` is an example's name, or a name and angles in radians. `loss` is applied to them.
     """
 
     label: str
     prior: Elicitation
     data: str | tuple[str, Floats] | None = None
-    then: Callable[[], None] | None = None
+    loss: Loss = field(default_factory=Loss)
 
     def go(self) -> None:
         if isinstance(self.data, str):
-            data_source.use_example(self.data)
+            files.use_example(self.data)
         elif self.data:
             name, angles = self.data
             content = csv_bytes(pd.DataFrame({"degrees": np.degrees(angles) % 360}))
-            options = ReadOptions(unit="degrees", resolution=0.0, zero="north")
-            data_source.use_source(f"{_SIMULATED}{name}.csv", content, options)
+            options = ReadOptions(unit="degrees", resolution=0.0, zero="north", series="none")
+            files.offer(MAIN, DataFile(f"{_SIMULATED}{name}.csv", content, options))
         use_elicitation(self.prior)
         st.session_state["lesson.carried"] = self.prior
         model.choose_model(self.prior.family)
         if self.data:
-            model.adopt_rate(1.0)
-        if self.then:
-            self.then()
+            model.adopt_rate(self.loss.eta, self.loss.beta)
         st.switch_page("pages/fit.py" if self.data else "pages/prior.py")
 
 
 def _own_work(carry: Carry) -> list[str]:
     """What the visitor entered themselves, and this button would replace."""
-    source, said = data_source.draft(), elicitation()
+    file, said = state.project().file(), elicitation()
     known = (Elicitation(), st.session_state.get("lesson.carried", carry.prior), carry.prior)
     own_prior = all(said != other.suited_to(said.convention) for other in known)
-    own_data = carry.data and source and not source.example and not source.name.startswith(_SIMULATED)
+    own_data = carry.data and file.content and not (file.example or str(file.name).startswith(_SIMULATED))
     return ["prior"] * own_prior + ["data"] * bool(own_data)
 
 
