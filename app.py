@@ -8,9 +8,11 @@ from streamlit.navigation.page import StreamlitPage
 from circpc_core.errors import CircpcError
 from circpc_core.ui import state
 from circpc_core.ui.lessons.catalogue import INDEX, LESSONS
-from circpc_core.ui.prior.link import restore_from_link
+from circpc_core.ui.prior.link import follow_link
+from circpc_core.ui.server import jobs
 from circpc_core.ui.server.housekeeping import housekeeping, note_visitor
 from circpc_core.ui.server.turns import taking_turns
+from circpc_core.ui.tab import keep_in_tab
 from circpc_core.ui.text import explain_failure, show_error
 
 STEPS = [
@@ -30,6 +32,7 @@ FURTHER = [
 
 STYLE = """<style>
 .stMainBlockContainer { padding-top: 4.5rem; max-width: 1400px; }
+.st-key-tab { display: none; }
 /* On a phone a wide table scrolls, since cells one word wide cannot be read. */
 @media (max-width: 640px) { .stTable td { min-width: 8.5rem; } }
 </style>"""
@@ -61,11 +64,19 @@ def route() -> None:
     st.logo(str(Path(__file__).with_name("pages") / "logo.svg"), size="large")
     st.html(STYLE)
     page = st.navigation(state.remembered("pages", (), _sections), position="top")
+    session, board = state.session(), jobs.board()
+    session.visits += page.url_path != session.page
+    session.page, board.asked = page.url_path, set()
     try:
-        restore_from_link()
+        follow_link()
+        keep_in_tab()
+        state.show_messages("")
         page.run()
+    except state.Halt:
+        pass
     except CircpcError as error:
         show_error(error)
+    board.sweep(session.page, session.project)
 
 
 app = st.App(route, lifespan=housekeeping, on_script_error=explain_failure)

@@ -1,22 +1,19 @@
 import streamlit as st
 
-from circpc_core.ui.data import source as data_source
+from circpc_core.project.data_file import MAIN
+from circpc_core.ui import tab
+from circpc_core.ui.data import source as files
 from circpc_core.ui.data import view as data_view
 from circpc_core.ui.data.choices import all_choices
-from circpc_core.ui.data.picker import example_gallery, pick_source
+from circpc_core.ui.data.picker import example_gallery, pick_data
 from circpc_core.ui.data.questions import ask, label_table
-from circpc_core.ui.text import show_error
 from circpc_core.ui.widgets import next_step
 
 st.title("Data")
 st.caption("Directions, axes, times of day or dates. Check that they were understood before you fit them.")
-pick_source()
-# The slot is always there, so that an error does not shift and reset the widgets below it.
-with st.container():
-    if refusal := data_source.take_refusal():
-        show_error(refusal)
+pick_data()
 
-source = data_source.draft()
+source = files.draft()
 if source is None:
     example_gallery()
 else:
@@ -31,9 +28,11 @@ else:
             data_view.reasons(source.reading.sample)
     with result:
         if source.reading:
-            data_view.summary(source.reading)
+            data_view.summary(source, source.reading.sample)
             next_step("fit", "fit these data")
         else:
             ask(source)
+    if tab.is_too_large(MAIN):
+        st.caption("This file is too large for your tab to keep. A reload brings back everything else.")
     if source.table:
         data_view.rows(source.table, source.reading)

@@ -1,28 +1,57 @@
 """Report: everything in one file."""
 
-from functools import partial
+from typing import Any
 
 import streamlit as st
-from circpc_core.analysis.dependence import Allowance
 
-from circpc_core.analysis.fit import Fit
 from circpc_core.report.html import report_html
 from circpc_core.report.script import reproducing_script
-from circpc_core.ui import model, widgets
+from circpc_core.ui import analyses, model, state, widgets
+from circpc_core.ui.prior.keeping import notes_and_saving
+
+EXTRAS = {
+    "sensitivity": "Grid of priors",
+    "mixtures": "Two-mode models",
+    "learning_rate": "Learning rate",
+    "two_sources": "Two sources",
+}
 
 st.title("Report")
-sample = widgets.require_sample()
-result = model.chosen_fit(sample)
-if isinstance(result.independent, Fit) and (sampled := model.stan_twin(result.independent)):
-    result = Allowance(sampled, result.widened)
-
+inputs, project = model.model_bar(), state.project()
 st.markdown(
-    "One HTML file that opens offline and prints well. It holds the data's source and dropped rows, your prior, the "
-    "results and diagnostics, the comparison of models and any groups, the checks, a methods paragraph, and the "
-    "script below."
+    "One HTML file that opens offline and prints well. It holds your notes, the data's source and dropped rows, "
+    "your prior, the results and diagnostics, any groups, the checks, the comparison of models, a methods "
+    "paragraph, and the script below."
+)
+left, right = st.columns(2, gap="large")
+with left:
+    notes_and_saving()
+right.pills(
+    "Also in the report",
+    [
+        name
+        for name in EXTRAS
+        if name != "two_sources" or project.two_sources.kind or name in project.reported
+    ],
+    selection_mode="multi",
+    format_func=EXTRAS.__getitem__,
+    help="Each as you left it on its own page.",
+    **state.bound("reported", list(project.reported), lambda names: state.edit(reported=tuple(names))),
+)
+
+results: list[Any] = [analyses.fit(inputs)]
+results += [analyses.grid(inputs)] if "sensitivity" in project.reported else []
+results += [analyses.models(inputs)] if "mixtures" in project.reported else []
+results += [analyses.rate(inputs)] if "learning_rate" in project.reported else []
+results += [analyses.blend(project)] if "two_sources" in project.reported else []
+report = analyses.awaited(
+    "report",
+    (inputs, project.notes, *results[1:]),
+    inputs.quickest.settings.engine,
+    lambda progress: report_html(results, project.notes, progress),
 )
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
-    widgets.download("Download the report", "circpc-report.html", partial(report_html, result), primary=True)
+    widgets.download("Download the report", "circpc-report.html", lambda: report, primary=True)
     widgets.figure_format_choice()
 st.subheader("Reproduce it in Python", anchor=False)
-st.code(reproducing_script(result.independent), "python")
+st.code(reproducing_script(results, project.notes), "python")

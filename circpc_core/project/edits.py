@@ -1,4 +1,4 @@
-"""Changes to an elicitation that keep as much as they can of what was said."""
+"""Changes to a prior or a project that keep as much as they can of what was said."""
 
 import math
 from dataclasses import replace
@@ -7,7 +7,10 @@ from circpc_core.errors import InputError
 from circpc_core.families import FAMILIES
 from circpc_core.priors.pc import alpha_limits, default_threshold
 from circpc_core.priors.scales import Statement, scale_named
+from circpc_core.project.choices import ModelChoices
+from circpc_core.project.data_file import MAIN, DataFile
 from circpc_core.project.elicitation import Elicitation, Expert, Judgement
+from circpc_core.project.file import Project
 
 
 def _restated(said: Elicitation, statement: Statement, share: float) -> Judgement:
@@ -84,3 +87,35 @@ def without_judgement(said: Elicitation, index: int, place: int) -> Elicitation:
     expert = said.experts[index]
     rest = expert.judgements[:place] + expert.judgements[place + 1 :]
     return with_expert(said, index, replace(expert, judgements=rest) if rest else None)
+
+
+def _without_labels(project: Project) -> Project:
+    rate = project.learning_rate
+    return replace(
+        project,
+        learning_rate=replace(rate, group=None, hold_out=None if rate.hold_out == "group" else rate.hold_out),
+        two_sources=replace(project.two_sources, trusted=None, suspect=None),
+    )
+
+
+def with_file(project: Project, role: str, file: DataFile) -> Project:
+    """The same file, read another way. Groups that were chosen by label may then be gone."""
+    old, new = project.file(role).reading, file.reading
+    regroups = role == MAIN and (old.by, old.where) != (new.by, new.where)
+    return replace(_without_labels(project) if regroups else project, files=project.files | {role: file})
+
+
+def with_new_file(project: Project, role: str, file: DataFile) -> Project:
+    """What was learned from the old data says nothing about new ones."""
+    if role != MAIN:
+        return with_file(project, role, file)
+    project = _without_labels(project)
+    sources = project.two_sources
+    return replace(
+        project,
+        files={own: kept for own, kept in project.files.items() if own != "held-out"} | {MAIN: file},
+        model=ModelChoices(project.model.name),
+        learning_rate=replace(project.learning_rate, hold_out=None),
+        two_sources=sources if sources.kind == "files" else replace(sources, kind=None),
+        reported=("sensitivity",) if project.has_grid else (),
+    )

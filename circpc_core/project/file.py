@@ -39,7 +39,7 @@ class _Choices(Saved):
     grid: Grid = field(default_factory=Grid)
     learning_rate: RateChoices = field(default_factory=RateChoices)
     two_sources: SourceChoices = field(default_factory=SourceChoices)
-    reported: tuple[Literal["mixtures", "learning_rate", "two_sources"], ...] = ()
+    reported: tuple[Literal["sensitivity", "mixtures", "learning_rate", "two_sources"], ...] = ()
 
     def _choices(self) -> dict[str, Any]:
         return {own.name: getattr(self, own.name) for own in fields(_Choices)}

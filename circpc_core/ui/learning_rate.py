@@ -1,26 +1,17 @@
-"""The Learning rate page's choices: what to learn, and from which held-out angles."""
-
-from functools import partial
-from typing import Any
+"""The Learning rate page's choices: what to learn, from which held-out angles, and whether to apply it."""
 
 import streamlit as st
 
-from circpc_core.analysis import words
-from circpc_core.analysis.groups import split
-from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
-from circpc_core.errors import InputError
 from circpc_core.generalised.calibration import TARGETS
-from circpc_core.generalised.splits import default_split
-from circpc_core.ui import state, widgets
-from circpc_core.ui.text import plain, show_error
-from circpc_core.ui.uploads import upload_box
+from circpc_core.generalised.one_sample.learning import LearnedRate
+from circpc_core.generalised.splits import SHARE, default_split
+from circpc_core.ui import model, state
+from circpc_core.ui.data.picker import pick_further_file
+from circpc_core.ui.text import plain
 
-_LEARNED: dict[str, dict[str, Any]] = {
-    "Learning rate η": {},
-    "β-loss b": {"loss": "beta", "eta": 1.0},
-    "Both": {"loss": "beta"},
-}
+_PART = "learning_rate"
+_LEARNED = {"eta": "Learning rate η", "beta": "β-loss b", "both": "Both"}
 _SOURCES = {
     "random": "Random split",
     "blocks": "Blocks in time",
@@ -30,96 +21,77 @@ _SOURCES = {
 _HYPERPRIORS = {"uniform": "Uniform up to 1", "exponential": "Exponential, mean 3"}
 
 
-def _uploaded(sample: Sample, name: str, content: bytes) -> None:
-    kept = state.kept_with_sample()
-    try:
-        try:
-            kept["held_out"] = read(content, name=name, **sample.provenance.choices)
-        except InputError:
-            # A file from another instrument need not share the first one's columns and filters.
-            kept["held_out"] = read(content, name=name, axial=sample.convention.axial)
-    except InputError as problem:
-        kept["held_out"] = InputError(f"{name}: {problem}")
-
-
-def _second_file(sample: Sample) -> Sample | None:
-    upload_box("Angles that you trust, from the same source", "rate.upload", partial(_uploaded, sample))
-    trusted = state.kept_with_sample().get("held_out")
-    if isinstance(trusted, InputError):
-        show_error(trusted)
-    if not isinstance(trusted, Sample):
-        return None
-    source = trusted.provenance
-    st.caption(plain(f"Held out: {source.source}, {source.column}: {words.contents(trusted)}."))
-    widgets.show_warnings(list(source.warnings))
-    return trusted
-
-
-def _held_out(sample: Sample) -> dict[str, Any] | None:
-    kept, suited = state.kept_with_sample(), state.remembered("rate.split", (), lambda: default_split(sample))
-    # Until the visitor chooses, the page follows their data.
-    st.session_state["rate.source"] = kept.get("rate.source", suited)
-    source = st.segmented_control(
-        "Hold out",
-        [name for name in _SOURCES if name != "group" or sample.groups is not None],
-        format_func=_SOURCES.__getitem__,
-        required=True,
-        key="rate.source",
-        on_change=lambda: kept.update({"rate.source": st.session_state["rate.source"]}),
-        help="The model is fitted without these angles, and judged by how well it predicts them.",
+def target_choice(part: str) -> None:
+    st.selectbox(
+        "Target",
+        ["", *TARGETS],
+        format_func=lambda name: f"{name.capitalize()}: {TARGETS[name]}" if name else "To suit the data",
+        **state.bound(
+            f"{part}.target",
+            getattr(state.project(), part).target or "",
+            lambda name: state.edit(part, target=name or None),
+        ),
     )
-    if source == "file":
-        trusted = _second_file(sample)
-        return {"held_out": trusted} if trusted else None
-    if source == "group":
-        labels = state.remembered("rate.groups", (), lambda: list(split(sample)))
-        key = f"rate.group.{hash(tuple(labels))}"
-        return {
-            "held_out_group": st.selectbox(
-                "Trusted group", labels, key=key, persist_state="session", width=340
-            )
-        }
-    return {} if source == suited else {"split": source}
 
 
-def choose_calibration(sample: Sample) -> dict[str, Any] | None:
-    """Arguments for `learn_rate`, or None while a second file is awaited."""
+def _set_share(percent: int) -> None:
+    # 33% stands for the third that the command line holds out.
+    state.edit(_PART, share=SHARE if percent == 33 else percent / 100)
+
+
+def choose_calibration(sample: Sample) -> None:
+    """The page stops here while a second file is awaited."""
     left, right = st.columns([2, 3], gap="large")
-    learned = left.segmented_control(
+    left.segmented_control(
         "Learn",
         list(_LEARNED),
-        default=next(iter(_LEARNED)),
+        format_func=_LEARNED.__getitem__,
         required=True,
-        key="rate.learned",
-        persist_state="session",
         help="η makes every angle count for less, which widens intervals. The β-loss, with b = 1/β below 1, "
         "makes outliers count for less than the rest.",
+        **state.choice(_PART, "learn"),
     )
     with right:
-        held_out = _held_out(sample)
-    with st.expander("More settings"), st.container(horizontal=True, gap="large"):
-        target = st.selectbox(
-            "Target",
-            ["suited", *TARGETS],
-            format_func=lambda name: (
-                f"{name.capitalize()}: {TARGETS[name]}" if name in TARGETS else "To suit the data"
-            ),
-            key="rate.target",
-            persist_state="session",
+        source = st.segmented_control(
+            "Hold out",
+            [name for name in _SOURCES if name != "group" or sample.groups is not None],
+            format_func=_SOURCES.__getitem__,
+            required=True,
+            help="The model is fitted without these angles, and judged by how well it predicts them.",
+            **state.choice(_PART, "hold_out", default_split(sample)),
         )
-        hyperprior = st.selectbox(
+        is_ready = source != "file" or pick_further_file(
+            "held-out", "Angles that you trust, from the same source"
+        )
+        if source == "group":
+            labels = list(sample.group_rows)
+            st.selectbox("Trusted group", labels, width=340, **state.choice(_PART, "group", labels[0]))
+    with st.expander("More settings"), st.container(horizontal=True, gap="large"):
+        target_choice(_PART)
+        st.selectbox(
             "Prior on η",
             list(_HYPERPRIORS),
             format_func=_HYPERPRIORS.__getitem__,
-            key="rate.prior",
-            persist_state="session",
+            **state.choice(_PART, "hyperprior"),
         )
-        share = st.number_input(
-            "Held out by a split (%)", 5, 80, 33, key="rate.share", persist_state="session"
-        )
-        seed = st.number_input("Seed", 0, 2**31 - 1, 1, key="rate.seed", persist_state="session")
-    if held_out is None:
-        return None
-    settings = {"target": target if target in TARGETS else None, "hyperprior": hyperprior, "seed": seed}
-    # 33% stands for the third that the command line holds out.
-    return _LEARNED[learned] | held_out | settings | ({} if share == 33 else {"share": share / 100})
+        share = round(100 * state.project().learning_rate.share)
+        st.number_input("Held out by a split (%)", 5, 80, **state.bound("rate.share", share, _set_share))
+        model.seed_choice()
+    if not is_ready:
+        raise state.Halt
+
+
+def offer_rates(result: LearnedRate) -> None:
+    applied = state.project().model.loss
+    with st.container(horizontal=True, vertical_alignment="center"):
+        for loss in dict.fromkeys(fit.model.loss for fit in (result.recommended, result.fit)):
+            st.button(
+                "Use ordinary Bayes" if loss.is_ordinary else f"Use the calibrated rate: {loss}",
+                type="primary" if loss == result.recommended.model.loss else "secondary",
+                disabled=loss == applied,
+                on_click=model.adopt_rate,
+                kwargs=vars(loss),
+            )
+    if not applied.is_ordinary:
+        alone = f", on {result.origin.sample.provenance.source} alone" * (result.split.kind == "file")
+        st.success(plain(f"Every page but Two sources now uses {applied}{alone}."), icon=":material/check:")

@@ -1,128 +1,129 @@
-"""The model that the Fit, Checks and Report pages share, and its fit to the current data."""
+"""The bar that chooses the model and its settings, for every page at once."""
+
+from functools import partial
 
 import streamlit as st
 
-from circpc_core.analysis.dependence import Allowance, allow_for_dependence
-from circpc_core.analysis.fit import Fit, fit
-from circpc_core.analysis.fitted import Parametric
-from circpc_core.analysis.models import MODELS, carry, family_of
-from circpc_core.analysis.modes import fit_modes
-from circpc_core.data.angles.patterns import effective_rate
+from circpc_core.analysis.inputs import ENGINES, Inputs
 from circpc_core.data.sample import Sample
-from circpc_core.engines.progress import Progress
-from circpc_core.families import FAMILIES
-from circpc_core.priors.prior import Prior
-from circpc_core.ui import state
-from circpc_core.ui.server import jobs
+from circpc_core.model.model import MODELS, TITLES
+from circpc_core.priors.carrying import carry
+from circpc_core.priors.numbers import percent
+from circpc_core.project.data_file import MAIN
+from circpc_core.ui import state, widgets
+from circpc_core.ui.data import source as files
 from circpc_core.ui.text import plain
+
+_LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+_SERIES = {"rows": "In time order", "none": "Independent"}
 
 
 def model_name() -> str:
-    """The prior's own family, unless another model has been chosen since that family was."""
-    own = state.prior().family.name
-    family, chosen = st.session_state.get("model", (own, own))
-    return chosen if family == own else own
+    return state.project().model.name or state.project().elicitation.family
 
 
 def choose_model(name: str) -> None:
-    st.session_state["model"] = (state.prior().family.name, name)
+    state.edit("model", name=None if name == state.project().elicitation.family else name)
 
 
-def _carried() -> tuple[Prior, str]:
-    prior, family = state.prior(), family_of(model_name())
-    return state.remembered("carried", (prior, family), lambda: carry(prior, family))
+def adopt_rate(eta: float = 1.0, beta: float = 1.0) -> None:
+    state.edit("model", eta=eta, beta=beta)
 
 
-def single_prior() -> Prior:
-    """The visitor's prior, carried to the current model's family."""
-    return _carried()[0]
+def carrying_note() -> str:
+    """What had to change for the prior to suit the chosen model's family."""
+    prior, family = state.prior(), MODELS[model_name()][0]
+    return state.remembered("carried", (prior, family), lambda: carry(prior, family)[1])
 
 
-def adopt_rate(eta: float, beta: float = 1.0) -> None:
-    """Use this generalised posterior for the current data and single-mode prior, until either changes."""
-    state.kept_with_sample()["rate"] = (single_prior(), eta, beta)
-    if model_name() not in FAMILIES:
-        choose_model(single_prior().family.name)
+def inputs_on(sample: Sample) -> Inputs:
+    project = state.project()
+    asked = (sample, project.elicitation, project.model, project.settings)
+    return state.remembered("inputs", asked, partial(project.inputs, sample))
 
 
-def adopted_rate() -> tuple[float, float]:
-    prior, eta, beta = state.kept_with_sample().get("rate", (None, 1.0, 1.0))
-    return (eta, beta) if prior == single_prior() and model_name() in FAMILIES else (1.0, 1.0)
-
-
-def effective_rate_of(sample: Sample) -> float:
-    return state.remembered("effective_rate", (), lambda: effective_rate(sample))
-
-
-def describe_inputs(sample: Sample) -> None:
-    """One line on the data and the prior behind a page's results."""
-    source, (prior, note) = sample.provenance, _carried()
-    dropped = f", {sum(source.dropped.values()):,} dropped" if any(source.dropped.values()) else ""
-    expecting = ", with an expected direction" if prior.direction.kappa else ""
-    st.caption(
-        f"**Data:** {plain(source.source)}, {plain(source.column)}, {sample.n:,} used{dropped}. "
-        f"**Prior:** {plain(prior.family.title)}, {plain(prior.label)}{expecting}. {plain(note)}"
-    )
-
-
-def model_choice(families_only: bool = False) -> None:
-    names = list(FAMILIES if families_only else MODELS)
-    key = f"model_choice_{families_only}"
-    current = model_name() if model_name() in names else family_of(model_name()).name
-    if st.session_state.get(key) != current:
-        st.session_state[key] = current
+def model_choice() -> None:
     st.selectbox(
         "Model",
-        names,
-        format_func=MODELS.__getitem__,
-        key=key,
-        on_change=lambda: choose_model(st.session_state[key]),
-        width=340,
-        help="Your statement about concentration carries over to whichever model you choose.",
+        list(MODELS),
+        format_func=TITLES.__getitem__,
+        width=320,
+        help="It holds on every page. Your statement about concentration carries over to it.",
+        **state.bound("model.name", model_name(), choose_model),
     )
 
 
-def _current_fit(sample: Sample) -> Allowance[Parametric] | None:
-    """Exact for one mode. A mixture needs Stan, and is None, with its progress drawn, until that is done."""
-    name, prior, (eta, beta) = model_name(), single_prior(), adopted_rate()
-    if name not in FAMILIES:
+def level_choice() -> None:
+    levels = sorted({*_LEVELS, state.project().settings.level})
+    st.selectbox("Intervals", levels, format_func=percent, width=110, **state.choice("settings", "level"))
 
-        def work(progress: Progress) -> Allowance[Parametric]:
-            return allow_for_dependence(fit_modes(sample, prior, name, progress=progress), progress)
 
-        return jobs.background("modes", (sample, prior, name), "stan", work)
-    if (eta, beta) != (1, 1):
+def seed_choice() -> None:
+    st.number_input("Seed", 0, 2**31 - 1, help="Of splits and of Stan.", **state.choice("settings", "seed"))
+
+
+def _engine_choice() -> None:
+    needs_stan = MODELS[model_name()][1].is_mixture
+    engine = "stan" if needs_stan else state.project().engine or "exact"
+    st.segmented_control(
+        "Engine",
+        list(ENGINES),
+        required=True,
+        format_func=ENGINES.__getitem__,
+        disabled=needs_stan,
+        help="Exact is instant, and has no simulation noise. Stan samples the same posteriors with NUTS. "
+        "A mixture needs Stan.",
+        **state.bound("settings.engine", engine, lambda new: state.edit("settings", engine=new)),
+    )
+
+
+def _is_dependent(sample: Sample) -> bool:
+    groups = map(sample.group, sample.group_rows) if sample.groups is not None else ()
+    return sample.effective_rate < 1 or any(own.effective_rate < 1 for own in groups)
+
+
+def series_choice(sample: Sample) -> None:
+    """Shown only where the order of the rows matters, or has been stated."""
+    if sample.series or state.remembered("dependent", sample, partial(_is_dependent, sample), 1):
+        st.segmented_control(
+            "Rows are",
+            list(_SERIES),
+            required=True,
+            format_func=_SERIES.__getitem__,
+            help="Neighbouring rows that resemble each other are worth fewer independent ones, so in time order "
+            "the intervals are widened to match.",
+            **state.bound(
+                "model.series", sample.series or "rows", lambda new: files.change(MAIN, series=new)
+            ),
+        )
+
+
+def _describe(inputs: Inputs) -> str:
+    source, prior = inputs.sample.provenance, inputs.model.prior
+    dropped = f", {sum(source.dropped.values()):,} dropped" if any(source.dropped.values()) else ""
+    expecting = ", with an expected direction" if prior.direction.kappa else ""
+    return (
+        f"**Data:** {plain(source.source)}, {plain(source.column)}, {inputs.sample.n:,} used{dropped}. "
+        f"**Prior:** {plain(prior.family.title)}, {plain(prior.label)}{expecting}. {plain(carrying_note())}"
+    )
+
+
+def model_bar(example: str = "wind") -> Inputs:
+    """The page stops here until there are data, and offers the `example`."""
+    sample, project = widgets.require_sample(example), state.project()
+    if project.elicitation.convention != sample.convention:
+        widgets.stop_for("prior", "Go to the Prior page")
+    described = st.empty()
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+        model_choice()
+        _engine_choice()
+        level_choice()
+        series_choice(sample)
+        if sample.groups is not None:
+            st.toggle("Pool the groups", help="One fit to all the rows.", **state.choice("model", "pooled"))
+    if not project.model.loss.is_ordinary:
         with st.container(horizontal=True, vertical_alignment="center"):
-            loss = f" and β = {beta:.3g}" if beta != 1 else ""
-            st.info(
-                f"This is generalised Bayes, with the learning rate η = {eta:.3g}{loss}.",
-                icon=":material/speed:",
-            )
-            st.button("Back to ordinary Bayes", on_click=adopt_rate, args=(1.0,))
-    return state.remembered(
-        "fit",
-        (prior, eta, beta),
-        lambda: allow_for_dependence(fit(sample, prior, "exact", eta=eta, beta=beta)),
-    )
-
-
-def chosen_fit(sample: Sample) -> Allowance[Parametric]:
-    """Draw the inputs and the choice of model. The page stops here until there is a fit."""
-    describe_inputs(sample)
-    model_choice()
-    result = _current_fit(sample)
-    if result is None:
-        st.stop()
-    return result
-
-
-def stan_twin(exact: Fit) -> Fit | None:
-    """The same fit by NUTS, in the background."""
-
-    def work(progress: Progress) -> Fit:
-        sampled = exact.with_stan(progress=progress)
-        progress("Scoring", None)
-        sampled.to_dict()
-        return sampled
-
-    return jobs.background("stan", exact, "stan", work)
+            st.info(f"A learning rate is applied: {project.model.loss}.", icon=":material/speed:")
+            st.button("Back to ordinary Bayes", on_click=adopt_rate)
+    described.caption(_describe(inputs := inputs_on(sample)))
+    return inputs

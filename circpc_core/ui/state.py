@@ -1,42 +1,73 @@
-"""What a visitor carries from page to page. All of it lives in their own session."""
+"""What a visitor carries from page to page: their project, and what has been worked out from it."""
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from circpc_core.data.sample import Sample
-from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
-from circpc_core.ui.server import jobs
+from circpc_core.project.file import Project
+from circpc_core.ui.text import plain
 
 T = TypeVar("T")
 
 
-def sample() -> Sample | None:
-    return st.session_state.get("sample")
+class Halt(Exception):
+    """Ends a page early. After `st.stop`, the router could no longer reach the session."""
 
 
-def set_sample(new: Sample | None) -> None:
-    if new is not sample():
-        st.session_state["sample"] = new
-        # Results hold the sample that made them, and would keep a large one in memory.
-        st.session_state.pop("results", None)
-        jobs.drop_all()
+@dataclass
+class Session:
+    """The project changes in one assignment, so an interrupted run cannot leave half of an edit."""
+
+    project: Project = field(default_factory=Project)
+    # By role: each file as it was read, and the project from before a change that left a question open.
+    sources: dict[str, Any] = field(default_factory=dict)
+    settled: dict[str, Project] = field(default_factory=dict)
+    results: dict[str, OrderedDict[Hashable, Any]] = field(default_factory=dict)
+    messages: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
+    page: str = ""
+    # Counts the changes of page, each of which clears the browser's widgets.
+    visits: int = 0
 
 
-def prior() -> Prior:
-    return st.session_state.get("prior") or pc_prior()
+def session() -> Session:
+    if "session" not in st.session_state:
+        st.session_state["session"] = Session()
+    return st.session_state["session"]
 
 
-def set_prior(new: Prior) -> None:
-    st.session_state["prior"] = new
+def project() -> Project:
+    return session().project
+
+
+def edit(part: str = "", **changes: Any) -> None:
+    """Change fields of the project, or of the part of it that is named."""
+    own = session()
+    if part:
+        changes = {part: replace(getattr(own.project, part), **changes)}
+    own.project = replace(own.project, **changes)
+
+
+def bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
+    """Keywords that make a widget show this value, and pass the visitor's own to `change`."""
+    st.session_state[key] = value
+    return {"key": key, "on_change": lambda: change(st.session_state[key])}
+
+
+def choice(part: str, name: str, otherwise: Any = None) -> dict[str, Any]:
+    """Keywords that tie a widget to a field of the project. `otherwise` is shown while that is None."""
+    value = getattr(getattr(project(), part), name)
+    return bound(
+        f"{part}.{name}", otherwise if value is None else value, lambda new: edit(part, **{name: new})
+    )
 
 
 def remembered(name: str, inputs: Hashable, compute: Callable[[], T], keep: int = 4) -> T:
     """A result computed once for its inputs. The last few under each name are kept."""
-    results = st.session_state.setdefault("results", {}).setdefault(name, OrderedDict())
+    results = session().results.setdefault(name, OrderedDict())
     if inputs not in results:
         results[inputs] = compute()
         while len(results) > keep:
@@ -45,6 +76,25 @@ def remembered(name: str, inputs: Hashable, compute: Callable[[], T], keep: int 
     return results[inputs]
 
 
-def kept_with_sample() -> dict[str, Any]:
-    """A place for choices that mean nothing once the data change."""
-    return st.session_state.setdefault("results", {}).setdefault("choices", {})
+def prior() -> Prior:
+    said = project().elicitation
+    return remembered("prior", said, said.prior)
+
+
+def tell(place: str, message: str, level: str = "info") -> None:
+    """Leave a message for `show_messages`: a callback runs before the page exists."""
+    if message:
+        session().messages.setdefault(place, []).append((level, message))
+
+
+def take_messages(place: str) -> list[tuple[str, str]]:
+    return session().messages.pop(place, [])
+
+
+def show_messages(place: str) -> None:
+    # One slot whether or not it is used, so that what follows is not rebuilt.
+    slot = st.empty()
+    if messages := take_messages(place):
+        with slot.container():
+            for level, message in messages:
+                getattr(st, level)(plain(message))

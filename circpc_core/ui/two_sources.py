@@ -1,25 +1,26 @@
-"""The Two sources page's settings and results."""
+"""The Two sources page's choices: which two samples, and how to blend them."""
 
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import replace
 
-import plotly.graph_objects as go
 import streamlit as st
 
 from circpc_core.analysis import words
 from circpc_core.angles import Convention
-from circpc_core.engines.progress import Progress
-from circpc_core.figures import two_sources as figures
-from circpc_core.generalised.calibration import TARGETS
-from circpc_core.generalised.two_sources import METHODS, TwoSources, example, two_sources, wording
-from circpc_core.generalised.two_sources.stages import MOST_OFFSET_KAPPA
+from circpc_core.data.sample import Sample
+from circpc_core.generalised.two_sources import example, wording
+from circpc_core.generalised.two_sources.stages import METHODS, MOST_OFFSET_KAPPA
 from circpc_core.priors.direction import DirectionPrior
-from circpc_core.priors.prior import Prior
-from circpc_core.ui.server import jobs
+from circpc_core.project.file import Project
+from circpc_core.ui import model, state, widgets
+from circpc_core.ui.data import source as files
+from circpc_core.ui.data.picker import pick_further_file
+from circpc_core.ui.learning_rate import target_choice
 from circpc_core.ui.text import plain
-from circpc_core.ui.two_sources_data import Pair
-from circpc_core.ui.widgets import chart, download_csv, show_warnings, text_table
 
+_PART = "two_sources"
+_KINDS = {"files": "Two files", "groups": "Two groups", "example": "Simulated example"}
+_ROLES = {"trusted": "Trusted, such as a reference vane", "suspect": "Suspect, with an unknown offset"}
 _ABOUT_METHODS = {
     "eta": "Each suspect angle counts for η of one.",
     "gamma": "All that the suspect source says, after allowing for its offset, counts for γ.",
@@ -27,164 +28,106 @@ _ABOUT_METHODS = {
 }
 
 
-@dataclass(frozen=True)
-class Settings:
-    """The keywords of `two_sources`."""
-
-    offset_kappa: float
-    method: str
-    eta: float | None
-    gamma: float | None
-    beta: float | None
-    target: str | None
-    seed: int
-
-
-def _offset_kappa(convention: Convention, simulated: bool) -> float:
-    as_kappa = st.session_state.get("two.as_kappa")
-    start = example.OFFSET_LIMIT if simulated else 15.0
-    if as_kappa:
-        kappa = st.number_input(
-            "The offset's concentration K",
-            0.0,
-            MOST_OFFSET_KAPPA,
-            50.0,
-            10.0,
-            "%g",
-            key="two.kappa",
-            persist_state="session",
+def _two_groups(sample: Sample) -> None:
+    if sample.groups is None or len(labels := list(sample.group_rows)) < 2:
+        widgets.offer_example(
+            "pigeons", "These data have no two groups. Choose a group column on the Data page."
         )
-        st.caption(f"Within ±{convention.format_width(wording.offset_limit(kappa))} with 90% probability.")
-    else:
-        usual = float(f"{float(convention.width(math.radians(start))):.2g}")
-        limit = st.number_input(
-            f"You expect an offset within ± ({convention.suffix.strip() or 'unit'})",
-            convention.span / 36_000,
-            0.44 * convention.span,
-            usual,
-            10.0 ** math.floor(math.log10(usual / 2)),
-            "%g",
-            key=f"two.limit.{convention.unit}.{convention.span}.{simulated}",
-            persist_state="session",
-            help="With 90% probability, before seeing these data. The tighter it is, the more the suspect source "
-            "can say, and the more harm it can do.",
-        )
-        kappa = DirectionPrior.within(0, 2 * limit / float(convention.width(1))).kappa
-        st.caption(f"The offset's prior is von Mises(0, K = {words.number(kappa)}).")
-    return kappa
-
-
-def _learned_or_fixed(symbol: str, low: float, high: float, usual: float) -> float | None:
-    if not st.toggle(f"Fix {symbol} yourself", key=f"two.fix.{symbol}", persist_state="session"):
-        return None
-    return st.number_input(
-        symbol, low, high, usual, 0.05, "%g", key=f"two.value.{symbol}", persist_state="session"
+    st.caption(
+        plain(f"{sample.provenance.source}, column {sample.provenance.column}: {words.contents(sample)}")
     )
+    for (role, title), usual, column in zip(_ROLES.items(), labels, st.columns(2, gap="large"), strict=False):
+        column.selectbox(
+            title,
+            labels,
+            format_func=lambda label: f"{label} ({sample.weights[sample.group_rows[label]].sum():,.0f})",
+            **state.choice(_PART, role, usual),
+        )
 
 
-def choose_settings(convention: Convention, simulated: bool) -> Settings:
+def choose_sources() -> Project:
+    """The project with its kind of sources settled: until the visitor chooses, that follows their data."""
+    project, sample = state.project(), files.sample()
+    suited = "groups" if sample and sample.groups is not None else "files" if project.files else "example"
+    kind = st.segmented_control(
+        "Sources",
+        list(_KINDS),
+        format_func=_KINDS.__getitem__,
+        required=True,
+        **state.choice(_PART, "kind", suited),
+    )
+    if kind == "example":
+        st.info(example.DESCRIPTION, icon=":material/science:")
+    elif kind == "groups":
+        _two_groups(widgets.require_sample("pigeons"))
+    else:
+        ready = []
+        for (role, label), column in zip(_ROLES.items(), st.columns(2, gap="large"), strict=True):
+            with column:
+                ready.append(pick_further_file(role, label))
+        if not all(ready):
+            raise state.Halt
+    return replace(project, two_sources=replace(project.two_sources, kind=kind))
+
+
+def _offset_choice(kappa: float, convention: Convention) -> None:
+    limit = wording.offset_limit(kappa)
+    shown, low, high = (
+        float(f"{float(convention.width(limit)):.4g}"),
+        convention.span / 36_000,
+        0.44 * convention.span,
+    )
+    if st.session_state.get("two.as_kappa") or not low <= shown <= high:
+        chosen = state.choice(_PART, "offset_kappa", kappa)
+        st.number_input(
+            "The offset's concentration K", 0.0, MOST_OFFSET_KAPPA, step=10.0, format="%g", **chosen
+        )
+        st.caption(f"Within ±{convention.format_width(limit)} with 90% probability.")
+        return
+
+    def restate(typed: float) -> None:
+        state.edit(_PART, offset_kappa=DirectionPrior.within(0, 2 * typed / float(convention.width(1))).kappa)
+
+    st.number_input(
+        f"You expect an offset within ± ({convention.suffix.strip() or 'unit'})",
+        low,
+        high,
+        step=10.0 ** math.floor(math.log10(convention.span / 100)),
+        format="%g",
+        help="With 90% probability, before seeing these data. The tighter it is, the more the suspect source "
+        "can say, and the more harm it can do.",
+        **state.bound("two.limit", shown, restate),
+    )
+    st.caption(f"The offset's prior is von Mises(0, K = {words.number(kappa)}).")
+
+
+def _learned_or_fixed(name: str, symbol: str, low: float, high: float, usual: float) -> None:
+    is_fixed = getattr(state.project().two_sources, name) is not None
+    fixing = state.bound(
+        f"two.fix.{name}", is_fixed, lambda on: state.edit(_PART, **{name: usual if on else None})
+    )
+    if st.toggle(f"Fix {symbol} yourself", **fixing):
+        st.number_input(symbol, low, high, step=0.05, format="%g", **state.choice(_PART, name))
+
+
+def choose_settings(project: Project, convention: Convention) -> None:
     offset, how, more = st.columns([3, 4, 3], gap="medium")
     with offset:
-        kappa = _offset_kappa(convention, simulated)
-    with how:
-        method = st.segmented_control(
-            "Method",
-            list(METHODS),
-            default="eta",
-            required=True,
-            format_func=METHODS.__getitem__,
-            key="two.method",
-            persist_state="session",
-            help="Semi-modular inference (SMI) runs from the cut, at 0, to Bayes, at 1.",
-        )
-        st.caption(_ABOUT_METHODS[method])
+        _offset_choice(project.two_sources_keywords()["offset_kappa"], convention)
+    method = how.segmented_control(
+        "Method",
+        list(METHODS),
+        required=True,
+        format_func=METHODS.__getitem__,
+        help="Semi-modular inference (SMI) runs from the cut, at 0, to Bayes, at 1.",
+        **state.choice(_PART, "method"),
+    )
+    how.caption(_ABOUT_METHODS[method or "eta"])
     with more:
-        rate = _learned_or_fixed("γ" if method == "gamma" else "η", 0.0, 1.0, 0.5)
-        beta = _learned_or_fixed("β", 1 / 3, 4.0, 1.5) if method == "eta-beta" else None
+        _learned_or_fixed("rate", "γ" if method == "gamma" else "η", 0.0, 1.0, 0.5)
+        if method == "eta-beta":
+            _learned_or_fixed("beta", "β", 1 / 3, 4.0, 1.5)
         with st.popover("More settings", icon=":material/settings:"):
-            target = st.radio(
-                "Learn the rate for",
-                [None, *TARGETS],
-                format_func=lambda name: (
-                    f"{TARGETS[name].capitalize()} ({name})" if name else "What suits the data"
-                ),
-                key="two.target",
-                persist_state="session",
-            )
-            seed = st.number_input("Seed of the split", 0, 2**30, 1, key="two.seed", persist_state="session")
+            target_choice(_PART)
+            model.seed_choice()
             st.toggle("State the offset's prior as K", key="two.as_kappa", persist_state="session")
-    eta, gamma = (None, rate) if method == "gamma" else (rate, None)
-    return Settings(kappa, method, eta, gamma, beta, target, seed)
-
-
-@dataclass(frozen=True)
-class Shown:
-    """A result, with everything about it that is slow to work out."""
-
-    result: TwoSources
-    slider: go.Figure
-    rose: go.Figure
-    warnings: list[str]
-
-
-def analyse(pair: Pair, prior: Prior, settings: Settings) -> Shown | None:
-    def work(progress: Progress) -> Shown:
-        result = two_sources(*pair, prior=prior, progress=progress, **asdict(settings))
-        result.to_dict()
-        return Shown(
-            result, figures.slider_figure(result.leading), figures.sources_rose(*pair), result.warnings
-        )
-
-    return jobs.background("two sources", (pair, prior, settings), "exact", work)
-
-
-def _learning(result: TwoSources) -> None:
-    st.subheader("How far to trust the suspect source")
-    st.write(plain(wording.learning(result)))
-    for name, marginal in (result.calibration.posterior.marginals if result.calibration else {}).items():
-        chart(figures.rate_figure(marginal), f"two.rate.{name}")
-    for note in wording.notes(result):
-        st.caption(plain(note))
-    if result.in_blocks or result.rate_name in result.fixed:
-        return
-    wanted = st.toggle("Try four other splits", key="two.splits", persist_state="session")
-    if wanted and (
-        rates := jobs.background(
-            "two sources splits", result, "exact", lambda p: result.over_splits(progress=p)
-        )
-    ):
-        convention = result.convention
-        means = [words.direction_text(fit.direction, convention)[0] for fit in result.at(rates)]
-        pairs = ", ".join(f"{rate:.2g} ({mean})" for rate, mean in zip(rates, means, strict=True))
-        st.write(plain(f"Over five splits, the rate and the shared {words.noun(convention)} are: {pairs}."))
-
-
-def _sources(shown: Shown) -> None:
-    st.subheader("The two sources")
-    chart(shown.rose, "two.rose")
-    symbol = shown.result.stages.trusted.prior.family.symbol
-    for role, found in shown.result.leading.fit.concentrations.items():
-        if found:
-            _, median, interval = words.interval_text(found)
-            st.caption(f"The {role} source's concentration {symbol} is about {median} ({interval}).")
-        else:
-            st.caption(f"The {role} angles fall in too few bins to bound their concentration.")
-
-
-def show(shown: Shown) -> None:
-    result, leading = shown.result, shown.result.leading
-    st.markdown(f"**{plain(result.explain())}**")
-    if result.widened:
-        st.info(wording.dependence(leading), icon=":material/timeline:")
-    show_warnings(shown.warnings)
-    chart(shown.slider, "two.slider")
-    text_table(wording.table(leading))
-    if result.widened:
-        with st.expander("If the rows were independent"):
-            text_table(wording.table(result))
-    left, right = st.columns([3, 2], gap="large")
-    with left:
-        _learning(leading)
-    with right:
-        _sources(shown)
-    download_csv("Every position of the slider", "two-sources", leading.path_table)

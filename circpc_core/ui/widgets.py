@@ -1,24 +1,19 @@
 """Small pieces that pages share."""
 
-from collections.abc import Callable, Hashable
-from typing import Literal, TypeVar
+from collections.abc import Callable
+from typing import Literal, NoReturn
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
 
-from circpc_core.analysis.fit import ENGINES
 from circpc_core.data.examples import EXAMPLES
 from circpc_core.data.sample import Sample
-from circpc_core.engines.progress import Progress, silent
 from circpc_core.figures.style import PLOT_CONFIG
-from circpc_core.report.files import csv_bytes, inert
+from circpc_core.sections.files import inert
 from circpc_core.ui import state
-from circpc_core.ui.data.source import use_example
-from circpc_core.ui.server import jobs
+from circpc_core.ui.data import source as files
 from circpc_core.ui.text import plain
-
-T = TypeVar("T")
 
 # A longer table scrolls, since every cell of a plain one is drawn at once.
 _LONGEST_PLAIN_TABLE = 30
@@ -58,53 +53,32 @@ def download(label: str, file_name: str, content: Callable[[], bytes | str], pri
     st.download_button(label, content, file_name, on_click="ignore", icon=":material/download:", type=kind)
 
 
-def download_csv(label: str, name: str, table: pd.DataFrame | Callable[[], pd.DataFrame]) -> None:
-    download(f"{label} (CSV)", f"{name}.csv", lambda: csv_bytes(table() if callable(table) else table))
-
-
-def show_warnings(warnings: list[str]) -> None:
-    for warning in warnings:
-        st.warning(plain(warning), icon=":material/warning:")
-
-
-def engine_choice(key: str) -> str:
-    return st.segmented_control(
-        "Engine",
-        list(ENGINES),
-        default="exact",
-        required=True,
-        format_func=ENGINES.__getitem__,
-        key=key,
-        persist_state="session",
-        help="Exact is instant, and has no simulation noise. Stan samples the same posteriors with NUTS.",
-    )
-
-
-def on_engine(name: str, inputs: Hashable, engine: str, work: Callable[[Progress], T]) -> T | None:
-    """Exact work is done here and now; Stan's goes to the background."""
-    if engine == "stan":
-        return jobs.background(name, inputs, engine, work)
-    return state.remembered(name, inputs, lambda: work(silent))
-
-
 def next_step(page: str, label: str) -> None:
     st.page_link(f"pages/{page}.py", label=f"**Next:** {label}", icon=":material/arrow_forward:")
 
 
-def offer_example(name: str, reason: str) -> None:
+def stop_for(page: str, label: str) -> NoReturn:
+    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_back:")
+    raise state.Halt
+
+
+def offer_example(name: str, reason: str) -> NoReturn:
     """Stop the page, offering an example that suits it."""
-    st.info(reason, icon=":material/info:")
+    st.info(plain(reason), icon=":material/info:")
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button(
-            f"Try an example: {EXAMPLES[name].title}", type="primary", on_click=use_example, args=(name,)
-        )
+        label = f"Try an example: {EXAMPLES[name].title}"
+        st.button(label, type="primary", on_click=files.use_example, args=(name,))
         st.page_link("pages/data.py", label="Load your own data", icon=":material/upload_file:")
-    st.stop()
+    raise state.Halt
 
 
 def require_sample(example: str = "wind") -> Sample:
-    sample = state.sample()
-    if sample is None:
-        offer_example(example, "There are no data yet.")
-    assert sample is not None
-    return sample
+    if (source := files.draft()) is None:
+        offer_example(example, files.awaited() or "There are no data yet.")
+    if source.sample is None:
+        st.warning(
+            plain(f"{source.name} has an open question, so it cannot be used yet."),
+            icon=":material/help:",
+        )
+        stop_for("data", "Answer it on the Data page")
+    return source.sample

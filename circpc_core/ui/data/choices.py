@@ -1,8 +1,8 @@
-"""The reading choices as widgets. Each shows the draft's value, and changes it through `data_source`."""
+"""The reading choices as widgets. Each shows the project's value for one file, and changes it there."""
 
 import zoneinfo
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,8 @@ from circpc_core.data.angles.choosing import candidates
 from circpc_core.data.angles.ledger import distinct, glimpse
 from circpc_core.data.options import CHOICES, NO_COUNT, Question
 from circpc_core.data.tables.table import Table
-from circpc_core.report.files import inert
+from circpc_core.sections.files import inert
+from circpc_core.ui import state
 from circpc_core.ui.data.source import Source, change
 from circpc_core.ui.text import plain
 
@@ -45,14 +46,18 @@ def in_words(choice: str) -> str:
     return WORDS.get(choice, choice.capitalize())
 
 
-def _bound(option: str, value: Any, convert: Callable[[Any], Any] = lambda given: given) -> dict[str, Any]:
-    """The arguments that tie a widget to a reading choice."""
-    key = f"data.{option}"
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: change(**{option: convert(st.session_state[key])})}
+def _bound(source: Source, option: str, value: Any, **forgotten: None) -> dict[str, Any]:
+    """The keywords that tie a widget to a reading choice. An empty entry leaves the choice to the reader."""
+    role = source.role
+    return state.bound(
+        f"{role}.{option}",
+        value,
+        lambda new: change(role, **{option: None if new == "" else new}, **forgotten),
+    )
 
 
 def _select(
+    source: Source,
     label: str,
     option: str,
     value: str | None,
@@ -70,7 +75,7 @@ def _select(
         format_func=lambda entry: show(entry) if entry else unset or "",
         help=help,
         placeholder="Choose one",
-        **_bound(option, value or ("" if unset else None), lambda entry: entry or None),
+        **_bound(source, option, value or ("" if unset else None)),
     )
 
 
@@ -87,13 +92,14 @@ def _asks(source: Source, *options: str) -> bool:
 
 
 def main_choices(source: Source, table: Table) -> None:
-    options, sample = source.options, source.reading.sample if source.reading else None
+    options, sample = source.options, source.sample
     if len(table.sheets) > 1:
-        _select("Sheet", "sheet", options.sheet or table.sheet, table.sheets, None, str)
+        _select(source, "Sheet", "sheet", options.sheet or table.sheet, table.sheets, None, str)
     left, right = st.columns(2)
     with left:
         column = sample.provenance.column if sample else options.column
         _select(
+            source,
             "Column",
             "column",
             column,
@@ -103,7 +109,6 @@ def main_choices(source: Source, table: Table) -> None:
         )
     with right:
         unit = sample.convention.unit if sample else options.unit
-        st.session_state["data.unit"] = unit if unit in CHOICES["unit"] else None
         st.selectbox(
             "Unit",
             CHOICES["unit"],
@@ -111,15 +116,24 @@ def main_choices(source: Source, table: Table) -> None:
             format_func=in_words,
             placeholder=f"One turn is {options.period:g}" if options.period else AUTOMATIC,
             help="Results come back in this unit. For any other, give the length of one turn under “Values and codes”.",
-            key="data.unit",
-            on_change=lambda: change(unit=st.session_state["data.unit"], period=None, resolution=None),
+            **_bound(source, "unit", unit if unit in CHOICES["unit"] else None, period=None, resolution=None),
         )
     if others := [name for name in table.columns if name != column]:
         with left:
-            _select("Groups", "by", options.by, others, "No groups", str, "Fit and compare groups of rows.")
+            _select(
+                source,
+                "Groups",
+                "by",
+                options.by,
+                others,
+                "No groups",
+                str,
+                "Fit and compare groups of rows.",
+            )
         with right:
             count = None if options.count == NO_COUNT and NO_COUNT not in others else options.count
             _select(
+                source,
                 "Counts",
                 "count",
                 count,
@@ -134,13 +148,13 @@ def main_choices(source: Source, table: Table) -> None:
             min_value=1,
             value=None,
             help="The number of observations behind the shares.",
-            **_bound("sample_size", options.sample_size),
+            **_bound(source, "sample_size", options.sample_size),
         )
     st.toggle(
         "Axial data: opposite directions are the same",
         help="For strikes, fibres and other lines with no arrowhead. Angles are doubled for the analysis "
         "and reported as axes.",
-        **_bound("axial", options.axial),
+        **_bound(source, "axial", options.axial),
     )
 
 
@@ -150,7 +164,7 @@ def _time_zones() -> list[str]:
 
 
 def value_choices(source: Source) -> None:
-    options, sample = source.options, source.reading.sample if source.reading else None
+    options, sample = source.options, source.sample
     left, right = st.columns(2)
     found = f"{float(sample.convention.width(sample.resolution)):.4g}" if sample else None
     with left:
@@ -162,13 +176,17 @@ def value_choices(source: Source) -> None:
             format="%g",
             placeholder=f"{AUTOMATIC}: {found}" if found else AUTOMATIC,
             help="The step to which angles were rounded, in the data's unit. 0 means that they are exact.",
-            **_bound("resolution", options.resolution),
+            **_bound(source, "resolution", options.resolution),
         )
         _select(
-            "A direction of 0", "zero", options.zero, CHOICES["zero"], help="Decided by any speed column."
+            source,
+            "A direction of 0",
+            "zero",
+            options.zero,
+            CHOICES["zero"],
+            help="Decided by any speed column.",
         )
-        _select("Time zone", "timezone", options.timezone, _time_zones(), "As written", str)
-        st.session_state["data.period"] = options.period
+        _select(source, "Time zone", "timezone", options.timezone, _time_zones(), "As written", str)
         st.number_input(
             "Length of one turn",
             min_value=0.0,
@@ -177,10 +195,7 @@ def value_choices(source: Source) -> None:
             format="%g",
             placeholder="From the unit",
             help="For any other unit: 7 for weekdays, 29.53 for lunar days, 6400 for mils.",
-            key="data.period",
-            on_change=lambda: change(
-                period=st.session_state["data.period"] or None, unit=None, resolution=None
-            ),
+            **_bound(source, "period", options.period, unit=None, resolution=None),
         )
     with right:
         st.multiselect(
@@ -189,12 +204,28 @@ def value_choices(source: Source) -> None:
             accept_new_options=True,
             placeholder="Type a code",
             help="NA, ---, 999 and the like are dropped already.",
-            **_bound("missing", list(options.missing)),
+            **_bound(source, "missing", list(options.missing)),
         )
-        _select("Values beyond one turn", "out_of_range", options.out_of_range, CHOICES["out_of_range"])
-        _select("Dates such as 01/02/2024", "date_order", options.date_order, CHOICES["date_order"])
         _select(
-            "Dial", "dial", options.dial, CHOICES["dial"], help="How figures are drawn. No number changes."
+            source, "Values beyond one turn", "out_of_range", options.out_of_range, CHOICES["out_of_range"]
+        )
+        _select(source, "Dates such as 01/02/2024", "date_order", options.date_order, CHOICES["date_order"])
+        _select(
+            source,
+            "Dial",
+            "dial",
+            options.dial,
+            CHOICES["dial"],
+            help="How figures are drawn. No number changes.",
+        )
+        _select(
+            source,
+            "Rows are",
+            "series",
+            options.series,
+            CHOICES["series"],
+            show=lambda series: "In time order" if series == "rows" else "Independent",
+            help="Rows in time order that resemble their neighbours get wider intervals.",
         )
 
 
@@ -206,37 +237,34 @@ def _values_of(source: Source, table: Table, name: str) -> list[str]:
     return source.memo["values", name]
 
 
-def _set_filters(filters: Mapping[str, Sequence[str]]) -> None:
-    change(where={name: list(values) for name, values in filters.items()})
-
-
 def filter_choices(source: Source, table: Table) -> None:
     filters: dict[str, list[str]] = {}
     for name, value in source.options.where:
         filters.setdefault(name, []).append(value)
+    key = f"{source.role}.filtered"
+
+    def keep(names: Sequence[str]) -> None:
+        change(source.role, where={name: filters.get(name, []) for name in names})
+
+    def keep_values(name: str, values: list[str]) -> None:
+        change(source.role, where=filters | {name: values})
+
     # A column may be chosen before any of its values are.
-    waiting = [name for name in st.session_state.get("data.filtered", []) if name in table.columns]
-    st.session_state["data.filtered"] = list(dict.fromkeys([*waiting, *filters]))
+    waiting = [name for name in st.session_state.get(key, []) if name in table.columns]
     chosen = st.multiselect(
         "Filter by",
         list(dict.fromkeys([*table.columns, *filters])),
         placeholder="Choose columns",
-        key="data.filtered",
-        on_change=lambda: _set_filters(
-            {name: filters.get(name, []) for name in st.session_state["data.filtered"]}
-        ),
+        **state.bound(key, list(dict.fromkeys([*waiting, *filters])), keep),
     )
     for name in chosen:
-        key, kept = f"data.filter.{name}", filters.get(name, [])
-        st.session_state[key] = kept
+        kept = filters.get(name, [])
         st.multiselect(
             f"Keep rows where {plain(name)} is",
             list(dict.fromkeys([*(_values_of(source, table, name) if name in table.columns else []), *kept])),
             accept_new_options=True,
             placeholder="Any value",
-            key=key,
-            on_change=lambda name, key: _set_filters(filters | {name: st.session_state[key]}),
-            args=(name, key),
+            **state.bound(f"{key}.{name}", kept, partial(keep_values, name)),
         )
 
 
@@ -250,13 +278,13 @@ def layout_choices(source: Source) -> None:
             value=None,
             placeholder=f"{AUTOMATIC}: {table.header_row or 'none'}" if table else AUTOMATIC,
             help="The row that names the columns, or 0 if there is none.",
-            **_bound("header_row", options.header_row),
+            **_bound(source, "header_row", options.header_row),
         )
-        _select("Decimal mark", "decimal", options.decimal, CHOICES["decimal"], show=str.capitalize)
+        _select(source, "Decimal mark", "decimal", options.decimal, CHOICES["decimal"], show=str.capitalize)
     if table is None or not table.sheets:
         with right:
-            _select("Separator", "separator", options.separator, CHOICES["separator"])
-            _select("Encoding", "encoding", options.encoding, _ENCODINGS, show=str)
+            _select(source, "Separator", "separator", options.separator, CHOICES["separator"])
+            _select(source, "Encoding", "encoding", options.encoding, _ENCODINGS, show=str)
     if table and table.top:
         st.caption("The top of the file")
         top = (

@@ -1,42 +1,56 @@
-"""The three ways in: a file, an example, or pasted values."""
+"""The one way in for a file of any role. The main data can also be an example, or pasted."""
+
+from typing import Any
 
 import streamlit as st
 
+from circpc_core.analysis import words
 from circpc_core.data.examples import EXAMPLES
+from circpc_core.data.reader import PASTED
 from circpc_core.data.tables.table import MAX_BYTES, MAX_ROWS
-from circpc_core.ui.data import source as data_source
+from circpc_core.project.data_file import MAIN, DataFile
+from circpc_core.ui import state
+from circpc_core.ui.data import source as files
+from circpc_core.ui.data.choices import all_choices
+from circpc_core.ui.data.questions import ask, warn
+from circpc_core.ui.text import plain
 from circpc_core.ui.uploads import upload_box
 
 
-def _picked() -> None:
-    if name := st.session_state["data.example"]:
-        data_source.use_example(name)
+def _upload(role: str, label: str, **look: Any) -> None:
+    upload_box(
+        label, f"{role}.upload", lambda name, content: files.offer(role, DataFile(name, content)), **look
+    )
+    state.show_messages(role)
+    if notice := files.awaited(role):
+        st.info(plain(notice), icon=":material/upload_file:")
 
 
 def _pasted() -> None:
-    data_source.offer("Pasted values", st.session_state["data.pasted"].encode())
+    files.offer(MAIN, DataFile(PASTED, st.session_state["data.pasted"].encode()))
 
 
-def pick_source() -> None:
-    source = data_source.draft()
+def pick_data() -> None:
     upload, other = st.columns([3, 2], gap="large")
     with upload:
-        upload_box(
+        _upload(
+            MAIN,
             "Upload a file: CSV or other text, Excel, ODS, JSON or Parquet",
-            "data.upload",
-            data_source.offer,
             help=f"Up to {MAX_BYTES // 2**20} MB and {MAX_ROWS:,} rows, plain or gzipped. Title lines, other "
-            "separators and codes for missing values are fine. The file stays in your session.",
+            "separators and codes for missing values are fine. The file stays in your session and your tab.",
         )
-    st.session_state["data.example"] = source.example if source else None
+    example = state.project().file().example
     other.selectbox(
         "Or pick an example",
         list(EXAMPLES),
         index=None,
         format_func=lambda name: EXAMPLES[name].title,
         placeholder="Published data sets",
-        key="data.example",
-        on_change=_picked,
+        **state.bound(
+            "data.example",
+            next((name for name in EXAMPLES if EXAMPLES[name] is example), None),
+            lambda name: files.use_example(name) if name else None,
+        ),
     )
     with other.expander("Or paste values"), st.form("data.paste", border=False):
         st.text_area(
@@ -48,13 +62,37 @@ def pick_source() -> None:
         st.form_submit_button("Use these values", on_click=_pasted)
 
 
+def pick_further_file(role: str, label: str) -> bool:
+    """A file that is read on its own terms, whatever the main data are. Says whether it gave a sample."""
+    _upload(role, label)
+    source, main = files.draft(role), files.draft()
+    if role != "held-out" and main and main.reading and not (source and source.file == main.file):
+        st.button(
+            f"Use {plain(main.file.name)} from the Data page",
+            key=f"{role}.from_main",
+            on_click=files.offer,
+            args=(role, main.file),
+            icon=":material/input:",
+        )
+    if source is None:
+        return False
+    if sample := source.sample:
+        column = plain(sample.provenance.column)
+        st.markdown(f"**{plain(source.name)}**, column {column}: {plain(words.contents(sample))}")
+        warn(source)
+    else:
+        st.markdown(f"**{plain(source.name)}**")
+        ask(source)
+    with st.expander("How it is read", expanded=sample is None):
+        all_choices(source)
+    return sample is not None
+
+
 def example_gallery() -> None:
     st.subheader("No file to hand? Start with an example")
     names = list(EXAMPLES)
     for start in range(0, len(names), 4):
         for name, place in zip(names[start : start + 4], st.columns(4), strict=False):
             with place.container(border=True, height="stretch"):
-                st.button(
-                    EXAMPLES[name].title, on_click=data_source.use_example, args=(name,), width="stretch"
-                )
+                st.button(EXAMPLES[name].title, on_click=files.use_example, args=(name,), width="stretch")
                 st.caption(EXAMPLES[name].description)

@@ -1,15 +1,16 @@
 """What the reader could not decide, put to the visitor."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from circpc_core.data.options import CHOICES, NO_COUNT, Question, listed
-from circpc_core.report.files import inert
-from circpc_core.ui.data import source as data_source
+from circpc_core.sections.files import inert
+from circpc_core.ui import state
 from circpc_core.ui.data.choices import in_words
-from circpc_core.ui.data.source import Source, change
+from circpc_core.ui.data.source import Source, change, go_back
 from circpc_core.ui.text import plain, show_error
 
 _MOST_BUTTONS = 8
@@ -37,14 +38,16 @@ def _wording(option: str, answer: str) -> str:
 def label_table(source: Source, unknown: Sequence[str] = ()) -> None:
     """The labels that the visitor has explained, and any that they have yet to."""
     meanings = dict.fromkeys(unknown, "") | dict(source.options.labels)
-    key = f"data.labels.{hash(tuple(meanings.items()))}"
+    key = f"{source.role}.labels.{hash(tuple(meanings.items()))}"
 
     def apply() -> None:
         labels = list(meanings)
         edits = st.session_state[key]["edited_rows"].items()
-        change(labels=meanings | {labels[int(row)]: edit.get("Means") or "" for row, edit in edits})
+        change(
+            source.role, labels=meanings | {labels[int(row)]: edit.get("Means") or "" for row, edit in edits}
+        )
 
-    with st.form("data.labels", border=False):
+    with st.form(f"{source.role}.labels", border=False):
         st.caption(
             "Type an angle, a compass point such as NW, or a time. Rows with a label left blank are dropped."
         )
@@ -84,14 +87,25 @@ def ask(source: Source) -> None:
             }
         with st.container(horizontal=True):
             for text, choice in answers.items():
-                st.button(text, on_click=change, kwargs=choice)
-    if earlier := data_source.loaded():
-        same = earlier.content is source.content
-        kept = "the reading from before this change" if same else plain(earlier.name)
-        st.caption(f"Until this is settled, the other pages use {kept}.")
+                st.button(
+                    text, f"{source.role}.answer.{text}", on_click=change, args=(source.role,), kwargs=choice
+                )
+    if earlier := state.session().settled.get(source.role):
+        file = earlier.file(source.role)
         st.button(
-            "Undo the change" if same else "Go back to that",
-            on_click=data_source.discard_draft,
+            "Undo the change" if file.content is source.file.content else f"Go back to {plain(file.name)}",
+            f"{source.role}.back",
+            on_click=go_back,
+            args=(source.role,),
             type="tertiary",
             icon=":material/undo:",
         )
+
+
+def warn(source: Source) -> None:
+    """What the reader noticed in a file that it could read."""
+    for warning in source.sample.provenance.warnings if source.sample else ():
+        st.warning(plain(warning), icon=":material/visibility:")
+        if warning.endswith("as axial."):
+            axial = partial(change, source.role, axial=True)
+            st.button("Read as axial", f"{source.role}.as_axial.{warning}", on_click=axial)

@@ -3,15 +3,15 @@
 import streamlit as st
 
 from circpc_core.data.audit import USED, dropped_table, rows_table
-from circpc_core.data.examples import EXAMPLES
 from circpc_core.data.options import counted
 from circpc_core.data.reader import Reading
 from circpc_core.data.sample import Sample
 from circpc_core.data.tables.table import Table
 from circpc_core.figures.rose import rose
-from circpc_core.report.files import inert
+from circpc_core.sections.files import inert
 from circpc_core.ui import state
-from circpc_core.ui.data.source import Source, change
+from circpc_core.ui.data.questions import warn
+from circpc_core.ui.data.source import Source
 from circpc_core.ui.text import plain
 from circpc_core.ui.widgets import chart
 
@@ -19,14 +19,13 @@ _SHOWN_ROWS = 500
 
 
 def heading(source: Source) -> None:
-    example = EXAMPLES.get(source.example or "")
+    example = source.example
     st.subheader(example.title if example else plain(source.name), anchor=False)
     if example:
         st.caption(f"{plain(example.description)} Source: {plain(example.credit)}")
 
 
-def summary(reading: Reading) -> None:
-    sample = reading.sample
+def summary(source: Source, sample: Sample) -> None:
     convention, dropped = sample.convention, sum(sample.provenance.dropped.values())
     tally = "" if sample.counts is None else f" (from {counted(len(sample.angles), 'row')})"
     groups = "" if sample.groups is None else f", in {counted(len(sample.groups.categories), 'group')}"
@@ -34,10 +33,7 @@ def summary(reading: Reading) -> None:
     if dropped:
         by_reason = (f"{plain(why)}: {number:,}" for why, number in sample.provenance.dropped.items())
         st.caption(f"Dropped as {' · '.join(by_reason)}. The rows are listed below.")
-    for index, warning in enumerate(sample.provenance.warnings):
-        st.warning(plain(warning), icon=":material/visibility:")
-        if warning.endswith("as axial."):
-            st.button("Read as axial", key=f"data.as_axial.{index}", on_click=change, kwargs={"axial": True})
+    warn(source)
     figure, numbers = st.columns([5, 2], vertical_alignment="center")
     with figure:
         chart(state.remembered("data rose", sample, lambda: rose(sample), keep=1))
@@ -50,6 +46,11 @@ def summary(reading: Reading) -> None:
         "Resultant length",
         f"{sample.mean_resultant_length:.3f}",
         help="The mean resultant length: 0 for evenly spread angles, and 1 for identical ones.",
+    )
+    numbers.metric(
+        "Circular SD",
+        "none" if sample.mean is None else convention.format_width(sample.circular_sd),
+        help="√(−2 log R), where R is the resultant length. For tight data it reads like an ordinary SD.",
     )
     numbers.metric(
         "Resolution",

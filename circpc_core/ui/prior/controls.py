@@ -6,12 +6,15 @@ import streamlit as st
 
 from circpc_core.angles import PERIODS, unit_convention
 from circpc_core.families import FAMILIES
+from circpc_core.model.model import MODELS, TITLES
 from circpc_core.priors.implications import scales_for
 from circpc_core.project import edits
 from circpc_core.project.elicitation import Elicitation
-from circpc_core.ui import state
+from circpc_core.ui import model, state
+from circpc_core.ui.data import source as files
 from circpc_core.ui.prior.panel import PLACE
-from circpc_core.ui.prior.session import edit, elicitation, mirror, tell
+from circpc_core.ui.prior.session import edit, elicitation, mirror
+from circpc_core.ui.text import plain
 
 SCALE_NAMES = {"resultant": "Resultant ψ", "spread": "Spread", "circular-sd": "Circular SD", "arc": "Arc"}
 _HINTS = {
@@ -42,7 +45,7 @@ _BOUNDARY_HELP = (
 
 def _in_family(said: Elicitation, name: str) -> Elicitation:
     changed, notice = edits.in_family(said, name)
-    tell(PLACE, notice, "warning")
+    state.tell(PLACE, notice, "warning")
     return changed
 
 
@@ -53,7 +56,7 @@ def _more(said: Elicitation) -> None:
         format_func=lambda name: FAMILIES[name].title,
         help="The von Mises is the circle's normal distribution. The wrapped Cauchy has heavier tails, and "
         "the cardioid suits weak preferences.",
-        **mirror(PLACE, "family", said.family, _in_family, hidden=True),
+        **mirror(PLACE, "family", said.family, _in_family),
     )
     st.number_input(
         "Share of observations that the arc holds (%)",
@@ -66,10 +69,9 @@ def _more(said: Elicitation) -> None:
             "share",
             round(100 * said.judgement.share, 8),
             lambda said, share: edits.on_scale(said, "arc", round(share / 100, 10)),
-            hidden=True,
         ),
     )
-    if state.sample() is not None:
+    if files.sample() is not None:
         st.caption("Angles are in your data's unit.")
         return
     st.selectbox(
@@ -81,7 +83,6 @@ def _more(said: Elicitation) -> None:
             "unit",
             said.convention.unit,
             lambda said, unit: said.suited_to(unit_convention(unit, said.convention.axial)),
-            hidden=True,
         ),
     )
 
@@ -130,3 +131,8 @@ def controls() -> None:
             )
         with st.popover(f"Family: {FAMILIES[said.family].title}", icon=":material/tune:", key="prior-more"):
             _more(said)
+    if MODELS[name := model.model_name()][0].name != said.family:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            carried = f"The other pages fit the {TITLES[name]}, and carry this prior over to it."
+            st.info(plain(f"{carried} {model.carrying_note()}"), icon=":material/info:")
+            st.button(f"Fit the {TITLES[said.family]}", on_click=model.choose_model, args=(said.family,))

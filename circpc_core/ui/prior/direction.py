@@ -12,7 +12,7 @@ from circpc_core.priors.numbers import parse_number
 from circpc_core.priors.wording import direction_sentence
 from circpc_core.project.elicitation import Elicitation, Expectation
 from circpc_core.ui import state
-from circpc_core.ui.prior.session import elicitation, mirror, show_messages
+from circpc_core.ui.prior.session import elicitation, mirror
 from circpc_core.ui.text import plain
 from circpc_core.ui.widgets import chart
 
@@ -62,7 +62,7 @@ def direction() -> None:
             st.number_input(
                 "Chance that the mean lies in that arc (%)", 1.0, 99.9, step=5.0, format="%g", **chance
             )
-        show_messages(_PLACE)
+        state.show_messages(_PLACE)
         st.markdown(plain(direction_sentence(state.prior(), convention)))
     with right:
         chart(direction_figure(said.direction, convention), "prior-direction")

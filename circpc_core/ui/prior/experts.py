@@ -18,7 +18,7 @@ from circpc_core.ui import state
 from circpc_core.ui.prior.controls import SCALE_NAMES
 from circpc_core.ui.prior.feedback import overlay
 from circpc_core.ui.prior.markup import table
-from circpc_core.ui.prior.session import edit, elicitation, mirror, show_messages
+from circpc_core.ui.prior.session import edit, elicitation, mirror
 from circpc_core.ui.text import plain
 
 _PLACE = "experts"
@@ -123,7 +123,7 @@ def experts() -> None:
         "the chance that each base then gives, with its miss. The pool is the experts' weighted average."
     )
     _form(said)
-    show_messages(_PLACE)
+    state.show_messages(_PLACE)
     priors: list[tuple[str, Prior]] = []
     for index, expert in enumerate(said.experts):
         if index % 2 == 0:

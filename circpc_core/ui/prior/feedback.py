@@ -16,7 +16,7 @@ from circpc_core.priors.prior import Prior
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.ui import state
 from circpc_core.ui.prior.markup import histogram, table
-from circpc_core.ui.prior.session import edit, elicitation, show_messages
+from circpc_core.ui.prior.session import edit, elicitation
 from circpc_core.ui.text import plain
 from circpc_core.ui.widgets import chart
 
@@ -124,6 +124,6 @@ def comparison() -> None:
                         on_click=edit,
                         args=("comparison", lambda _, rival=rival: rival),
                     )
-        show_messages("comparison")
+        state.show_messages("comparison")
     with right:
         overlay(priors, "comparison")

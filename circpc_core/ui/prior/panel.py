@@ -19,7 +19,7 @@ from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.predictive import ROSE_SIZE
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.ui import state
-from circpc_core.ui.prior.session import edit, elicitation, take_messages
+from circpc_core.ui.prior.session import edit, elicitation
 
 PLACE = "statement"
 _KEY, _VIEW, _SERIAL = "prior-panel", "prior.view", "prior.serial"
@@ -94,7 +94,7 @@ def live_panel() -> None:
         "serial": st.session_state.get(_SERIAL, 0),
         "views": VIEWS if family.is_unbounded else [],
         "view": view,
-        "messages": take_messages(PLACE),
+        "messages": state.take_messages(PLACE),
         "axial": said.convention.axial,
         "roseSize": ROSE_SIZE,
     }

@@ -3,6 +3,8 @@
 import asyncio
 import gc
 import importlib
+import signal
+import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -14,6 +16,10 @@ from streamlit import runtime
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 from streamlit.runtime.state import SafeSessionState
 
+from circpc_core.ui.server import jobs
+
+# Seconds for which a visitor may be away before their jobs stop.
+_GRACE = 5
 # A page that first needed one of these would hold up every other visitor's while it loaded.
 _SLOW_IMPORTS = ("scipy.interpolate", "arviz_stats.base", "cmdstanpy", "circpc_core.report.html")
 
@@ -21,6 +27,7 @@ _SLOW_IMPORTS = ("scipy.interpolate", "arviz_stats.base", "cmdstanpy", "circpc_c
 @dataclass
 class _Visit:
     state: SafeSessionState
+    board: jobs.Board
     last_seen: float
 
 
@@ -29,7 +36,7 @@ _visits: dict[str, _Visit] = {}
 
 def note_visitor() -> None:
     if run := get_script_run_ctx():
-        _visits[run.session_id] = _Visit(run.session_state, time.monotonic())
+        _visits[run.session_id] = _Visit(run.session_state, jobs.board(), time.monotonic())
 
 
 def _warm_up() -> None:
@@ -44,15 +51,16 @@ def _warm_up() -> None:
 def _forget(visitor: str) -> None:
     runtime.get_instance().close_session(visitor)
     # An idle server keeps hold of the last session that it served, even a closed one.
-    state = _visits.pop(visitor).state
-    for key in state.filtered_state:
-        del state[key]
+    visit = _visits.pop(visitor)
+    visit.board.drop_all()
+    for key in visit.state.filtered_state:
+        del visit.state[key]
 
 
 async def _clear_up_after_visitors() -> None:
     """Streamlit keeps a departed visitor's data in case they reconnect, and frees it only when another leaves."""
     kept_for = st.get_option("server.disconnectedSessionTTL")
-    pause, has_garbage = max(kept_for / 20, 0.1), False
+    pause, has_garbage = min(max(kept_for / 20, 0.1), 1), False
     while True:
         worked = time.process_time()
         await asyncio.sleep(pause)
@@ -64,6 +72,9 @@ async def _clear_up_after_visitors() -> None:
             # A little early, since a session whose time is up can no longer be found to be closed.
             elif now - visit.last_seen > 0.85 * kept_for:
                 gone.append(visitor)
+            elif now - visit.last_seen > _GRACE:
+                for name in visit.board.running:
+                    visit.board.drop(name)
         for visitor in gone:
             _forget(visitor)
         has_garbage |= bool(gone)
@@ -74,8 +85,17 @@ async def _clear_up_after_visitors() -> None:
             has_garbage = False
 
 
+def _stop_on_hang_up() -> None:
+    """A closed terminal would otherwise end the server at once, and leave Stan's chains running."""
+    hang_up = getattr(signal, "SIGHUP", None)
+    is_main = threading.current_thread() is threading.main_thread()
+    if hang_up and is_main and signal.getsignal(hang_up) == signal.SIG_DFL:
+        signal.signal(hang_up, lambda *_: signal.raise_signal(signal.SIGTERM))
+
+
 @asynccontextmanager
 async def housekeeping(_: object) -> AsyncIterator[None]:
+    _stop_on_hang_up()
     await asyncio.to_thread(_warm_up)
     clearing = asyncio.create_task(_clear_up_after_visitors())
     yield

@@ -6,17 +6,19 @@ import sys
 import threading
 from collections.abc import Callable, Hashable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 import streamlit as st
 
 from circpc_core.engines.progress import Progress
 from circpc_core.errors import Cancelled, CircpcError
+from circpc_core.ui import state
 from circpc_core.ui.text import plain
 
 T = TypeVar("T")
 
-# A job this quick is shown in the same run that started it.
+# An exact job this quick is shown in the same run that started it.
 _PATIENCE = 0.5
 
 
@@ -86,42 +88,57 @@ class Job(Generic[T]):
         self.future.cancel()
 
 
-def _cancel_all(jobs: dict[str, Job[Any]]) -> None:
-    for job in jobs.values():
-        job.cancel()
+@dataclass
+class Board:
+    """A visitor's jobs, by name. It is in their session state, which outlasts a dropped connection."""
+
+    jobs: dict[str, Job[Any]] = field(default_factory=dict)
+    # The jobs that this run has asked for, and the page and project for which each was last asked.
+    asked: set[str] = field(default_factory=set)
+    origins: dict[str, tuple[str, object]] = field(default_factory=dict)
+
+    def drop(self, name: str) -> None:
+        if job := self.jobs.pop(name, None):
+            job.cancel()
+
+    def drop_all(self) -> None:
+        for name in list(self.jobs):
+            self.drop(name)
+
+    @property
+    def running(self) -> list[str]:
+        return [name for name, job in list(self.jobs.items()) if not job.future.done()]
+
+    def sweep(self, page: str, project: object) -> None:
+        """After a whole run, stop what was switched off. A job goes on if the visitor has only changed page."""
+        for name in self.running:
+            own_page, own_project = self.origins.get(name, (page, project))
+            if name not in self.asked and (own_page == page or own_project is not project):
+                self.drop(name)
+        self.origins = {name: own for name, own in self.origins.items() if name in self.running}
 
 
-@st.cache_resource(scope="session", on_release=_cancel_all, show_spinner=False)
-def _jobs() -> dict[str, Job[Any]]:
-    """This visitor's jobs, which stop when the visitor leaves."""
-    return {}
-
-
-def drop_all() -> None:
-    """Stop this visitor's jobs, and let go of their data and results."""
-    _cancel_all(_jobs())
-    _jobs().clear()
+def board() -> Board:
+    return st.session_state.setdefault("jobs", Board())
 
 
 def _start(name: str, inputs: Hashable, engine: str, work: Callable[[Progress], T]) -> Job[T]:
     """The job of this name, begun afresh if its inputs have changed."""
-    jobs = _jobs()
-    if name not in jobs or jobs[name].inputs != inputs:
-        if name in jobs:
-            jobs[name].cancel()
-        jobs[name] = Job(inputs, engine, work)
-        if not jobs[name].is_queued:
-            wait([jobs[name].future], _PATIENCE)
-    return jobs[name]
-
-
-def _forget(name: str) -> None:
-    _jobs().pop(name, None)
+    own, session = board(), state.session()
+    own.asked.add(name)
+    own.origins[name] = session.page, session.project
+    job = own.jobs.get(name)
+    if job is None or job.inputs != inputs:
+        own.drop(name)
+        own.jobs[name] = job = Job(inputs, engine, work)
+        if engine == "exact" and not job.is_queued:
+            wait([job.future], _PATIENCE)
+    return job
 
 
 @st.fragment(run_every=0.4)
 def _watch(name: str) -> None:
-    job = _jobs().get(name)
+    job = board().jobs.get(name)
     if job is None or job.future.done() or job.is_cancelled:
         st.rerun()
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -144,5 +161,5 @@ def background(name: str, inputs: Hashable, engine: str, work: Callable[[Progres
         st.warning(plain(error), icon=":material/warning:")
     else:
         return job.future.result()
-    st.button("Run again", key=f"again-{name}", on_click=_forget, args=(name,))
+    st.button("Run again", key=f"again-{name}", on_click=board().drop, args=(name,))
     return None

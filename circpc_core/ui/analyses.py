@@ -1,0 +1,145 @@
+"""The project's analyses. A page and the report ask for each in the same way, so it is worked out once.
+
+Each stops the page, showing its progress, until it is ready.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import TypeVar
+
+import streamlit as st
+
+from circpc_core.analysis.compare import Comparison, ModelComparison, compare, compare_models
+from circpc_core.analysis.fit import Fit, independents, solve
+from circpc_core.analysis.inputs import Inputs, Settings
+from circpc_core.data.sample import Sample
+from circpc_core.engines.progress import Progress, silent
+from circpc_core.generalised.one_sample.learning import LearnedRate, learn_rate
+from circpc_core.generalised.two_sources.analysis import TwoSources, two_sources
+from circpc_core.model.shapes import MIXTURES
+from circpc_core.project.choices import ModelChoices
+from circpc_core.project.file import Project
+from circpc_core.sections.section import Section
+from circpc_core.ui import state
+from circpc_core.ui.data import source as files
+from circpc_core.ui.server import jobs
+
+T = TypeVar("T")
+
+
+def awaited(name: str, asked: Hashable, engine: str, work: Callable[[Progress], T]) -> T:
+    if (found := jobs.background(name, asked, engine, work)) is None:
+        raise state.Halt
+    return found
+
+
+def worked(name: str, asked: Hashable, inputs: Inputs, work: Callable[[Progress], T], queue: str = "") -> T:
+    """One exact fit's work is done here and now. The rest goes to the background."""
+    if inputs.settings.engine == "exact" and not inputs.model.by_group:
+        return state.remembered(name, asked, lambda: work(silent))
+    return awaited(f"{name}, {inputs.settings.engine}", asked, queue or inputs.settings.engine, work)
+
+
+def drawn(section: Section) -> Section:
+    """With its figures made, which would otherwise hold up the page."""
+    for own in section.walk():
+        _ = own.figures
+    return section
+
+
+def section(name: str, fit: Fit, build: Callable[[Progress], Section], *choices: Hashable) -> Section:
+    """A section that is about this fit and these further choices."""
+    asked = (fit.inputs, choices)
+    return worked(f"{name} section", asked, fit.inputs, lambda progress: drawn(build(progress)), "exact")
+
+
+def _fitting(inputs: Inputs) -> tuple[Inputs, Callable[[Progress], Fit]]:
+    """At the usual level, so that choosing another runs nothing again."""
+    usual = inputs.changed(level=Settings.level)
+
+    def work(progress: Progress) -> Fit:
+        (found,) = solve([usual], progress)
+        found.independent(progress)
+        progress("Scoring", None)
+        _ = found.warnings, found.scores
+        return found
+
+    return usual, work
+
+
+def fit(inputs: Inputs) -> Fit:
+    usual, work = _fitting(inputs)
+    return worked("fit", usual, usual, work).at_level(inputs.settings.level)
+
+
+def twin(inputs: Inputs) -> Fit | None:
+    """The same fit by the other engine, if there is one. The page carries on while Stan runs."""
+    if inputs.model.by_group or inputs.quickest.settings.engine == "stan":
+        return None
+    if inputs.settings.engine == "stan":
+        return fit(inputs.quickest)
+    usual, work = _fitting(inputs.changed(engine="stan"))
+    found = jobs.background("fit, stan", usual, "stan", work)
+    return found and found.at_level(inputs.settings.level)
+
+
+def grid(inputs: Inputs) -> Comparison:
+    priors, faults = state.project().grid_priors(inputs)
+    for fault in faults:
+        state.tell("grid", fault, "error")
+    state.show_messages("grid")
+    own = fit(inputs)
+    return worked("grid", (inputs, *priors), inputs, lambda progress: compare(own, priors, progress=progress))
+
+
+def models(inputs: Inputs) -> ModelComparison:
+    """Under the prior as it was stated, so that choosing the best leaves the ranking as it is."""
+    project, shape = state.project(), inputs.model.shape
+    modes = tuple(name for name in MIXTURES if "mixtures" in project.reported or name == shape.name)
+    origin = inputs.changed(prior=state.prior(), modes=1, engine=project.engine or "exact")
+
+    def work(progress: Progress) -> ModelComparison:
+        found = compare_models(origin, modes=modes, progress=progress)
+        independents(found.fits, progress)
+        return found
+
+    return worked("models", (origin, modes), origin.changed(engine="stan") if modes else origin, work)
+
+
+def rate(inputs: Inputs) -> LearnedRate:
+    """From ordinary Bayes, so that applying the rate does not start it again."""
+    origin, keywords = inputs.changed(eta=1, beta=1), state.project().rate_keywords(files.sample_of)
+    asked = (origin, *keywords.items())
+    return awaited(
+        "rate", asked, origin.settings.engine, lambda p: learn_rate(origin, progress=p, **keywords)
+    )
+
+
+def pair(project: Project) -> tuple[Sample, Sample]:
+    chosen = project.two_sources
+    asked = (chosen.kind, chosen.trusted, chosen.suspect, files.sample("trusted"), files.sample("suspect"))
+    return state.remembered("pair", asked, lambda: project.sources(files.sample_of), 1)
+
+
+def blend(project: Project) -> TwoSources:
+    """Of the model, only the family and the prior apply to two sources."""
+    trusted, suspect = pair(project)
+    _, model, settings = replace(project, model=ModelChoices(project.model.name)).inputs(trusted)
+    keywords = project.two_sources_keywords()
+    keywords.update(prior=model.prior, seed=settings.seed, level=settings.level)
+    asked = (trusted, suspect, *keywords.items())
+    return awaited(
+        "two sources", asked, "exact", lambda p: two_sources(trusted, suspect, progress=p, **keywords)
+    )
+
+
+def add_to_report(name: str, wanted: bool = True) -> None:
+    others = tuple(own for own in state.project().reported if own != name)
+    state.edit(reported=others + (name,) * wanted)
+
+
+def note_done(name: str) -> None:
+    """The page runs again, so that the tab's copy of the project has the change."""
+    if name not in state.project().reported:
+        add_to_report(name)
+        st.rerun()

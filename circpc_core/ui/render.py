@@ -1,0 +1,64 @@
+"""Any section, on a page."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from circpc_core.sections.section import Section
+from circpc_core.ui import widgets
+from circpc_core.ui.text import plain
+
+_BADGES = {"passes": ("green", "check"), "borderline": ("orange", "help"), "fails": ("red", "close")}
+# A table with more columns than this needs the page's whole width.
+_NARROW = 4
+
+
+def _places(count: int, across: int, border: bool = False) -> Sequence[DeltaGenerator]:
+    rows = (st.columns(across, gap="medium", border=border) for _ in range(0, count, across))
+    return [place for row in rows for place in row][:count]
+
+
+def _figures_and_tables(section: Section, key: str) -> None:
+    figures, tables = section.figures, section.tables
+    is_round = bool(figures) and figures[0].data[0].type.endswith("polar")
+    if len(figures) == len(tables) == 1 and tables[0].shape[1] <= _NARROW:
+        *places, below = st.columns([2, 3] if is_round else [3, 2], gap="large")
+    else:
+        across = min(len(figures), 4 if is_round else 2) or 1
+        places, below = [*_places(len(figures), across)], st.container() if tables else st.empty()
+    for index, (place, figure) in enumerate(zip(places, figures, strict=True)):
+        with place:
+            widgets.chart(figure, f"{key}.{index}")
+    for table in tables:
+        with below:
+            widgets.text_table(table)
+
+
+def show(section: Section, leads: bool = False, title: str = "", key: str = "") -> DeltaGenerator:
+    """One that `leads` its page has its finding in a box, and no heading. Gives the place under the finding."""
+    key, help = key + section.title, section.help or None
+    if not leads:
+        st.subheader(plain(title or section.title), help=help, anchor=False)
+    finding, text = st.container(border=leads), plain(section.text)
+    if section.outcome:
+        colour, icon = _BADGES[section.outcome]
+        text = f":{colour}-badge[:material/{icon}: {section.outcome.capitalize()}] {text}"
+    if text:
+        finding.markdown(text, help=help if leads else None)
+    # Always there, so that a late warning does not shift and redraw the figures.
+    with st.container():
+        for warning in section.warnings:
+            st.warning(plain(warning), icon=":material/warning:")
+    _figures_and_tables(section, key)
+    if section.notes:
+        st.caption(plain(" ".join(section.notes)))
+    if section.downloads:
+        with st.container(horizontal=True):
+            for download in section.downloads:
+                widgets.download(*download)
+    are_cards = any(part.outcome for part in section.parts)
+    for part, place in zip(section.parts, _places(len(section.parts), 1 + are_cards, are_cards), strict=True):
+        with place:
+            show(part, key=key)
+    return finding
