@@ -76,6 +76,10 @@ class Comparison(Ranking[Fit]):
     @cached_property
     def _largest_move(self) -> _Move:
         first, moves = self.fits[0], []
+        if len({(fit.model.title, *fit.parts) for fit in self.fits}) > 1 or not first.model.parameters:
+            raise InputError(
+                "These fits have no parameters in common. Compare them by their scores, in `table`."
+            )
         for label in first.parts:
             for parameter in (p for p in first.model.parameters if p.kind == POSITIVE):
                 found = [

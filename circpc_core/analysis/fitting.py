@@ -21,10 +21,11 @@ def fit(
 
     `prior`: on the concentration, and it names the family. By default, `pc_prior()`.
     `engine`: "stan", the default, or "exact". `seed`: 1 by default.
+    `progress`: called with a stage and a share done. It stops the fit by raising. The other `choices` are:
     `modes`: "2", "opposed" or "background" for a mixture. `by_group`: True to fit each group apart.
     `eta`, `beta`: a generalised posterior. `level`: the intervals' probability, 0.9 by default.
     `series`: "none" takes the rows as independent, and "rows" as in time order.
-    `sampling`: a `Sampling` for Stan. `progress`: called with a stage and a share done; it stops the fit by raising.
+    `sampling`: a `Sampling` for Stan.
 
     >>> wind = cpc.fit(cpc.load_example("wind"), engine="exact", level=0.95)
     >>> round(wind.to_dict()["direction"]["mean"], 2)
@@ -44,6 +45,8 @@ def fit_modes(
     data: Any, prior: Prior | None = None, modes: str | int = "2", seed: int | None = None, **choices: Any
 ) -> Fit:
     """`fit` with `modes`: 2 free ones, two "opposed" ones, or one over a uniform "background". It needs Stan.
+
+    `data`, `prior` and the other `choices` are as for `fit`.
 
     >>> len(cpc.fit_modes(cpc.load_example("turtles"), modes="opposed").to_dict()["components"])
     2

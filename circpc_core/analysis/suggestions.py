@@ -47,7 +47,7 @@ def _for(battery: Battery, model: Model) -> Suggestion | None:
 
 
 def suggest(checks: Checks) -> Suggestion | None:
-    """What to fit next, given the result of `check`: None if none fails, or else what suits most groups.
+    """What to fit next, given the `checks` from `check`: None if none fails, or else what suits most groups.
 
     >>> cpc.suggest(cpc.check(cpc.fit(cpc.load_example("turtles"), engine="exact"))).model
     'opposed'

@@ -46,9 +46,9 @@ class Reading:
 
 
 def read(source: Any, *, name: str | None = None, **choices: Any) -> Sample:
-    """The angles in a path, a file object, bytes, a DataFrame or a Series.
+    """The angles in a `source`: a path, a file object, bytes, a DataFrame or a Series.
 
-    The keywords are the fields of `ReadOptions`, named as on the command line. `name` labels the source.
+    The `choices` are the fields of `ReadOptions`, named as on the command line. `name` labels the source.
     Where the file can be read in several ways, this raises a `Question`, which is an `InputError`.
 
     >>> cpc.read(b"bearing\\n350\\n10\\n25", unit="degrees").n

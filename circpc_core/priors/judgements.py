@@ -72,9 +72,13 @@ def fit_judgements(
     boundary: str = "keep",
     share: float = 0.9,
 ) -> list[JudgementFit]:
-    """The PC prior nearest to several (U, α) judgements, on each base or the one named: the best first.
+    """The PC prior nearest to several (U, α) `judgements`, on each base or the `base` named: the best first.
 
-    As with one statement, λ is chosen before any conditioning.
+    `family`, `scale`, `boundary` and `share` are as for `pc_prior`, and λ is chosen before any conditioning.
+
+    >>> best, other = cpc.fit_judgements([(0.3, 0.8), (0.9, 0.1)])
+    >>> best.typical_miss < other.typical_miss
+    True
     """
     members, keeps = choose(FAMILIES, family, "family"), choose(KEEPS_BOUNDARY, boundary, "boundary")
     statements = tuple(

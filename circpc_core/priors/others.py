@@ -113,21 +113,33 @@ class BetaPrior(TwoParameterPrior):
 
 
 def gamma_prior(shape: float = 2.0, rate: float = 0.01) -> GammaPrior:
-    """A gamma prior on the von Mises κ. The defaults are those of brms."""
+    """A gamma prior on the von Mises κ, with this `shape` and `rate`. The defaults are those of brms.
+
+    >>> cpc.gamma_prior(2, 0.5).label
+    'gamma(2, 0.5) on κ'
+    """
     _require("gamma prior's shape", shape, 0.1, 1e4)
     _require("gamma prior's rate", rate, 1e-9, 1e6)
     return GammaPrior(VON_MISES, shape, rate)
 
 
 def lognormal_prior(mean: float = 0.0, sd: float = 1.0) -> LogNormalPrior:
-    """A normal prior on log κ, for the von Mises."""
+    """A normal prior with this `mean` and `sd` on log κ, for the von Mises.
+
+    >>> round(float(cpc.lognormal_prior(0, 1).ppf(0.5)), 3)
+    1.0
+    """
     _require("log-normal prior's mean", mean, -15, 25)
     _require("log-normal prior's SD", sd, 0.01, 3)
     return LogNormalPrior(VON_MISES, mean, sd)
 
 
 def beta_prior(a: float = 1.0, b: float = 1.0, family: str = "von-mises") -> BetaPrior:
-    """A beta prior on the mean resultant length."""
+    """A beta(`a`, `b`) prior on the mean resultant length, stretched over its range in this `family`.
+
+    >>> round(float(cpc.beta_prior(2, 2, "wrapped-cauchy").cdf(0.5)), 3)
+    0.5
+    """
     _require("beta prior's a", a, 0.1, 1e4)
     _require("beta prior's b", b, 0.1, 1e4)
     return BetaPrior(choose(FAMILIES, family, "family"), a, b)

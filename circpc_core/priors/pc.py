@@ -235,7 +235,7 @@ def pc_prior(
     share: float = 0.9,
     convention: Convention = DEGREES,
 ) -> PCPrior:
-    """The PC prior with P(quantity > u) = alpha, or with λ = `rate`.
+    """The PC prior with P(quantity > `u`) = `alpha`, or with λ = `rate`.
 
     `family`: "von-mises", "wrapped-cauchy" or "cardioid". `base`: "uniform", "point-mass" or "cardioid".
     `scale`: "resultant", "spread" (radians), "circular-sd" or "arc"; `share` is what the arc holds.

@@ -64,7 +64,11 @@ class PooledPrior(Prior):
 
 
 def pool(priors: Sequence[Prior], weights: Sequence[float] | None = None) -> PooledPrior:
-    """Pool priors of one family. Weights need not add to 1, and are equal by default."""
+    """The mixture of several `priors` of one family. `weights` need not add to 1, and are equal by default.
+
+    >>> cpc.pool([cpc.pc_prior(), cpc.gamma_prior()], weights=[3, 1]).weights
+    (0.75, 0.25)
+    """
     weights = [1.0] * len(priors) if weights is None else list(weights)
     if len(weights) != len(priors):
         raise InputError(f"There are {len(priors)} priors but {len(weights)} weights. Give one weight each.")

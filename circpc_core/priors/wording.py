@@ -107,7 +107,11 @@ def _boundary_sentences(prior: Prior, members: tuple[Prior, ...]) -> list[str]:
 
 
 def methods_paragraph(prior: Prior, convention: Convention = DEGREES) -> str:
-    """Plain text that states the prior in full, with its references."""
+    """Plain text that states the `prior` in full, with its references, in the unit of a sample's `convention`.
+
+    >>> "P(ψ > 0.5) = 0.5" in cpc.methods_paragraph(cpc.pc_prior())
+    True
+    """
     family = prior.family
     members = prior.members if isinstance(prior, PooledPrior) else (prior,)
     described = _describe(members[0], convention)

@@ -8,24 +8,27 @@ from tests.cases import PRIORS, rounded, simulated
 
 
 def checked(sample, prior=None):
-    return cpc.check(cpc.fit(sample, prior, "exact"))
+    return cpc.check(cpc.fit(sample, prior, "exact", series="none"))
 
 
 def test_the_wind_passes_the_first_check_and_fails_the_next_two(wind):
     checks = checked(wind)
-    outcomes = [checks.checks[name].outcome for name in ("resultant", "second_moment", "skewness")]
+    outcomes = [checks.parts[""].checks[name].outcome for name in ("resultant", "second_moment", "skewness")]
     assert outcomes == ["passes", "fails", "fails"]
     assert cpc.suggest(checks).model == "wrapped-cauchy"
 
 
 def test_the_wrapped_cauchy_mends_the_winds_tails_but_not_its_skew(wind):
     checks = checked(wind, PRIORS["wrapped-cauchy"])
-    assert (checks.checks["second_moment"].outcome, checks.checks["skewness"].outcome) == ("passes", "fails")
+    assert (
+        checks.parts[""].checks["second_moment"].outcome,
+        checks.parts[""].checks["skewness"].outcome,
+    ) == ("passes", "fails")
     assert cpc.suggest(checks).model == "2"
 
 
 def test_observed_statistics_by_hand():
-    checks = checked(np.radians([350, 10, 60, 300])).checks
+    checks = checked(np.radians([350, 10, 60, 300])).parts[""].checks
     assert checks["resultant"].observed == approx((np.cos(np.radians(10)) + 0.5) / 2)
     assert checks["second_moment"].observed == approx((np.cos(np.radians(20)) - 0.5) / 2)
     assert checks["skewness"].observed == approx(0, abs=1e-12)
@@ -41,7 +44,7 @@ def test_data_from_the_model_rarely_fail(name, width):
         for _ in range(12)
     ]
     assert sum(len(checks.failed) for checks in results) <= 2
-    pit = np.concatenate([checks.loo_pit for checks in results])
+    pit = np.concatenate([checks.parts[""].loo_pit for checks in results])
     assert np.histogram(pit, 4, (0, 1))[0] / len(pit) == approx([0.25] * 4, abs=0.05)
 
 
@@ -54,7 +57,7 @@ def test_a_good_fit_suggests_nothing():
 
 
 def test_a_large_sample_is_checked_through_a_stated_part():
-    assert checked(simulated(100_000, 2.0)).to_dict()["n_checked"] == 5000
+    assert checked(simulated(100_000, 2.0)).parts[""].to_dict()["n_checked"] == 5000
 
 
 def test_two_angles_are_too_few():
@@ -73,3 +76,12 @@ def test_petals_hold_the_angles_that_fall_in_them(wind):
     sectors = Sectors.suiting(wind)
     expected = np.histogram(wind.angles, sectors.start + sectors.width * np.arange(sectors.number + 1))[0]
     assert sectors.counts(wind).tolist() == expected.tolist()
+
+
+def test_a_verdict_near_a_threshold_turns_on_neither_the_engine_nor_the_seed():
+    feldspar, brief = cpc.load_example("feldspar"), cpc.Sampling(2, 200, 200)
+    settings = [("exact", 1), ("exact", 2), ("stan", 1), ("stan", 3)]
+    first, *others = (cpc.check(cpc.fit(feldspar, None, *own, sampling=brief)) for own in settings)
+    assert first.table.tail_probability["skewness"] == approx(0.01, abs=0.002)
+    assert all(own.table.equals(first.table) for own in others)
+    assert first.parts[""].replicates >= 32 * checked(simulated(100, 3.0)).parts[""].replicates

@@ -23,10 +23,10 @@ def test_one_group_of_pigeons_has_no_direction():
     result = cpc.fit_groups(
         cpc.load_example("pigeons", resolution=0), PRIORS["von-mises point-mass"], "exact"
     )
-    none = {label: fit.posterior.boundary_probability for label, fit in result.fits.items()}
+    none = {label: fit.posterior.boundary_probability for label, fit in result.groups.items()}
     assert none == approx({"c": 0, "on": 0.905, "v1": 0}, abs=1e-3)
     assert [result.note(label) for label in none] == ["", "no clear direction", ""]
-    assert [c.verdict()[:28] for c in result.contrasts] == [
+    assert [c.verdict()[:28] for c in result.side_by_side.contrasts] == [
         "They differ in concentration",
         "No clear difference.",
         "They differ in concentration",
@@ -70,15 +70,18 @@ def test_contrasts_match_differences_of_draws_across_the_seam():
         grouped({"a": rng.vonmises(0.3, 5, 60), "b": rng.vonmises(-0.3, 2, 60)}, convention=hours),
         engine="exact",
     )
-    (contrast,), (a, b) = result.contrasts, (fit.draws(100_000, rng) for fit in result.fits.values())
-    turns = wrap(a.mu + result.fits["a"].sample.centre - b.mu - result.fits["b"].sample.centre)
+    (contrast,), (a, b) = (
+        result.side_by_side.contrasts,
+        (fit.posterior.draws(100_000, rng) for fit in result.groups.values()),
+    )
+    turns = wrap(a.mu + result.groups["a"].sample.centre - b.mu - result.groups["b"].sample.centre)
     assert [contrast.direction.lower, contrast.direction.upper] == approx(
         np.quantile(turns, [0.05, 0.95]), abs=0.005
     )
     gaps = np.quantile(np.exp(a.z) - np.exp(b.z), [0.05, 0.95])
     assert [contrast.concentration.q05, contrast.concentration.q95] == approx(gaps, abs=0.03)
     day = np.linspace(0, 2 * np.pi, 500, endpoint=False)
-    overlap = 2 * np.pi * np.minimum(*(fit.predictive(day) for fit in result.fits.values())).mean()
+    overlap = 2 * np.pi * np.minimum(*(fit.predictive(day) for fit in result.groups.values())).mean()
     assert contrast.overlap.mean == approx(overlap, abs=0.02)
     assert contrast.overlap.q05 < overlap < contrast.overlap.q95
 
@@ -98,4 +101,4 @@ def test_many_groups_are_set_against_the_largest_and_too_many_are_refused():
     with pytest.raises(cpc.InputError, match="limit is 200"):
         cpc.fit_groups(grouped(parts), engine="exact")
     result = cpc.fit_groups(grouped(dict(list(parts.items())[:20])), engine="exact")
-    assert [contrast.second for contrast in result.contrasts] == ["g7"] * 19
+    assert [contrast.second for contrast in result.side_by_side.contrasts] == ["g7"] * 19

@@ -37,8 +37,8 @@ def ranking(first, second):
 
 
 def robust_fit(first, second):
-    posterior = cpc.fit(first, engine="exact", eta=0.7, beta=1.3).posterior
-    return posterior.direction.mean, [posterior.concentration.q50, posterior.direction.width]
+    found = cpc.fit(first, engine="exact", eta=0.7, beta=1.3)
+    return found.direction.mean, [found.concentration.q50, found.direction.width]
 
 
 def sensitivity(first, second):
@@ -49,7 +49,7 @@ def sensitivity(first, second):
 
 def learned_rate(first, second):
     found = cpc.learn_rate(first)
-    return found.fit.posterior.direction.mean, [found.calibration.mean["eta"]]
+    return found.fit.direction.mean, [found.calibration.mean["eta"]]
 
 
 def two_sources(first, second):

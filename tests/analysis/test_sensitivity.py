@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
-from circpc_core.analysis.models import carry
 from pytest import approx
 
 import circpc_core as cpc
 from circpc_core.analysis.uniformity import rayleigh_p
 from circpc_core.families import CARDIOID, WRAPPED_CAUCHY
+from circpc_core.priors.carrying import carry
 from tests.cases import PRIORS, simulated
 
 SIX = [
@@ -14,7 +14,7 @@ SIX = [
 
 
 def test_the_tutorials_six_priors_hardly_matter(wind):
-    comparison = cpc.compare(wind, SIX, "exact")
+    comparison = cpc.compare(wind, SIX, "exact", series="none")
     # The tutorial prints ELPDs of −419.12 to −419.22, with SEs of 16.56 to 16.72.
     assert comparison.table.elpd_loo.to_numpy() == approx(-419.17, abs=0.05)
     assert comparison.table.elpd_loo_se.to_numpy() == approx(16.64, abs=0.1)
@@ -24,7 +24,7 @@ def test_the_tutorials_six_priors_hardly_matter(wind):
 
 
 def test_stans_differences_among_them_are_called_noise(wind):
-    assert "Monte Carlo noise" in cpc.compare(wind, SIX, "stan").explain()
+    assert "Monte Carlo noise" in cpc.compare(wind, SIX, "stan", series="none").explain()
 
 
 def test_a_strong_prior_on_few_angles_matters():
@@ -47,17 +47,12 @@ def test_differences_are_paired(wind):
 def test_the_plane_matches_separate_fits(name, scale):
     like, sample = PRIORS[name].to_dict(), simulated(30, 0.9)
     options = {key: like[key] for key in ("family", "base", "boundary")} | {"scale": scale}
+    options["convention"] = sample.convention
     plane = cpc.sensitivity_plane(sample, cpc.pc_prior(**options), 9)
     rows, columns = np.nonzero(np.isfinite(plane.values["mean"]))
     for row, column in zip(rows[::7], columns[::7], strict=True):
-        posterior = cpc.fit(
-            sample, cpc.pc_prior(**options, u=plane.u[column], alpha=plane.alpha[row]), "exact"
-        ).posterior
-        expected = [
-            posterior.concentration.mean,
-            posterior.concentration.sd,
-            posterior.evidence.log_bayes_factor,
-        ]
+        fit = cpc.fit(sample, cpc.pc_prior(**options, u=plane.u[column], alpha=plane.alpha[row]), "exact")
+        expected = [fit.concentration.mean, fit.concentration.sd, fit.posterior.evidence.log_bayes_factor]
         assert [plane.values[key][row, column] for key in ("mean", "sd", "log_bayes_factor")] == approx(
             expected, abs=1e-6
         )
@@ -84,9 +79,9 @@ def test_power_scaling_does_not_depend_on_where_the_circle_is_cut():
 
 
 def test_the_wrapped_cauchy_wins_on_the_wind(wind):
-    comparison = cpc.compare_models(wind, engine="exact")
+    comparison = cpc.compare_models(wind, engine="exact", series="none")
     table = comparison.table.set_index("model")
-    assert comparison.best.title == "wrapped Cauchy"
+    assert comparison.best.model.title == "wrapped Cauchy"
     assert table.elpd_diff["von Mises"] == approx(-35, abs=0.5)
     assert table.elpd_loo["circular uniform"] == approx(-310 * np.log(2 * np.pi))
     assert "cardioid" in comparison.notes[0] and "default" in comparison.notes[0]

@@ -3,10 +3,14 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from circpc_core.data.angles.patterns import effective_size, notices
+from circpc_core.data.angles.patterns import notices
 from circpc_core.data.examples import EXAMPLES, load_example
 from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
+
+
+def effective_size(sample):
+    return sample.n * sample.effective_rate
 
 
 def said(sample):

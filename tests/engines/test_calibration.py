@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import extremes
 from benchmarks.calibration import PRIORS, WIDTHS, mixture_ranks, ranks, uniformity
-from circpc_core.engines.stan.target import MODES
+from circpc_core.model.shapes import MIXTURES
 
 
 @pytest.mark.parametrize("kind", WIDTHS)
@@ -21,7 +21,7 @@ def test_it_has_in_stans_draws_too():
 
 
 def test_it_has_in_a_mixture():
-    assert min(map(uniformity, mixture_ranks(MODES["opposed"], 0.0, 25))) > 0.001
+    assert min(map(uniformity, mixture_ranks(MIXTURES["opposed"], 0.0, 25))) > 0.001
 
 
 def test_generated_extremes_are_answered_rightly_or_refused():
@@ -36,7 +36,9 @@ def test_that_check_would_notice_an_evidence_that_was_a_tenth_out(monkeypatch):
     def astray(case):
         fit = honest(case)
         found = fit.posterior.evidence
-        fit.posterior.evidence = replace(found, log_bayes_factor=found.log_bayes_factor + np.log(1.1))
+        fit.posterior.quadrature.evidences[0] = replace(
+            found, log_bayes_factor=found.log_bayes_factor + np.log(1.1)
+        )
         return fit
 
     monkeypatch.setattr(extremes.Case, "fit", astray)

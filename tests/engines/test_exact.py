@@ -21,7 +21,7 @@ def answers(fit):
     return {name: found[name] for name in ("log_evidence", "boundary_probability", "elpd_loo", "waic")} | {
         "mean": found["concentration"]["mean"],
         "sd": found["concentration"]["sd"],
-        "direction": float(wrap(fit.posterior.direction.mean)),
+        "direction": float(wrap(fit.direction.mean)),
     }
 
 
@@ -44,9 +44,10 @@ def test_a_learning_rate_agrees_with_brute_force(name):
     assert found == approx(grid_for(prior).answers(sample.angles, eta=0.5), abs=1e-6)
 
 
-def test_quantiles_and_arc_hold_their_probability(wind):
+@pytest.mark.parametrize("level", [0.5, 0.9, 0.95])
+def test_quantiles_and_arc_hold_their_probability(wind, level):
     prior = cpc.pc_prior()
-    posterior = cpc.fit(wind, prior, "exact").posterior
+    fit = cpc.fit(wind, prior, "exact", series="none", level=level)
     resultant = wind.n * wind.mean_resultant_length
 
     def height(kappa, gap=None):
@@ -62,14 +63,15 @@ def test_quantiles_and_arc_hold_their_probability(wind):
         )
 
     total = integrate.fixed_quad(height, 0.7, 3, n=100)[0]
-    summary = posterior.concentration
-    for level, quantile in ((0.05, summary.q05), (0.5, summary.q50), (0.95, summary.q95)):
-        assert integrate.fixed_quad(height, 0.7, quantile, n=100)[0] / total == approx(level, abs=1e-7)
-    half = posterior.direction.width / 2
+    summary = fit.concentration
+    ends = ((1 - level) / 2, summary.lower), ((1 + level) / 2, summary.upper)
+    for below, quantile in ((0.05, summary.q05), (0.5, summary.q50), (0.95, summary.q95), *ends):
+        assert integrate.fixed_quad(height, 0.7, quantile, n=100)[0] / total == approx(below, abs=1e-7)
+    half = fit.direction.width / 2
     held = integrate.quad(
         lambda gap: integrate.fixed_quad(height, 0.7, 3, (gap,), n=100)[0] / total, -half, half
     )[0]
-    assert held == approx(0.9, abs=1e-7)
+    assert held == approx(level, abs=1e-7)
 
 
 def test_a_concentration_of_a_million_agrees_with_mpmath():
@@ -91,7 +93,7 @@ def test_a_concentration_of_a_million_agrees_with_mpmath():
 
         mean, log_evidence = moment(1) / moment(0), mp.log(moment(0) * 1e50) - 20 * mp.log(2 * mp.pi)
     fit = cpc.fit(sample, prior, "exact")
-    assert fit.posterior.concentration.mean == approx(float(mean), rel=1e-6)
+    assert fit.concentration.mean == approx(float(mean), rel=1e-6)
     assert fit.log_evidence == approx(float(log_evidence), abs=1e-6)
 
 
@@ -157,7 +159,7 @@ def test_counts_are_the_same_as_repeated_rows(name):
 def test_compass_points_do_not_bias_the_concentration():
     sample = simulated(20_000, 10.0, np.pi / 4, mean=0.3)
     binned, naive = (
-        cpc.fit(s, engine="exact").posterior.concentration for s in (sample, replace(sample, resolution=0))
+        cpc.fit(s, engine="exact").concentration for s in (sample, replace(sample, resolution=0))
     )
     assert binned.q05 < 10 < binned.q95
     assert naive.q95 < 8
@@ -166,7 +168,7 @@ def test_compass_points_do_not_bias_the_concentration():
 @pytest.mark.parametrize("name", FIVE)
 def test_one_angle_returns_the_prior(name):
     fit = cpc.fit([1.0], PRIORS[name], "exact")
-    summary = fit.posterior.concentration
+    summary = fit.concentration
     assert [summary.q05, summary.q50, summary.q95] == approx(PRIORS[name].ppf([0.05, 0.5, 0.95]), rel=1e-5)
     assert fit.log_evidence == approx(-np.log(2 * np.pi), abs=1e-6)
     assert "only the prior" in fit.warnings[0]
@@ -181,7 +183,7 @@ def test_a_weak_prior_keeps_its_far_tail_when_the_data_allow():
 
 def test_one_bin_gives_a_lower_bound_and_no_mean():
     fit = cpc.fit(rounded(np.full(9, 1.0), np.pi / 4), engine="exact")
-    assert np.isinf(fit.posterior.concentration.mean)
+    assert np.isinf(fit.concentration.mean)
     assert "lower bound" in fit.warnings[0]
     assert "at least" in fit.explain()
 
@@ -219,8 +221,8 @@ def test_loo_is_undefined_when_the_rest_are_identical(family):
 
 def test_evenly_spread_angles_have_no_mean_direction():
     fit = cpc.fit(np.arange(12) * np.pi / 6, cpc.pc_prior(base="point-mass"), "exact")
-    assert np.isnan(fit.posterior.direction.mean)
-    assert fit.posterior.boundary_probability > fit.prior.boundary_mass
+    assert np.isnan(fit.direction.mean)
+    assert fit.posterior.boundary_probability > fit.model.prior.boundary_mass
     assert "balance exactly" in fit.explain()
 
 
@@ -231,7 +233,7 @@ def test_an_ordinary_fit_warns_of_nothing(wind):
 @pytest.mark.parametrize("name", ["von-mises point-mass", "wrapped-cauchy", "expected cardioid"])
 def test_draws_follow_the_posterior(name):
     fit = cpc.fit(simulated(25, 0.9), PRIORS[name], "exact")
-    draws, summary, arc = fit.draws_table(), fit.posterior.concentration, fit.posterior.direction
+    draws, summary, arc = fit.draws_table(), fit.concentration, fit.direction
     assert draws.concentration.mean() == approx(summary.mean, abs=4 * summary.sd / np.sqrt(len(draws)))
     assert (np.abs(wrap(draws.direction - (arc.lower + arc.upper) / 2)) < arc.width / 2).mean() == approx(
         0.9, abs=0.02

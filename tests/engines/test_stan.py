@@ -1,31 +1,42 @@
+import arviz_stats
 import numpy as np
 import pytest
 from arviz_stats.base import array_stats
+from cmdstanpy import CmdStanModel
 from pytest import approx
 from scipy import special
 
 import circpc_core as cpc
-from circpc_core.analysis.fit import Fit
 from circpc_core.angles import wrap
-from circpc_core.engines.stan.build import compiled
-from circpc_core.engines.stan.posterior import ONE_MODE, one_mode_inputs
+from circpc_core.engines.quadrature.quadrature import Quadrature
+from circpc_core.engines.stan.build import PROGRAMS, compiled
+from circpc_core.engines.stan.programs import one_mode
+from circpc_core.engines.stan.target import Target
+from circpc_core.model.shapes import CONCENTRATION, DIRECTION
 from tests.brute_force import log_density
 from tests.cases import PRIORS, WIDTHS, rounded, simulated
 
-UNSCALED = {"z_centre": 0, "z_scale": 1, "mu_centre": 0, "mu_scale": 1, "sharpening": 0}
+BRIEF = cpc.Sampling(2, 300, 500)
+UNSCALED = {"z_centre": 0, "z_scale": 1, "mu_centre": 0, "mu_scale": 1, "funnel": 0}
+
+
+def one_mode_inputs(posterior):
+    return one_mode(Target(posterior.model, posterior.likelihood), 4, np.random.default_rng(0)).data
 
 
 def stan_log_density(data, z, mu=0.0):
     """The program's density in (z, μ), without the Jacobian of its own stretching of μ."""
     stretched = 2 * np.arctanh(mu / np.pi)
-    found = compiled(ONE_MODE).log_prob({"z_raw": z, "mu_raw": stretched}, data | UNSCALED, sig_figs=18)
+    found = compiled(PROGRAMS / "one_mode.stan").log_prob(
+        {"z_raw": z, "mu_raw": stretched}, data | UNSCALED, sig_figs=18
+    )
     return found["lp__"].item() - special.log_expit(stretched) - special.log_expit(-stretched)
 
 
 @pytest.mark.parametrize("name", [name for name in PRIORS if not PRIORS[name].direction.kappa])
 def test_the_prior_in_stan_is_the_prior_in_python(name):
     prior = PRIORS[name]
-    data = one_mode_inputs(cpc.fit([1.0, 2.0], prior, "exact").exact) | {"eta": 0}
+    data = one_mode_inputs(cpc.fit([1.0, 2.0], prior, "exact").posterior) | {"eta": 0}
     coordinates = np.log([1e-12, 1e-6, 0.04, 0.06, 1, 7, 29.9, 30.1, 300, 1e4, 1e9, 1e15])
     found = [stan_log_density(data, z) for z in coordinates]
     assert found == approx(prior.log_density(coordinates), abs=1e-10, rel=1e-14)
@@ -34,32 +45,34 @@ def test_the_prior_in_stan_is_the_prior_in_python(name):
 @pytest.mark.parametrize("width", [0, 0.02, np.pi / 4, np.pi])
 @pytest.mark.parametrize("name", ["von-mises uniform", "wrapped-cauchy", "cardioid cardioid"])
 def test_the_likelihood_in_stan_is_the_likelihood_in_python(name, width):
-    exact = cpc.fit(simulated(20, 0.8, width), PRIORS[name], "exact").exact
+    exact = cpc.fit(simulated(20, 0.8, width), PRIORS[name], "exact").posterior
     offsets, counts = exact.likelihood.sample.distinct
     for z, mu in [(-2.0, 2.9), (0.5, 0.2), (3.0, -1.0), (7.0, 0.1)]:
-        expected = counts @ exact.likelihood.log_density(offsets - mu, np.array(z)) + exact.prior.log_density(
-            np.array(z)
-        )
+        expected = counts @ exact.likelihood.log_density(
+            offsets - mu, np.array(z)
+        ) + exact.model.prior.log_density(np.array(z))
         assert stan_log_density(one_mode_inputs(exact), z, mu) == approx(expected, abs=1e-5)
 
 
 def assert_agree(sampled):
-    ours, exact, found = sampled.posterior, sampled.exact, sampled.diagnostics
+    ours, exact, found = sampled.posterior, sampled.posterior.without_noise, sampled.posterior.diagnostics
+    arc, concentration = (exact.summary(parameter, 0.9) for parameter in (DIRECTION, CONCENTRATION))
+    assert (ours.engine, exact.engine) == ("stan", "exact")
     error = 4 / np.sqrt(min(found["ess_bulk"], found["ess_tail"]))
     assert found["rhat"] < 1.02
     assert found["divergences"] == 0
     levels = np.array([0.05, 0.5, 0.95])
     spread = error * np.sqrt(levels * (1 - levels))
     assert np.all(np.abs(exact.z.cdf(ours.z.ppf(levels)) - levels) < spread)
-    assert ours.concentration.mean == approx(
-        exact.concentration.mean, abs=error * exact.concentration_given_direction.sd
+    assert sampled.concentration.mean == approx(
+        concentration.mean, abs=error * exact.summary(CONCENTRATION, 0.9, given_direction=True).sd
     )
-    assert abs(wrap(ours.direction.mean - exact.direction.mean)) < error * exact.direction.width / 2
-    assert ours.direction.width == approx(exact.direction.width, rel=1.5 * error)
+    assert abs(wrap(sampled.direction.mean - arc.mean)) < error * arc.width / 2
+    assert sampled.direction.width == approx(arc.width, rel=1.5 * error)
     assert ours.boundary_probability == exact.boundary_probability
     noise = 4 * ours.scores.monte_carlo_se + 0.02
-    assert ours.scores.to_dict()["elpd_loo"] == approx(exact.scores.to_dict()["elpd_loo"], abs=noise)
-    assert ours.scores.to_dict()["waic"] == approx(exact.scores.to_dict()["waic"], abs=2 * noise)
+    assert ours.scores.totals["elpd_loo"] == approx(exact.scores.totals["elpd_loo"], abs=noise)
+    assert ours.scores.totals["waic"] == approx(exact.scores.totals["waic"], abs=2 * noise)
 
 
 @pytest.mark.parametrize("kind", WIDTHS)
@@ -92,7 +105,7 @@ def test_the_engines_agree_on_awkward_samples(sample, name):
 
 
 def test_scores_from_nodes_match_psis_on_every_angle(wind):
-    fit = cpc.fit(wind)
+    fit = cpc.fit(wind, series="none")
     draws = fit.draws_table()
     log_p = log_density(
         "von-mises", wind.angles[:, None] - draws.direction.to_numpy(), draws.concentration.to_numpy()
@@ -108,21 +121,72 @@ def test_scores_from_nodes_match_psis_on_every_angle(wind):
 def test_an_angle_that_defeats_psis_is_counted_and_scored_exactly():
     fit = cpc.fit(np.append(simulated(30, 1e3).angles, 1.0))
     assert fit.scores.count_pareto_k(0.7) == 1
-    assert fit.to_dict()["elpd_loo"] == approx(fit.exact.scores.to_dict()["elpd_loo"], abs=0.3)
+    assert fit.to_dict()["elpd_loo"] == approx(fit.posterior.without_noise.scores.totals["elpd_loo"], abs=0.3)
     assert "Pareto k" in fit.warnings[0]
 
 
 def test_poor_sampling_is_reported():
-    assert "diverged" in cpc.fit(rounded(np.full(9, 1.0), 0.02)).warnings[-1]
+    assert "diverged" in cpc.fit(rounded(np.full(9, 1.0), 0.02)).warnings[0]
 
 
 def test_chains_that_agree_on_the_wrong_place_are_caught(wind):
     fit = cpc.fit(wind)
-    other = cpc.fit(wind, cpc.gamma_prior(200, 40), "exact").exact
-    assert "miss part of the exact posterior" in Fit(fit.posterior, other, fit.seed).warnings[0]
+    fit.posterior._exact = cpc.fit(wind, cpc.gamma_prior(200, 40), "exact").posterior
+    assert "miss part of the exact posterior" in fit.warnings[0]
+
+
+@pytest.mark.parametrize("modes", [1, "opposed"])
+def test_intervals_hold_the_share_of_the_draws_that_the_level_says(modes):
+    fit = cpc.fit(cpc.load_example("turtles"), modes=modes, level=0.95, sampling=BRIEF)
+    draws, summary = fit.draws_table(), fit.summary()
+    for name in draws.columns.intersection(summary.index):
+        below = [(draws[name] < summary.loc[name, end]).mean() for end in ("lower", "upper")]
+        assert below == approx([0.025, 0.975], abs=2 / len(draws))
 
 
 def test_the_seed_decides_the_draws(wind):
     first, again, other = (cpc.fit(wind, seed=seed).draws_table() for seed in (5, 5, 6))
     assert first.equals(again)
     assert not first.equals(other)
+
+
+@pytest.mark.parametrize("options", [{}, {"prior": PRIORS["von-mises point-mass"]}, {"beta": 1.3}])
+def test_a_stan_fit_needs_no_quadrature(options, monkeypatch):
+    sample, calls = simulated(40, 0.8), []
+    expected = cpc.fit(sample, **options, sampling=BRIEF).to_dict()
+
+    def broken(*_):
+        calls.append(1)
+        raise cpc.InputError("The quadrature is out of order.")
+
+    monkeypatch.setattr(Quadrature, "__init__", broken)
+    fit = cpc.fit(sample, **options, sampling=BRIEF)
+    assert not calls
+    found = fit.to_dict()
+    assert found["log_evidence"] == approx(expected["log_evidence"], abs=4 * found["log_evidence_se"])
+    for name in ("elpd_loo", "boundary_probability", "concentration", "direction"):
+        assert found[name] == approx(expected[name], abs=0.05)
+    assert not cpc.check(fit).failed
+
+
+def test_p_loo_and_e_bfmi_are_arvizs():
+    fit = cpc.fit(simulated(40, 2.0))
+    found, tree = fit.to_dict()["diagnostics"], fit.to_arviz()
+    assert found["p_loo"] == approx(arviz_stats.loo(tree).p, abs=0.01)
+    energy = tree["sample_stats"]["energy"].to_numpy()
+    assert found["ebfmi"] == approx(((np.diff(energy) ** 2).mean(1) / energy.var(1, ddof=1)).min(), rel=2e-3)
+
+
+def test_the_tree_depth_and_the_energy_are_stans_own(monkeypatch):
+    runs, sample = [], CmdStanModel.sample
+
+    def watched(*arguments, **options):
+        run = sample(*arguments, **options)
+        runs.append((run.method_variables(), run.max_treedepths))
+        return run
+
+    monkeypatch.setattr(CmdStanModel, "sample", watched)
+    fit = cpc.fit_modes(simulated(300, 2.0), sampling=cpc.Sampling(2, 200, 200))
+    found, (own, at_limit) = fit.posterior.diagnostics, runs[-1]
+    assert (found["tree_depth"], found["at_tree_depth_limit"]) == (own["treedepth__"].max(), at_limit.sum())
+    assert approx(own["energy__"]) == fit.to_arviz()["sample_stats"]["energy"].to_numpy().T

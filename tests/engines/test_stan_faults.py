@@ -19,10 +19,10 @@ import pytest
 
 import circpc_core as cpc
 from circpc_core.engines.stan import build, toolchain
-from circpc_core.engines.stan.posterior import ONE_MODE
 from circpc_core.errors import Cancelled
 from tests.cases import simulated
 
+ONE_MODE = build.PROGRAMS / "one_mode.stan"
 SLOW = cpc.Sampling(warmup=20_000, draws=20_000)
 SAMPLE = simulated(300, 30.0, 0.3)
 
@@ -94,7 +94,7 @@ def empty_cache(tmp_path, monkeypatch):
 def test_without_a_network_the_exact_engine_still_works(empty_cache):
     with pytest.raises(cpc.StanError, match=r"no route.*circpc setup"):
         cpc.fit(SAMPLE)
-    assert cpc.fit(SAMPLE, engine="exact").posterior.concentration.q50 > 10
+    assert cpc.fit(SAMPLE, engine="exact").concentration.q50 > 10
 
 
 def test_set_up_runs_inside_an_event_loop_as_in_a_notebook(empty_cache):
@@ -183,7 +183,7 @@ def test_a_cache_that_holds_its_models_is_only_read(request):
         return {path: path.stat().st_mtime_ns for path in [cache, *cache.rglob("*")]}
 
     before = contents()
-    assert cpc.fit(SAMPLE).diagnostics["rhat"] < 1.01
+    assert cpc.fit(SAMPLE).posterior.diagnostics["rhat"] < 1.01
     assert contents() == before
 
 
@@ -208,7 +208,7 @@ def test_a_full_disk_is_named_and_the_exact_engine_still_works(leaves_nothing, f
     with full_disk():
         with pytest.raises(cpc.StanError, match=r"is full.*exact engine"):
             cpc.fit(SAMPLE)
-        assert cpc.fit(SAMPLE, engine="exact").posterior.concentration.q50 > 10
+        assert cpc.fit(SAMPLE, engine="exact").concentration.q50 > 10
 
 
 def test_nothing_is_downloaded_onto_a_full_disk(empty_cache, full_disk):

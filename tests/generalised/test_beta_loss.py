@@ -88,10 +88,12 @@ def test_the_penalty_is_the_sum_over_every_bin(family, z):
 )
 def test_stan_agrees_with_quadrature(family, width):
     sampled = cpc.fit(angles(width), cpc.pc_prior(family=family), "stan", eta=0.9, beta=1.4)
-    own, exact = sampled.posterior, sampled.exact
-    assert own.concentration.mean == pytest.approx(exact.concentration.mean, abs=0.1 * exact.concentration.sd)
-    assert own.direction.width == pytest.approx(exact.direction.width, rel=0.08)
-    assert own.scores.to_dict()["elpd_loo"] == pytest.approx(exact.scores.to_dict()["elpd_loo"], abs=0.3)
+    exact = sampled.refit(engine="exact")
+    assert sampled.concentration.mean == pytest.approx(
+        exact.concentration.mean, abs=0.1 * exact.concentration.sd
+    )
+    assert sampled.direction.width == pytest.approx(exact.direction.width, rel=0.08)
+    assert sampled.scores.totals["elpd_loo"] == pytest.approx(exact.scores.totals["elpd_loo"], abs=0.3)
 
 
 @pytest.mark.parametrize("family", ["von-mises", "wrapped-cauchy"])
@@ -103,7 +105,7 @@ def test_ties_are_refused_just_past_the_limit_and_cured_by_bins(family):
     with pytest.raises(cpc.InputError, match=r"no posterior.*resolution"):
         cpc.fit(over, prior, "exact", beta=1.5)
     binned = cpc.Sample.from_radians(np.round(over / (TAU / 36)) * (TAU / 36), TAU / 36)
-    assert np.isfinite(cpc.fit(binned, prior, "exact", beta=1.5).posterior.concentration.q95)
+    assert np.isfinite(cpc.fit(binned, prior, "exact", beta=1.5).concentration.q95)
 
 
 def test_a_remote_spike_is_bounded_and_said_to_be():
@@ -124,7 +126,22 @@ def test_a_tight_cluster_among_broad_strays_is_not_stepped_over():
     plain = likelihood.log_factor(likelihood.log_density(angles - 1, z), likelihood.penalty(z, mu)).sum()
     assert likelihood.log_kernel(z, mu, np.zeros(()), 1e-6)[0] == pytest.approx(plain)
     assert fit.log_evidence > plain - 30
-    assert fit.posterior.direction.mean == pytest.approx(1, abs=1e-4)
+    assert fit.direction.mean == pytest.approx(1, abs=1e-4)
+
+
+def left_out_one_by_one(angles, prior, eta, beta, z, mu):
+    """The von Mises's LOO, from a posterior without each angle in turn. The nodes in μ need not be even."""
+    kappa = np.exp(z)[:, None]
+    log_p = kappa * (np.cos(angles[:, None, None] - mu) - 1) - np.log(TAU * i0e(kappa))
+    gains = log_p
+    if beta != 1:
+        integral = TAU * i0e(beta * kappa) / (TAU * i0e(kappa)) ** beta
+        gains = np.exp(np.minimum((beta - 1) * log_p, 300)) / (beta - 1) - integral / beta
+    log_masses, loo = prior.log_density(z)[:, None] + np.log(np.gradient(mu)), 0
+    for index, own in enumerate(log_p):
+        others = eta * (gains[:index].sum(0) + gains[index + 1 :].sum(0)) + log_masses
+        loo += logsumexp(others + own) - logsumexp(others)
+    return loo
 
 
 ONE_FAR_OUT = np.append(np.random.default_rng(1).vonmises(1, 200, 11), 4.0)
@@ -140,16 +157,29 @@ ONE_FAR_OUT = np.append(np.random.default_rng(1).vonmises(1, 200, 11), 4.0)
     ],
 )
 def test_loo_holds_where_one_angle_rules_the_posterior(angles, prior, eta, beta):
-    z, mu = np.linspace(-8, 9, 850)[:, None], np.linspace(0, 2 * np.pi, 700, endpoint=False)
-    kappa = np.exp(z)
-    log_p = kappa * (np.cos(angles[:, None, None] - mu) - 1) - np.log(2 * np.pi * i0e(kappa))
-    gains = log_p
-    if beta != 1:
-        integral = 2 * np.pi * i0e(beta * kappa) / (2 * np.pi * i0e(kappa)) ** beta
-        gains = np.exp(np.minimum((beta - 1) * log_p, 300)) / (beta - 1) - integral / beta
-    loo = 0
-    for index, own in enumerate(log_p):
-        others = eta * np.delete(gains, index, 0).sum(0) + prior.log_density(z)
-        loo += logsumexp(others + own) - logsumexp(others)
+    loo = left_out_one_by_one(angles, prior, eta, beta, np.linspace(-8, 9, 850), np.arange(700) * TAU / 700)
     found = cpc.fit(angles, prior, "exact", eta=eta, beta=beta).to_dict()
     assert found["elpd_loo"] == pytest.approx(loo, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("kappa", "beta", "eta", "inside", "outliers"),
+    [
+        (100, 1.2, 1, 170, 30),
+        (100, 1.5, 1, 170, 30),
+        (400, 1.2, 1, 170, 30),
+        (400, 1.5, 1, 170, 30),
+        (30, 1.4, 1, 18, 2),
+        (200, 1.8, 0.3, 100, 60),
+    ],
+)
+def test_both_engines_score_the_outliers_that_the_loss_discounts(kappa, beta, eta, inside, outliers):
+    """An outlier is predicted from the posterior's far tail in κ, where no draw goes."""
+    rng, prior = np.random.default_rng(0), cpc.pc_prior()
+    x = rng.permutation(np.append(rng.vonmises(1, kappa, inside), rng.uniform(0, TAU, outliers)))
+    crowded = 1 + 0.01 * np.sinh(np.linspace(-1, 1, 240, endpoint=False) * np.arcsinh(100 * np.pi))
+    loo = left_out_one_by_one(x, prior, eta, beta, np.linspace(-8, 10, 260), crowded)
+    exact, sampled = (cpc.fit(x, prior, engine, eta=eta, beta=beta).scores for engine in ("exact", "stan"))
+    assert exact.totals["elpd_loo"] == pytest.approx(loo, abs=0.01)
+    assert sampled.totals["elpd_loo"] == pytest.approx(loo, abs=4 * sampled.monte_carlo_se)
+    assert sampled.monte_carlo_se < 0.25

@@ -14,6 +14,7 @@ from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.families import FAMILIES
 from circpc_core.generalised.one_sample.surfaces import Angles, Posteriors
+from circpc_core.model.model import Model
 
 TAU = 2 * np.pi
 
@@ -44,17 +45,17 @@ def test_lattice_scores_match_a_refit_at_each_point(family, width):
     )
     etas, betas = np.array([0.1, 1.0]), np.array([0.7, 1.0, 1.3])
     posteriors, held_out = (
-        Posteriors(Likelihood.of(training, prior.family), prior),
-        Angles(Likelihood.of(held, prior.family), training.centre),
+        Posteriors(Likelihood.of(training, Model(prior)), prior),
+        Angles(Likelihood.of(held, Model(prior)), training.centre),
     )
     product, pooled = posteriors.product(held_out, etas, betas), posteriors.pooled(held_out, etas, betas)
     for i, j in np.ndindex(product.shape):
         fit = cpc.fit(training, prior, "exact", eta=etas[i], beta=betas[j])
         offsets = held.angles - training.centre
         assert product[i, j] == pytest.approx(
-            fit.exact.quadrature.pointwise(offsets).log_predictive.sum(), abs=0.01
+            fit.posterior.quadrature.pointwise(offsets).log_predictive.sum(), abs=0.01
         )
-        totals = fit.draws(20_000, np.random.default_rng(0)).log_density(offsets, width).sum(1)
+        totals = fit.posterior.draws(20_000, np.random.default_rng(0)).log_density(offsets, width).sum(1)
         assert pooled[i, j] == pytest.approx(logsumexp(totals) - np.log(len(totals)), abs=0.05)
 
 
@@ -63,8 +64,8 @@ def test_the_pooled_score_is_a_ratio_of_evidences(n, kappa, shift):
     rng, prior = np.random.default_rng(4), cpc.pc_prior()
     training, held = (sample_of(rng.vonmises(mean, kappa, n), 0) for mean in (3, 3 + shift))
     etas = np.array([0.002, 0.05, 1.0])
-    found = Posteriors(Likelihood.of(training, prior.family), prior).pooled(
-        Angles(Likelihood.of(held, prior.family), training.centre), etas, np.ones(1)
+    found = Posteriors(Likelihood.of(training, Model(prior)), prior).pooled(
+        Angles(Likelihood.of(held, Model(prior)), training.centre), etas, np.ones(1)
     )
     for eta, score in zip(etas, found[:, 0], strict=True):
         # Counting each held-out angle 1/η times undoes the tempering for it alone.
@@ -76,7 +77,6 @@ def test_the_pooled_score_is_a_ratio_of_evidences(n, kappa, shift):
 def test_stand_ins_keep_smooth_sums():
     sample = sample_of(contaminated(20_000), 0)
     (offsets, counts), (points, weights) = sample.distinct, stand_ins(sample)
-    points -= sample.centre
     assert len(points) <= 128
     assert weights.min() >= 0
     assert np.exp(5 * np.cos(points)) @ weights == pytest.approx(
@@ -90,7 +90,7 @@ def test_outliers_are_the_angles_discounted():
     result = cpc.learn_rate(x, loss="beta", eta=1, held_out=clean)
     assert result.calibration.posterior["b"].quantile(0.95) < 1
     assert result.fit.sample.n == 300
-    assert result.fit.posterior.concentration.q50 == pytest.approx(20, rel=0.2)
+    assert result.fit.concentration.q50 == pytest.approx(20, rel=0.2)
     assert np.sort(cpc.discounts(result.fit).angle[:10]) == pytest.approx(np.linspace(3, 5, 10))
 
 
@@ -99,7 +99,7 @@ def test_the_default_split_follows_the_rows():
     ordered, by_angle = cpc.learn_rate(x), cpc.learn_rate(np.sort(x))
     assert (ordered.split.kind, ordered.calibration.target) == ("blocks", "pooled")
     assert np.array_equal(ordered.split.held_out.angles, x[200:])
-    assert ordered.recommended.eta <= ordered.effective_rate < 0.2
+    assert ordered.recommended.losses[0].eta <= ordered.bayes.sample.effective_rate < 0.2
     assert (by_angle.split.kind, by_angle.calibration.target) == ("random", "product")
     assert by_angle.calibration.mean == pytest.approx(
         cpc.learn_rate(x, split="random", target="product").calibration.mean
@@ -130,7 +130,7 @@ def test_a_trusted_group_is_held_out_and_other_splits_differ():
 def test_few_held_out_angles_are_said_to_be_too_few():
     result = cpc.learn_rate(np.random.default_rng(1).vonmises(0, 2, 300), held_out=[0.3])
     assert "too few to tell" in result.explain()
-    assert result.recommended.is_ordinary
+    assert result.recommended.model.loss.is_ordinary
 
 
 @pytest.mark.parametrize(

@@ -4,16 +4,17 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.special import logsumexp
 
 import circpc_core as cpc
 from circpc_core.angles import DEGREES, TAU, Convention, wrap
+from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.errors import Cancelled
 from circpc_core.generalised.two_sources.curves import log_integral, nodes_between
 from circpc_core.generalised.two_sources.learning import halves
-from circpc_core.generalised.two_sources.scores import stand_ins
 
 GRID = np.arange(360) * TAU / 360
 K = 40.0
@@ -256,7 +257,10 @@ def test_beta_discounts_the_suspect_source_s_outliers():
     dirty = replace(clean, angles=np.append(clean.angles, sample(80, 50, 12, 2).angles))
     trusted = sample(0, 2, 10, 3)
     wanted = cpc.two_sources(trusted, clean, 1e4, eta=1).fit.direction.mean
-    plain, robust = (cpc.two_sources(trusted, dirty, 1e4, eta=1, beta=b).fit.direction.mean for b in (1, 1.5))
+    plain, robust = (
+        cpc.two_sources(trusted, dirty, 1e4, eta=1, beta=b, series="none").fit.direction.mean
+        for b in (1, 1.5)
+    )
     assert abs(wrap(robust - wanted)) < 0.15 * abs(wrap(plain - wanted))
 
 
@@ -286,7 +290,7 @@ def test_dependent_rows_are_held_out_in_a_block_and_widened():
     drifting = cpc.Sample(np.convolve(noise, 0.9 ** np.arange(60))[:300] % TAU, convention=DEGREES)
     result = cpc.two_sources(drifting, SUSPECT, K)
     assert (result.target, result.split[1].angles.tolist()) == ("pooled", drifting.angles[150:].tolist())
-    alone = cpc.allow_for_dependence(cpc.fit(drifting, engine="exact")).widened.to_dict()
+    alone = cpc.fit(drifting, engine="exact").to_dict()
     assert result.to_dict()["serial_dependence"]["cut"]["direction"] == pytest.approx(
         alone["direction"], abs=1e-3
     )
@@ -299,7 +303,7 @@ def test_the_path_runs_from_the_cut_to_bayes_through_the_fit():
     result = cpc.two_sources(TRUSTED, SUSPECT, K, eta=0.37)
     path = result.path_table().set_index("rate")
     ends = result.summary().set_index("rate")
-    np.testing.assert_allclose(path.loc[[0, 0.37, 1]], ends, atol=1e-3)
+    pd.testing.assert_frame_equal(path.loc[[0, 0.37, 1]], ends, atol=1e-3, rtol=1e-7)
 
 
 def test_stand_ins_sum_a_smooth_function_as_the_sample_does():
@@ -307,7 +311,7 @@ def test_stand_ins_sum_a_smooth_function_as_the_sample_does():
     angles, counts = stand_ins(many)
     assert len(angles) <= 128
     assert counts.min() >= 0
-    assert np.log(1.2 - np.cos(angles)) @ counts == pytest.approx(
+    assert np.log(1.2 - np.cos(angles + many.centre)) @ counts == pytest.approx(
         np.log(1.2 - np.cos(many.angles)).sum(), rel=1e-6
     )
 
@@ -332,7 +336,7 @@ def test_log_integral_finds_peaks_far_narrower_than_its_nodes():
         ({"offset_kappa": -1}, "from 0 to"),
         ({"trusted": TRUSTED.take(np.arange(5))}, "too few trusted angles"),
         ({"suspect": np.ones(9)}, "suspect angles are identical"),
-        ({"suspect": np.append(np.ones(30), SUSPECT.angles), "beta": 2}, "improper"),
+        ({"suspect": np.append(np.ones(30), SUSPECT.angles), "beta": 2}, "no posterior"),
         ({"suspect": np.ones(1)}, "too few"),
         ({"suspect": replace(SUSPECT, convention=replace(DEGREES, axial=True))}, "axial"),
         ({"suspect": replace(SUSPECT, convention=Convention("hours", 24.0))}, "one unit"),

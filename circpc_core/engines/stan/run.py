@@ -24,6 +24,13 @@ _REMEDY = "Try again, or use the exact engine."
 
 @dataclass(frozen=True)
 class Sampling:
+    """Stan's settings: the `chains`, each one's `warmup` steps and `draws`, and a `timeout` in seconds.
+
+    >>> brief = cpc.Sampling(chains=2, warmup=300, draws=200)
+    >>> len(cpc.fit(cpc.load_example("ants"), sampling=brief).draws_table())
+    400
+    """
+
     chains: int = 4
     warmup: int = 1000
     draws: int = 1000

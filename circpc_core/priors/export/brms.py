@@ -21,6 +21,11 @@ real direction_lpdf(real b, real expected, real z) {
 
 
 def brms_code(prior: Prior, convention: Convention = DEGREES) -> str:
+    """R code that fits a brms model with this `prior`. `convention` is as for `stan_code`.
+
+    >>> "library(brms)" in cpc.brms_code(cpc.pc_prior())
+    True
+    """
     family = prior.family
     name, _, density = SPELLINGS[family.name]
     z = log_jacobian = f"log({name})"

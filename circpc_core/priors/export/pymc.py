@@ -111,6 +111,11 @@ def _term(component: Component, family: Family) -> str:
 
 
 def pymc_code(prior: Prior, convention: Convention = DEGREES) -> str:
+    """Python code for a PyMC model with this `prior`. `convention` is as for `stan_code`.
+
+    >>> "import pymc as pm" in cpc.pymc_code(cpc.pc_prior())
+    True
+    """
     name, of_z, _ = SPELLINGS[prior.family.name]
     of_z = of_z.replace("exp", "pt.exp").replace("inv_logit", "pt.sigmoid")
     terms = [_term(component, prior.family) for component in prior.components]

@@ -64,7 +64,11 @@ def prior_function(prior: Prior) -> str:
 
 
 def stan_code(prior: Prior, convention: Convention = DEGREES) -> str:
-    """A whole program. To use the prior in your own, take its functions and the line that calls them."""
+    """A whole Stan program with this `prior`. Its comments give angles in the unit of a sample's `convention`.
+
+    >>> "target += concentration_lpdf(z);" in cpc.stan_code(cpc.pc_prior())
+    True
+    """
     name, of_z, density = SPELLINGS[prior.family.name]
     lines = ["target += concentration_lpdf(z);"]
     if (expected := prior.direction).kappa:
