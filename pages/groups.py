@@ -12,13 +12,14 @@ from circpc_core.sections.groups import (
     roses_section,
 )
 from circpc_core.ui import analyses, model, state, widgets
+from circpc_core.ui.data.picker import offer_example, require_sample
 from circpc_core.ui.render import show
 
 ROSES_AT_ONCE = 12
 
 st.title("Do groups differ?")
-if widgets.require_sample("pigeons").groups is None:
-    widgets.offer_example("pigeons", "These data have no groups. Choose a group column on the Data page.")
+if require_sample("pigeons").groups is None:
+    offer_example("pigeons", "These data have no groups. Choose a group column on the Data page.")
 inputs = model.model_bar()
 if not inputs.model.by_group:
     st.caption("The other pages pool the groups. This one fits them apart.")

@@ -7,7 +7,7 @@ import streamlit as st
 from circpc_core.report.html import report_html
 from circpc_core.report.script import reproducing_script
 from circpc_core.ui import analyses, model, state, widgets
-from circpc_core.ui.prior.keeping import notes_and_saving
+from circpc_core.ui.prior.keeping import save_button
 
 EXTRAS = {
     "sensitivity": "Grid of priors",
@@ -24,8 +24,13 @@ st.markdown(
     "paragraph, and the script below."
 )
 left, right = st.columns(2, gap="large")
-with left:
-    notes_and_saving()
+# Outside a form, a click on the download would overtake the last edit of the notes.
+with left.form("report.notes", border=False):
+    st.session_state["report.typed"] = project.notes
+    st.text_area("Notes", key="report.typed")
+    st.form_submit_button(
+        "Add the notes", on_click=lambda: state.edit(notes=st.session_state["report.typed"])
+    )
 right.pills(
     "Also in the report",
     [
@@ -38,6 +43,9 @@ right.pills(
     help="Each as you left it on its own page.",
     **state.bound("reported", list(project.reported), lambda names: state.edit(reported=tuple(names))),
 )
+
+with right:
+    save_button()
 
 results: list[Any] = [analyses.fit(inputs)]
 results += [analyses.grid(inputs)] if "sensitivity" in project.reported else []

@@ -13,7 +13,8 @@ prior_grid(inputs)
 comparison = analyses.grid(inputs)
 analyses.note_done("sensitivity")
 fit = comparison.fits[0]
-show(analyses.section("grid", fit, lambda _: sensitivity_section(comparison), comparison), leads=True)
+section = analyses.section("grid", fit, lambda _: sensitivity_section(comparison), comparison)
+show(section, leads=True).caption("Prior 1 is yours.")
 
 plane, wanted = comparison.plane, st.session_state.get("plane.summary")
 summary = wanted if wanted in plane.values else next(iter(plane.values))

@@ -21,7 +21,7 @@ st.caption(
 )
 project = choose_sources()
 trusted, _ = analyses.pair(project)
-with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+with st.container(horizontal=True, gap="medium"):
     model.model_choice()
     model.level_choice()
     if project.two_sources.kind == "groups":

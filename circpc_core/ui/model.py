@@ -10,8 +10,9 @@ from circpc_core.model.model import MODELS, TITLES
 from circpc_core.priors.carrying import carry
 from circpc_core.priors.numbers import percent
 from circpc_core.project.data_file import MAIN
-from circpc_core.ui import state, widgets
+from circpc_core.ui import state
 from circpc_core.ui.data import source as files
+from circpc_core.ui.data.picker import require_sample, stop_for
 from circpc_core.ui.text import plain
 
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
@@ -110,17 +111,23 @@ def _describe(inputs: Inputs) -> str:
 
 def model_bar(example: str = "wind") -> Inputs:
     """The page stops here until there are data, and offers the `example`."""
-    sample, project = widgets.require_sample(example), state.project()
+    sample, project = require_sample(example), state.project()
     if project.elicitation.convention != sample.convention:
-        widgets.stop_for("prior", "Go to the Prior page")
+        stop_for("prior", "Go to the Prior page")
     described = st.empty()
-    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+    with st.container(horizontal=True, gap="medium"):
         model_choice()
         _engine_choice()
         level_choice()
         series_choice(sample)
         if sample.groups is not None:
-            st.toggle("Pool the groups", help="One fit to all the rows.", **state.choice("model", "pooled"))
+            st.segmented_control(
+                "Groups are",
+                [False, True],
+                required=True,
+                format_func=lambda pooled: "Pooled" if pooled else "Fitted apart",
+                **state.choice("model", "pooled"),
+            )
     if not project.model.loss.is_ordinary:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(f"A learning rate is applied: {project.model.loss}.", icon=":material/speed:")

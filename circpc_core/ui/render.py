@@ -53,12 +53,16 @@ def show(section: Section, leads: bool = False, title: str = "", key: str = "") 
     _figures_and_tables(section, key)
     if section.notes:
         st.caption(plain(" ".join(section.notes)))
+    # Cards are the body of their section, so they come before its downloads.
+    cards = [part for part in section.parts if part.outcome]
+    for card, place in zip(cards, _places(len(cards), 2, border=True), strict=True):
+        with place:
+            show(card, key=key)
     if section.downloads:
         with st.container(horizontal=True):
             for download in section.downloads:
                 widgets.download(*download)
-    are_cards = any(part.outcome for part in section.parts)
-    for part, place in zip(section.parts, _places(len(section.parts), 1 + are_cards, are_cards), strict=True):
-        with place:
+    for part in section.parts:
+        if not part.outcome:
             show(part, key=key)
     return finding

@@ -15,7 +15,7 @@ from circpc_core.errors import InputError
 from circpc_core.project.file import Project, load_project
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
-from circpc_core.ui.prior.link import LINKED
+from circpc_core.ui.prior.link import apply_link
 
 # Browsers give a tab five million characters, and base64 makes data a third larger.
 MOST_PACKED = 3 * 2**20
@@ -65,10 +65,8 @@ def _restore() -> None:
     if not kept or kept["session"] == copy.adopted:
         return
     try:
-        project = _unpacked(kept)
-        if st.session_state.get(LINKED):
-            project = replace(project, elicitation=state.project().elicitation)
-        files.use(project)
+        files.use(_unpacked(kept))
+        apply_link()
     except (InputError, ValueError, KeyError, zlib.error):
         state.tell("", "The analysis that this tab held cannot be read, so this is a new one.", "warning")
     copy.adopted, copy.is_sent = kept["session"], False

@@ -12,9 +12,9 @@ from circpc_core.generalised.two_sources import example, wording
 from circpc_core.generalised.two_sources.stages import METHODS, MOST_OFFSET_KAPPA
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.project.file import Project
-from circpc_core.ui import model, state, widgets
+from circpc_core.ui import model, state
 from circpc_core.ui.data import source as files
-from circpc_core.ui.data.picker import pick_further_file
+from circpc_core.ui.data.picker import offer_example, pick_further_file, require_sample
 from circpc_core.ui.learning_rate import target_choice
 from circpc_core.ui.text import plain
 
@@ -30,9 +30,7 @@ _ABOUT_METHODS = {
 
 def _two_groups(sample: Sample) -> None:
     if sample.groups is None or len(labels := list(sample.group_rows)) < 2:
-        widgets.offer_example(
-            "pigeons", "These data have no two groups. Choose a group column on the Data page."
-        )
+        offer_example("pigeons", "These data have no two groups. Choose a group column on the Data page.")
     st.caption(
         plain(f"{sample.provenance.source}, column {sample.provenance.column}: {words.contents(sample)}")
     )
@@ -59,7 +57,7 @@ def choose_sources() -> Project:
     if kind == "example":
         st.info(example.DESCRIPTION, icon=":material/science:")
     elif kind == "groups":
-        _two_groups(widgets.require_sample("pigeons"))
+        _two_groups(require_sample("pigeons"))
     else:
         ready = []
         for (role, label), column in zip(_ROLES.items(), st.columns(2, gap="large"), strict=True):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import pick, shows, upload
+from tests.browser.steps import click, go_to, pick, shows, upload
 
 MESSY = (
     "Wetterstation Süd, März\n\nOrt;Richtung (°);speed;\n"
@@ -63,7 +63,7 @@ def test_pasted_labels_stay_text_and_go_to_a_table(visit):
     page.get_by_role("textbox", name="Values").fill("**dir** <b>x</b>\n100\n=1+1\n120\n[a](b)\n110")
     page.get_by_role("button", name="Use these values").click()
     shows(page, "“**dir** <b>x</b>” has 2 labels")
-    shows(page, "the other pages use turtles.csv")
+    shows(page, "Go back to turtles.csv")
     editor = page.get_by_test_id("stForm").get_by_test_id("stDataFrame")
     editor.click(position={"x": editor.bounding_box()["width"] - 60, "y": 52})
     page.wait_for_timeout(300)
@@ -81,3 +81,22 @@ def test_pasted_labels_stay_text_and_go_to_a_table(visit):
     with page.expect_download() as saved:
         page.get_by_role("button", name="Download as CSV").last.click()
     assert ",=1+1" not in Path(saved.value.path()).read_text(encoding="utf-8")
+
+
+def test_no_page_serves_the_old_data_while_a_question_is_open(visit):
+    page = visit("/data")
+    click(page, "button", "Turtles")
+    upload(page, "new.csv", b"out_dir,back_dir\n100,200\n120,210\n110,230\n")
+    shows(page, "Go back to turtles.csv")
+    for name in ("Fit", "Report"):
+        go_to(page, name)
+        shows(page, "new.csv has an open question")
+        expect(page.get_by_text("turtles")).to_have_count(0)
+        expect(page.get_by_role("button", name="Download")).to_have_count(0)
+    page.reload()
+    go_to(page, "Answer it on the Data page")
+    click(page, "button", "back_dir")
+    upload(page, "other.csv", b"out_dir,back_dir\n1,2\n3,4\n")
+    click(page, "button", "Go back to new.csv")
+    go_to(page, "Fit")
+    shows(page, "new.csv, back_dir, 3 used")

@@ -2,8 +2,9 @@ import numpy as np
 from playwright.sync_api import expect
 
 import circpc_core as cpc
-from circpc_core.generalised.one_sample import wording
-from tests.browser.steps import go_to, row, shows, upload
+from circpc_core.analysis import words
+from circpc_core.sections.learning_rate import learning_rate_section
+from tests.browser.steps import click, downloaded, go_further, go_to, pick, row, shows, upload
 
 
 def with_wind(visit):
@@ -13,14 +14,39 @@ def with_wind(visit):
     return page
 
 
-def test_a_learned_rate_reaches_the_fit_page(visit):
+def test_a_model_and_a_learned_rate_hold_on_every_page_until_a_new_file(visit):
     page, result = with_wind(visit), cpc.learn_rate(cpc.load_example("wind"))
-    shows(page, wording.method(result))
-    expect(row(page, "Estimate")).to_contain_text(wording.estimators_table(result).iloc[0, 1])
+    shows(page, result.method)
+    expect(row(page, "Estimate")).to_contain_text(learning_rate_section(result).tables[0].iloc[0, 1])
     page.get_by_role("button", name="Use the calibrated rate").click()
-    shows(page, "Fit, Checks and Report now use")
+    applied = f"A learning rate is applied: η = {result.eta:.3g}"
+    shows(page, applied)
+    pick(page, "Model", "wrapped Cauchy")
+    go_to(page, "Data")
+    page.get_by_text("Values and codes").click()
+    pick(page, "Dial", "Compass: north up, clockwise")
+    go_to(page, "Prior")
+    shows(page, "The other pages fit the wrapped Cauchy")
+    fit = cpc.fit(cpc.load_example("wind"), cpc.pc_prior("wrapped-cauchy"), "exact", eta=result.eta)
     go_to(page, "Fit")
-    shows(page, f"learning rate η = {result.eta:.3g}")
+    shows(page, fit.explain())
+    go_to(page, "Sensitivity")
+    expect(row(page, "P(ψ > 0.5) = 0.5")).to_contain_text(
+        words.with_interval(fit.direction, fit.sample.convention)
+    )
+    go_to(page, "Report")
+    report = downloaded(page, "Download the report").read_text("utf-8")
+    assert all(
+        text in report for text in (fit.explain(), "Beside ordinary Bayes", "Sensitivity to the prior")
+    )
+    go_further(page, "Two sources")
+    click(page, "radio", "Simulated example")
+    shows(page, "cannot use the applied learning rate")
+    go_to(page, "Data")
+    pick(page, "Or pick an example", "Ants")
+    go_to(page, "Fit")
+    shows(page, "Concentration ρ")
+    expect(page.get_by_text("A learning rate is applied")).to_have_count(0)
 
 
 def test_a_second_file_shows_which_angles_are_discounted(visit):

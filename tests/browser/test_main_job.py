@@ -8,7 +8,14 @@ from pytest import approx
 import circpc_core as cpc
 from benchmarks.browser import served_app, settle
 from circpc_core.data.examples import EXAMPLES
-from tests.browser.steps import downloaded, go_to, pick, row, shows, upload
+from circpc_core.project.data_file import DataFile
+from circpc_core.project.file import Project
+from circpc_core.project.grid import Grid, Row
+from tests.browser.steps import click, downloaded, edit_grid, go_to, open_project, pick, row, shows, upload
+
+
+def card(page, title):
+    return page.get_by_test_id("stColumn").filter(has=page.get_by_role("heading", name=title)).first
 
 
 def test_from_a_slider_and_a_file_to_stan_tables_and_checks(visit):
@@ -26,16 +33,17 @@ def test_from_a_slider_and_a_file_to_stan_tables_and_checks(visit):
     shows(page, "Stan's diagnostics")
     shows(page, "point mass base, P(ψ > 0.5) = 0.55")
     exact = cpc.fit(cpc.load_example("wind"), cpc.pc_prior(base="point-mass", alpha=0.55), "exact")
-    widened, independent, stan = (
+    widened, stan, independent = (
         float(cell.split()[0])
         for cell in row(page, "Concentration κ").get_by_role("cell").all_inner_texts()[1:]
     )
-    assert [independent, stan] == approx([exact.posterior.concentration.mean] * 2, abs=0.02)
-    assert widened == approx(cpc.allow_for_dependence(exact).leading.posterior.concentration.mean, abs=0.01)
+    assert [widened, stan] == approx([exact.concentration.mean] * 2, abs=0.02)
+    assert independent == approx(exact.independent().concentration.mean, abs=0.01)
     shows(page, "0 of 4,000")
     draws = pd.read_csv(downloaded(page, "Stan draws"))
     assert (len(draws), draws.concentration.mean()) == (4000, approx(stan, abs=0.006))
 
+    click(page, "radio", "Independent")
     go_to(page, "Sensitivity")
     shows(page, "too small to matter")
     expect(page.get_by_role("row").filter(has_text="P(spread >")).to_have_count(6)
@@ -46,26 +54,39 @@ def test_from_a_slider_and_a_file_to_stan_tables_and_checks(visit):
     assert scores.pareto_k_bad.tolist() == [0] * 7
 
     go_to(page, "Checks")
-    for name, outcome in (("resultant", "Passes"), ("second_moment", "Fails"), ("skewness", "Fails")):
-        expect(page.locator(f".st-key-check_{name}")).to_contain_text(outcome)
+    for name, outcome in (
+        ("Mean resultant", "Passes"),
+        ("Second trigonometric", "Fails"),
+        ("Skewness", "Fails"),
+    ):
+        expect(card(page, name)).to_contain_text(outcome)
     page.get_by_role("button", name="Fit the wrapped Cauchy").click()
-    expect(page.locator(".st-key-check_second_moment")).to_contain_text("Passes")
+    expect(card(page, "Second trigonometric moment")).to_contain_text("Passes")
 
 
-def test_edits_to_the_grid_of_priors_survive_a_visit_to_another_page(visit):
-    page = visit("/sensitivity")
-    page.get_by_role("button", name="Try an example").click()
-    shows(page, "hardly matters")
-    page.get_by_text("Edit the priors").click()
-    page.wait_for_timeout(1000)
-    box = page.get_by_test_id("stDataFrame").bounding_box()
-    page.mouse.dblclick(box["x"] + 0.65 * box["width"], box["y"] + 52, delay=100)
-    page.locator("#portal textarea").fill("pi/3")
-    page.keyboard.press("Enter")
-    shows(page, "P(spread > π/3)")
-    go_to(page, "Checks")
+def test_a_row_of_the_grid_is_in_the_unit_of_axial_data_and_is_kept(visit):
+    page, feldspar = visit("/"), EXAMPLES["feldspar"]
+    file = DataFile(feldspar.file_name, feldspar.content(), feldspar.options)
+    grid = Grid({"von-mises": (Row("point-mass", "circular-sd", 35, 0.5),)})
+    open_project(page, Project(files={"main": file}, grid=grid))
     go_to(page, "Sensitivity")
-    shows(page, "P(spread > π/3)")
+    shows(page, "P(SD > 35°) = 0.5")
+    page.get_by_text("Edit the priors").click()
+    edit_grid(page, "U", "wide")
+    shows(page, "Row 1 is left out")
+    shows(page, "There is only one prior")
+    edit_grid(page, "U", "20")
+    shows(page, "P(SD > 20°) = 0.5")
+    edit_grid(page, "α", "0.1")
+    shows(page, "P(SD > 20°) = 0.1")
+    go_to(page, "Checks")
+    page.reload()
+    go_to(page, "Sensitivity")
+    shows(page, "P(SD > 20°) = 0.1")
+    # An SD of 20° among axes is one of 40° among the doubled angles.
+    doubled = cpc.pc_prior(base="point-mass", scale="circular-sd", u=40, alpha=0.1)
+    expected = cpc.fit(cpc.load_example("feldspar").angles, doubled, "exact").concentration.mean
+    assert pd.read_csv(downloaded(page, "Posteriors")).concentration_mean[1] == approx(expected, rel=2e-3)
 
 
 def test_a_newcomer_reaches_a_fitted_example_in_two_clicks(visit):

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.steps import downloaded, go_to, pick, row, shows, upload
+from tests.browser.steps import click, downloaded, go_to, pick, row, shows, upload
 
 TRICK = "<img src=x onerror=alert(1)> **b** $x$"
 
@@ -25,11 +25,16 @@ def test_the_turtles_go_from_a_failed_check_to_two_modes_and_a_report(visit, bro
     expect(row(page, "Mode 1: μ")).to_contain_text("6")
     shows(page, "The second holds about 20%")
 
+    go_to(page, "Sensitivity")
+    shows(page, "Posterior mean of κ, mode 1")
     go_to(page, "Report")
+    page.get_by_label("Notes").fill("Released at dawn")
+    click(page, "button", "Add the notes")
     saved = tmp_path / "report.html"
     saved.write_bytes(downloaded(page, "Download the report").read_bytes())
     report = browser.new_context(offline=True).new_page()
     report.goto(saved.as_uri())
+    expect(report.get_by_text("Released at dawn").first).to_be_visible()
     expect(row(report, "best")).to_contain_text("two opposed modes")
     expect(report.locator(".js-plotly-plot")).to_have_count(report.locator("figure").count())
     assert b"<svg" in downloaded(report, "SVG").read_bytes()[:200]
@@ -48,13 +53,14 @@ def test_group_labels_stay_text_and_figures_download(visit):
     shows(page, "10 used")
     pick(page, "Group", "species")
     go_to(page, "Fit")
-    go_to(page, "Fit them apart")
+    go_to(page, "Do the groups differ?")
     shows(page, "Overlap")
     expect(row(page, "onerror")).to_contain_text(TRICK)
     expect(page.locator("img[src=x]")).to_have_count(0)
     assert "\n'=1+1," in downloaded(page, "Groups (CSV)").read_text()
 
     go_to(page, "Fit")
+    click(page, "radio", "Pooled")
     page.get_by_role("radio", name="SVG").click()
     shows(page, "Stan's diagnostics")
     page.locator(".js-plotly-plot").first.hover()

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import circpc_core as cpc
 from benchmarks.browser import settle
-from tests.browser.steps import go_to, shows, upload
+from tests.browser.steps import click, go_to, shows, upload
 
 FIXTURES = Path(__file__).parents[1] / "project/fixtures"
 
@@ -25,11 +25,6 @@ def type_into(page, label, text):
     box = page.get_by_label(label, exact=True)
     box.fill(text)
     box.press("Enter")
-    settle(page)
-
-
-def click(page, role, name):
-    page.get_by_role(role, name=name).click()
     settle(page)
 
 

@@ -4,6 +4,8 @@ from playwright.sync_api import expect
 import circpc_core as cpc
 from benchmarks.browser import settle
 from circpc_core.generalised.two_sources import wording
+from circpc_core.sections.two_sources import two_sources_section
+from tests.browser.steps import click, downloaded, go_further, go_to, shows
 
 
 def csv(name, header, *columns):
@@ -24,7 +26,7 @@ def test_the_example_s_slider_redraws_while_it_is_dragged(visit):
     expect(page.get_by_text("Simulated, not measured")).to_be_visible()
     kappa = cpc.DirectionPrior.within(0, np.radians(10)).kappa
     result = cpc.two_sources(*cpc.simulated_vanes(), kappa)
-    cut, _, bayes = wording.table(result).to_numpy()
+    cut, _, bayes = two_sources_section(result).tables[0].to_numpy()
     position, readout = (
         page.locator(".slider-group > text.slider-label"),
         page.locator(".annotation-text").first,
@@ -53,9 +55,10 @@ def test_the_example_s_slider_redraws_while_it_is_dragged(visit):
     expect(page.get_by_text("b = 1/β (below 1")).to_be_visible()
 
 
-def test_two_files_too_few_to_split_then_a_fixed_rate(visit):
-    page = visit("/two-sources")
-    page.get_by_role("radio", name="Two files").click()
+def test_two_files_take_nothing_from_axial_data_and_reach_the_report(visit):
+    page = visit("/data")
+    click(page, "button", "Feldspar laths")
+    go_further(page, "Two sources")
     files = (
         csv("<b>few.csv", "direction", degrees(355, 9, 5, 1)),
         csv("cheap.csv", "direction", degrees(15, 9, 50, 2)),
@@ -67,18 +70,24 @@ def test_two_files_too_few_to_split_then_a_fixed_rate(visit):
     expect(page.get_by_text("too few trusted angles to split")).to_be_visible()
     page.get_by_text("Fix η yourself").click()
     kappa = cpc.DirectionPrior.within(0, np.radians(30)).kappa
-    expected = wording.table(cpc.two_sources(*(cpc.read(f["buffer"]) for f in files), kappa, eta=0.5)).iloc[1]
+    result = cpc.two_sources(*(cpc.read(f["buffer"]) for f in files), kappa, eta=0.5)
+    expected = two_sources_section(result).tables[0].iloc[1]
     expect(row(page, "η = 0.5").get_by_role("cell")).to_have_text(list(expected))
+    assert min(shared := result.to_dict()["direction"]["mean"], 360 - shared) < 20
+    page.reload()
+    expect(row(page, "η = 0.5").get_by_role("cell")).to_have_text(list(expected))
+    go_to(page, "Report")
+    shows(page, "cpc.two_sources(")
+    assert expected.iloc[2] in downloaded(page, "Download the report").read_text("utf-8")
 
 
 def test_two_groups_of_the_current_data(visit):
     page = visit("/data")
     page.get_by_role("button", name="Homing pigeons").click()
     settle(page)
-    page.get_by_text("Go further").first.click()
-    page.get_by_role("menuitem", name="Two sources").click()
+    go_further(page, "Two sources")
     expect(row(page, "Cut: trusted only")).to_be_visible()
-    controls = cpc.fit_groups(cpc.load_example("pigeons"), engine="exact").fits["c"].to_dict()["direction"]
+    controls = cpc.fit_groups(cpc.load_example("pigeons"), engine="exact").groups["c"].to_dict()["direction"]
     expect(row(page, "Cut: trusted only")).to_contain_text(
         f"{controls['lower']:.0f}° to {controls['upper']:.0f}°"
     )

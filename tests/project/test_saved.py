@@ -1,4 +1,4 @@
-"""Links and project files. The fixtures are what version 1 saved: never regenerate them."""
+"""Links and project files. The fixtures are what each version saved: never regenerate them."""
 
 import json
 import math
@@ -11,8 +11,11 @@ import pytest
 import circpc_core as cpc
 from circpc_core.angles import DEGREES, RADIANS, Convention, unit_convention
 from circpc_core.project import edits
+from circpc_core.project.choices import ModelChoices
+from circpc_core.project.data_file import DataFile
 from circpc_core.project.elicitation import Elicitation, Expectation, Expert, Judgement
 from circpc_core.project.file import Project
+from circpc_core.project.grid import Grid, Row
 from circpc_core.project.link import from_link, to_link
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -32,6 +35,76 @@ def test_version_1_opens_whole():
     assert [member.rate for member in prior.members] == pytest.approx([math.log(2) * 2**0.5, 0.36746299])
     assert (prior.direction.mean, prior.direction.arc()) == pytest.approx((math.pi / 2, math.pi / 3))
     assert (project.notes, sample.n, sample.convention.unit) == ("Asked before the survey.", 4, "hours")
+    _, model, settings = project.inputs()
+    assert (model.prior, model.loss.is_ordinary, settings.engine, project.engine) == (
+        prior,
+        True,
+        "exact",
+        None,
+    )
+    assert (project.has_grid, project.rate_keywords()) == (False, {})
+    with pytest.raises(cpc.InputError, match="no trusted source"):
+        project.sources()
+
+
+def test_version_2_opens_whole():
+    project = cpc.load_project(FIXTURES / "version-2.json")
+    sample, model, settings = inputs = project.inputs()
+    assert (sample.n, sample.series, list(sample.group_rows)) == (16, "none", ["a", "b"])
+    assert (model.name, model.loss.eta, model.loss.beta, model.by_group) == (
+        "wrapped-cauchy",
+        0.5,
+        1.25,
+        False,
+    )
+    assert (project.engine, settings.seed, settings.level) == ("exact", 7, 0.95)
+    (own, *rows), faults = project.grid_priors(inputs)
+    assert own == model.prior
+    assert [prior.label for prior in rows] == [
+        "uniform base, P(SD > 2 h) = 0.1",
+        "uniform base, P(ψ > 0.6) = 0.25",
+    ]
+    assert faults == ["Row 3 is left out. Fill in all four cells."]
+    rate = project.rate_keywords()
+    assert rate.pop("held_out").provenance.source == "later.csv"
+    assert rate == {"loss": "beta", "share": 0.25, "target": "pooled", "hyperprior": "exponential"}
+    assert [source.n for source in project.sources()] == [5, 6]
+    assert project.two_sources_keywords() == {
+        "offset_kappa": 50,
+        "method": "gamma",
+        "gamma": 0.5,
+        "target": "product",
+    }
+    assert cpc.load_project(project.to_json().encode()) == project
+
+
+def test_a_given_prior_names_the_family_and_a_mixture_goes_to_stan():
+    project, pigeons = Project(model=ModelChoices("opposed")), cpc.load_example("pigeons")
+    _, model, settings = project.inputs(pigeons, cpc.pc_prior(u=0.7))
+    assert (model.name, model.by_group, settings.engine) == ("opposed", True, "stan")
+    _, model, settings = project.inputs(pigeons, cpc.pc_prior("cardioid"))
+    assert (model.name, settings.engine) == ("cardioid", "exact")
+
+
+@pytest.mark.parametrize(
+    ("example", "typed", "degrees"), [("feldspar", "20", 40), ("icu", "2 h", 30), ("wind", "pi/4", 45)]
+)
+def test_a_row_of_the_grid_is_typed_in_the_datas_unit(example, typed, degrees):
+    sample = cpc.load_example(example)
+    row = Row("uniform", "circular-sd", typed, 0.2).typed(sample.convention)
+    project = Project(grid=Grid({"von-mises": (row,)}))
+    (_, prior), _ = project.grid_priors(project.inputs(sample))
+    assert prior.rate == pytest.approx(cpc.pc_prior(scale="circular-sd", u=degrees, alpha=0.2).rate)
+    assert row.shown(sample.convention).typed(sample.convention).u == pytest.approx(row.u)
+
+
+def test_only_a_new_file_resets_the_rate():
+    project = cpc.load_project(FIXTURES / "version-2.json")
+    turned = replace(project.file(), reading=replace(project.reading, dial="compass"))
+    assert edits.with_file(project, "main", turned).model == project.model
+    fresh = edits.with_new_file(project, "main", DataFile("new.csv", b"1"))
+    assert (fresh.model, fresh.grid) == (ModelChoices("wrapped-cauchy"), project.grid)
+    assert set(fresh.files) == {"main", "trusted", "suspect"}
 
 
 @pytest.mark.parametrize(
@@ -52,7 +125,7 @@ def test_version_1_opens_whole():
 )
 def test_round_trips(said):
     assert from_link(to_link(said) | {"a-page's-own": "1"}) == said
-    project = Project(said, "Notes\nκ", data_name="a.xlsx", data=bytes(range(256)))
+    project = Project(said, {"main": DataFile("a.xlsx", bytes(range(256)))}, notes="Notes\nκ")
     assert cpc.load_project(project.to_json().encode()) == project
 
 
@@ -83,12 +156,18 @@ def test_bad_link_says_what_is_wrong(link, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "Upgrade"),
+        ({"version": 3}, "Upgrade"),
         ({"format": "other"}, "not a circpc project"),
         ({"prior": {"judgement": {"alpha": "high"}}}, "prior.judgement.alpha"),
         ({"prior": {"bse": "uniform"}}, "not a known field"),
         ({"reading": {"unit": "furlongs"}}, "Unknown unit"),
         ({"data_base64": "???"}, "damaged"),
+        ({"model": {"name": "normal"}}, "Unknown model"),
+        ({"model": {"eta": 0}}, "above 0"),
+        ({"settings": {"level": 95}}, "0.95"),
+        ({"learning_rate": {"share": 2}}, "share"),
+        ({"two_sources": {"rate": 2}}, "from 0 to 1"),
+        ({"files": {"spare": {}}}, "Unknown role"),
     ],
 )
 def test_bad_file_says_what_is_wrong(change, cause):

@@ -1,18 +1,17 @@
 """Several visitors on one server: what they share, what they do not, and what is left when they go."""
 
 import asyncio
-import time
+import signal
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 
-import psutil
 import pytest
 
-from benchmarks.browser import served_app
 from benchmarks.classroom import holds_uploads, together
 from benchmarks.data import csv_file
 from benchmarks.visitor import visiting
 from circpc_core.ui.server.jobs import STAN_WORKERS
+from tests.server.processes import chains, eventually, pause_chains, served
 
 
 @pytest.fixture(scope="module")
@@ -22,32 +21,14 @@ def temporary(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def server(temporary):
-    before = set(psutil.Process().children())
-    with served_app(TMPDIR=str(temporary), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="4") as url:
-        (process,) = set(psutil.Process().children()) - before
-        yield url, process
+    with served(TMPDIR=str(temporary), STREAMLIT_SERVER_DISCONNECTED_SESSION_TTL="4") as found:
+        yield found
 
 
 def run(visit):
     # The browser tests leave an event loop running in this thread.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(asyncio.run, visit).result()
-
-
-def chains(process):
-    def is_chain(child):
-        with suppress(psutil.Error):
-            return "method=sample" in child.cmdline()
-
-    return list(filter(is_chain, process.children()))
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
-    return found
 
 
 async def start_a_mixture(visitor):
@@ -90,11 +71,8 @@ def test_jobs_queue_in_order_and_stop_with_their_visitors(server, temporary):
                 await present.enter_async_context(visiting(url, "data")) for _ in range(STAN_WORKERS + 2)
             ]
             await start_a_mixture(visitors[0])
-            # Paused chains stand for a fit that would run for a long time.
             for visitor in visitors[1:-1]:
-                paused = eventually(lambda: chains(process))
-                for chain in paused:
-                    chain.suspend()
+                pause_chains(process)
                 await start_a_mixture(visitor)
             assert f"with {STAN_WORKERS} ahead" in visitors[-2].elements("progress")[0].text
             await visitors[-1].open("two-sources")
@@ -104,3 +82,19 @@ def test_jobs_queue_in_order_and_stop_with_their_visitors(server, temporary):
 
     run(visit())
     eventually(lambda: not chains(process) and not list(temporary.glob("circpc-*")))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP])
+def test_a_server_that_is_told_to_end_stops_its_chains(ending, tmp_path):
+    with served(TMPDIR=str(tmp_path)) as (url, process):
+
+        async def visit():
+            async with visiting(url, "data") as visitor:
+                await start_a_mixture(visitor)
+                paused = pause_chains(process)
+                process.send_signal(ending)
+                return paused
+
+        paused = run(visit())
+        eventually(lambda: not any(chain.is_running() for chain in paused))
+        eventually(lambda: not list(tmp_path.glob("circpc-*")))

@@ -1,12 +1,13 @@
 """The one way in for a file of any role. The main data can also be an example, or pasted."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
 from circpc_core.analysis import words
 from circpc_core.data.examples import EXAMPLES
 from circpc_core.data.reader import PASTED
+from circpc_core.data.sample import Sample
 from circpc_core.data.tables.table import MAX_BYTES, MAX_ROWS
 from circpc_core.project.data_file import MAIN, DataFile
 from circpc_core.ui import state
@@ -86,6 +87,33 @@ def pick_further_file(role: str, label: str) -> bool:
     with st.expander("How it is read", expanded=sample is None):
         all_choices(source)
     return sample is not None
+
+
+def stop_for(page: str, label: str) -> NoReturn:
+    st.page_link(f"pages/{page}.py", label=label, icon=":material/arrow_back:")
+    raise state.Halt
+
+
+def offer_example(name: str, reason: str) -> NoReturn:
+    """Stop the page, offering an example that suits it."""
+    st.info(plain(reason), icon=":material/info:")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        label = f"Try an example: {EXAMPLES[name].title}"
+        st.button(label, type="primary", on_click=files.use_example, args=(name,))
+        st.page_link("pages/data.py", label="Load your own data", icon=":material/upload_file:")
+    raise state.Halt
+
+
+def require_sample(example: str = "wind") -> Sample:
+    if (source := files.draft()) is None:
+        offer_example(example, files.awaited() or "There are no data yet.")
+    if source.sample is None:
+        st.warning(
+            plain(f"{source.name} has an open question, so it cannot be used yet."),
+            icon=":material/help:",
+        )
+        stop_for("data", "Answer it on the Data page")
+    return source.sample
 
 
 def example_gallery() -> None:

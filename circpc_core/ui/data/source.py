@@ -149,5 +149,8 @@ def change(role: str, **choices: Any) -> None:
 
 def go_back(role: str) -> None:
     """To the file and the choices from before the open question, with any rate that was applied to them."""
+    project = state.project()
     if earlier := state.session().settled.get(role):
-        use(replace(earlier, elicitation=state.project().elicitation, notes=state.project().notes))
+        files = earlier.files | project.files | {role: earlier.file(role)}
+        kept = replace(earlier, elicitation=project.elicitation, notes=project.notes)
+        use(replace(kept if role == MAIN else project, files=files))

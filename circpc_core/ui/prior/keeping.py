@@ -88,12 +88,7 @@ def _save() -> None:
     download("Download", "circpc-project.json", project.to_json, primary=True)
 
 
-def notes_and_saving() -> None:
-    st.text_area(
-        "Notes",
-        placeholder="Who was asked, and why they believe it",
-        **state.bound("notes", state.project().notes, lambda notes: state.edit(notes=notes)),
-    )
+def save_button() -> None:
     if st.button("Save project…", icon=":material/save:"):
         _save()
 
@@ -102,7 +97,9 @@ def keeping() -> None:
     left, right = st.columns(2, gap="large")
     with left:
         st.markdown("**Save a project:** the whole analysis, with or without the data")
-        notes_and_saving()
+        notes = state.bound("notes", state.project().notes, lambda new: state.edit(notes=new))
+        st.text_area("Notes", placeholder="Who was asked, and why they believe it", **notes)
+        save_button()
         with st.popover("Start again", icon=":material/restart_alt:", type="tertiary"):
             st.button("Forget the prior, the data and every choice", on_click=files.use, args=(Project(),))
     with right:

@@ -12,8 +12,8 @@ from circpc_core.ui import state
 from circpc_core.ui.data import source as files
 from circpc_core.ui.prior.session import elicitation, use_elicitation
 
-# Whether this session began with a prior from a link.
-LINKED = "prior.linked"
+# The prior of the link that opened this session, or None, and what was wrong with that link.
+_LINKED = "prior.linked"
 
 
 def link_parameters() -> dict[str, str]:
@@ -34,19 +34,23 @@ def _follow_the_data() -> None:
         state.tell("", f"Your prior {problem}. Restate it on the Prior page. {error}", "warning")
 
 
+def apply_link() -> None:
+    said, fault = st.session_state[_LINKED]
+    state.tell("", fault, "error")
+    if said:
+        use_elicitation(said)
+
+
 def follow_link() -> None:
     """Call before any page runs. A link is read once, when it opens; after that the address follows the prior."""
     address = st.query_params.to_dict()
     held = {key: value for key, value in address.items() if key in LINK_KEYS}
-    if LINKED not in st.session_state:
-        st.session_state[LINKED] = False
+    if _LINKED not in st.session_state:
         try:
-            if held:
-                use_elicitation(from_link(held))
-                st.session_state[LINKED] = True
+            st.session_state[_LINKED] = (from_link(held) if held else None), ""
         except InputError as error:
-            state.tell("", f"{error} It is ignored.", "error")
-            return
+            st.session_state[_LINKED] = None, f"{error} It is ignored."
+        apply_link()
     _follow_the_data()
     if (wanted := link_parameters()) != held:
         others = {key: st.query_params.get_all(key) for key in address if key not in LINK_KEYS}
