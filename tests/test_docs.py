@@ -71,4 +71,4 @@ def test_the_python_examples_run(page):
     names = {"cpc": cpc}
     exec("\n".join(blocks(page, "python")), names)
     if "fit" in names:
-        assert names["fit"].posterior.concentration.mean == pytest.approx(1.77, abs=0.02)
+        assert names["fit"].concentration.mean == pytest.approx(1.77, abs=0.02)

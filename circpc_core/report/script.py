@@ -63,7 +63,7 @@ class Script:
     def __init__(self, results: Sequence[Any], notes: str = "") -> None:
         self.source, self.uses_stan = "", False
         self._lines, self._values = ["import circpc_core as cpc", ""], dict[str, str]()
-        names = []
+        names: list[str] = []
         for result in results:
             name, expression = self._making(result)
             names.append(f"{name}_{len(names) + 1}" if name in names else name)
