@@ -71,7 +71,9 @@ class Inputs(NamedTuple):
 
     @property
     def quickest(self) -> "Inputs":
-        return self.changed(engine="exact").changed()
+        return self._replace(
+            settings=replace(self.settings, engine="exact" if supports(self.model) else "stan")
+        )
 
     @property
     def loss(self) -> Loss:

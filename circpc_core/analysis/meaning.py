@@ -14,8 +14,10 @@ from circpc_core.analysis.words import (
 from circpc_core.angles import TAU
 from circpc_core.engines.posterior import Posterior
 from circpc_core.model.shapes import CONCENTRATION, DIRECTION, MIXTURES, ONE_MODE, UNIFORM
+from circpc_core.priors.implications import shown_value
 from circpc_core.priors.numbers import percent
 from circpc_core.priors.pc import PCPrior
+from circpc_core.priors.scales import Arc
 
 
 def direction_verdict(posterior: Posterior) -> str:
@@ -56,7 +58,7 @@ def _one_mode(posterior: Posterior, level: float) -> list[str]:
     mean, median, interval = interval_text(given)
     # A long tail drags the mean away from anything typical.
     typical = mean if abs(given.mean - given.q50) < 0.1 * (given.q95 - given.q05) else median
-    share = float(family.central_arc(0.9, posterior.z.ppf(0.5)))
+    share = math.radians(shown_value(Arc(0.9), family, family.coordinate(given.q50)))
     reach = f", so nine in ten observations fall within {convention.format_width(share / 2)} of it"
     return [
         *sentences,

@@ -200,9 +200,11 @@ class Sample:
 
     def as_series(self, series: str | None) -> "Sample":
         """The same rows under another word on their order. What was worked out from the angles is kept."""
+        if series == self.series:
+            return self
         other = replace(self, series=series)
         vars(other).update({k: v for k, v in vars(self).items() if k not in ("series", "effective_rate")})
-        return self if series == self.series else other
+        return other
 
     def joined(self, *others: "Sample") -> "Sample":
         """These rows and then the others', at the resolution of the largest part and in no groups."""

@@ -6,7 +6,7 @@ circular uniform, it is a mass there. Otherwise the exponential is truncated and
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -85,13 +85,13 @@ class PCPrior(Prior):
     def continuous_mass(self) -> float:
         return -math.expm1(log_boundary_mass(self.base, self.rate)) if self.keeps_boundary else 1.0
 
-    @property
+    @cached_property
     def achieved_alpha(self) -> float | None:
         """The probability that this prior really gives to the stated event."""
         said = self.statement
         return None if said is None else self.chance_of(said)
 
-    @property
+    @cached_property
     def tail_decay(self) -> float:
         if math.isinf(self.base.largest):
             return 0.0
@@ -112,7 +112,9 @@ class PCPrior(Prior):
         return pc_quantile(self.base, self.rate, (q - self.boundary_mass) / self.continuous_mass)
 
     def written_in(self, convention: Convention) -> Self:
-        return replace(self, statement=self.statement and replace(self.statement, convention=convention))
+        said = self.statement
+        is_same = said is None or said.convention == convention
+        return self if is_same else replace(self, statement=said and replace(said, convention=convention))
 
     def to_dict(self) -> dict[str, Any]:
         said = self.statement

@@ -38,7 +38,7 @@ def test_a_loss_keeps_the_widening(wind, loss):
     widened, generalised = (cpc.fit(wind, engine="exact", **own) for own in ({}, loss))
     assert np.degrees(widened.direction.width) == approx(14.8, abs=0.05)
     assert generalised.direction.width == approx(widened.direction.width, rel=1e-4)
-    assert np.degrees(generalised.refit(series="none").direction.width) == approx(10.0, abs=0.05)
+    assert np.degrees(generalised.refit(series="none").direction.width) == approx(10.01 / 0.99**0.5, abs=0.01)
     assert generalised.refit(eta=0.2).direction.width > 1.4 * widened.direction.width
 
 

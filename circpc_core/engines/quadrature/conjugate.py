@@ -16,7 +16,7 @@ from circpc_core.engines.survey import Z_LOWEST, LogWeights
 from circpc_core.families import VON_MISES
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.special.bessel import log_i0e, log_shortfall_and_slope
-from circpc_core.special.chebyshev import Curve, Mesh
+from circpc_core.special.chebyshev import Mesh
 
 _LADDER = np.arange(Z_LOWEST, VON_MISES.z_limit + 1, 2.0)
 _NEAR_GUESS = 1.5 * np.sinh(np.linspace(-3, 3, 61)) / math.sinh(3)
@@ -97,13 +97,13 @@ class ConjugateSurface(Surface):
             kappa**2 * slope * (1 - gap) ** 2 + kappa**2 * ratio / concentration * (gap * (2 - gap)),
         )
 
-    def direction(self, weights: Floats) -> Curve:
-        used = weights > 1e-15
-        weights = weights[used]
+    def directions(self, weights: Floats) -> tuple[Mesh, Floats]:
+        used = weights.max(0) > 1e-15
+        weights = weights[:, used]
         means, concentrations = self._given(self.mesh.nodes[used, None])
         heights = weights / i0e(concentrations[:, 0])
-        centre = circular_mean(means[:, 0], weights)
-        spread = math.exp(-float(weights @ np.log(concentrations[:, 0])) / 2)
+        spreads = np.exp(-weights @ np.log(concentrations[:, 0]) / 2)
+        centre, spread = circular_mean(means[:, 0], weights[spreads.argmin()]), float(spreads.min())
         # Rings out from the centre, as far as the least concentrated node reaches.
         reach = min(math.pi, 10 / math.sqrt(concentrations.min()) + float(np.abs(wrap(means - centre)).max()))
         rings = np.geomspace(min(7 * spread, reach), reach, 2 + int(math.log(1 + reach / (7 * spread), 4)))
@@ -114,7 +114,7 @@ class ConjugateSurface(Surface):
             density = heights @ np.exp(-concentrations * versine(mesh.nodes - means)) / TAU
             coarse = mesh.unresolved(density, 1e-8)
             if not coarse.any() or len(coarse) > 400:
-                return Curve(mesh, density)
+                return mesh, density
             mesh = mesh.halve(coarse)
 
     def draw_directions(self, z: Floats, rng: np.random.Generator) -> Floats:

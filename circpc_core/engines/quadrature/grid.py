@@ -116,8 +116,8 @@ class GridSurface(Surface):
         log_p = self.likelihood.log_density(offsets - self.mu_mesh.nodes[columns], self.mesh.nodes[rows])
         return log_sum_exp(log_p + np.log(repeats / len(_EVEN_LEVELS))[:, None], 0)
 
-    def direction(self, weights: Floats) -> Curve:
-        return Curve(self.mu_mesh, weights @ np.exp(self._log_given))
+    def directions(self, weights: Floats) -> tuple[Mesh, Floats]:
+        return self.mu_mesh, weights @ np.exp(self._log_given)
 
     def draw_directions(self, z: Floats, rng: np.random.Generator) -> Floats:
         # Between two nodes, the posterior of μ is taken as a linear blend of theirs.

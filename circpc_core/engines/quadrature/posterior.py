@@ -70,7 +70,8 @@ class ExactPosterior(Posterior):
 
     @cached_property
     def mu(self) -> Curve:
-        return self.quadrature.surface.direction(self.z.weights)
+        mesh, densities = self.quadrature.directions
+        return Curve(mesh, densities[self._index])
 
     def marginal(self, parameter: Parameter) -> Marginal:
         return self.mu if parameter.kind == ANGLE else self.z

@@ -21,6 +21,7 @@ from circpc_core.engines.search import relative
 from circpc_core.engines.survey import Z_LOWEST
 from circpc_core.errors import InputError
 from circpc_core.priors.prior import Prior
+from circpc_core.special.chebyshev import Mesh
 from circpc_core.special.condense import tabulate
 from circpc_core.special.sums import log_sum_exp
 
@@ -105,6 +106,10 @@ class Quadrature:
         log_masses = measure.with_ends(log_densities + np.log(self.surface.mesh.weights), log_tails)
         log_totals = log_sum_exp(log_masses)
         return log_masses - log_totals[:, None], log_totals
+
+    @cached_property
+    def directions(self) -> tuple[Mesh, Floats]:
+        return self.surface.directions(np.exp(self.log_shares))
 
     def pointwise(self, offsets: Floats) -> Pointwise:
         """Averages over each whole posterior, shaped (prior, angle)."""

@@ -8,7 +8,7 @@ from circpc_core.angles import Floats
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.priors.direction import DirectionPrior
-from circpc_core.special.chebyshev import Curve, Mesh
+from circpc_core.special.chebyshev import Mesh
 
 
 class Surface(ABC):
@@ -22,8 +22,8 @@ class Surface(ABC):
         self.expected = expected.seen_from(likelihood.sample.centre)
 
     @abstractmethod
-    def direction(self, weights: Floats) -> Curve:
-        """The posterior of μ, given posterior weights on the nodes."""
+    def directions(self, weights: Floats) -> tuple[Mesh, Floats]:
+        """A mesh in μ, and its posterior density there for each row of weights on the nodes."""
 
     @abstractmethod
     def draw_directions(self, z: Floats, rng: np.random.Generator) -> Floats:
