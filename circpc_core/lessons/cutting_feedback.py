@@ -8,11 +8,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from circpc_core.analysis.words import fixed
-from circpc_core.engines.progress import Progress, silent
+from circpc_core.engines.progress import Progress
 from circpc_core.figures import style
 from circpc_core.generalised.calibration import Marginal, calibrate
 from circpc_core.lessons.drawing import area, axis, dots, line, plot, with_truth
-from circpc_core.lessons.view import View
+from circpc_core.lessons.view import View, kept
 from circpc_core.studies import hpv, state_space
 
 RATES = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
@@ -20,7 +20,6 @@ RATES = (0.0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.35, 0.5, 0.75, 1.0)
 ANCHOR_NOISE, HIDDEN_NOISE = 1.0, 0.5
 _TICKS = {"tickvals": [0, 0.5, 1], "ticktext": ["0: cut", "0.5", "1: Bayes"]}
 _RATE_AXIS = axis("Influence η", range=[-0.06, 1.06], **_TICKS)
-_paths: dict[str, "FeedbackPath"] = {}
 
 
 class FeedbackPath(NamedTuple):
@@ -31,24 +30,17 @@ class FeedbackPath(NamedTuple):
     learned: Marginal
 
 
-def _state_space_path(progress: Progress) -> FeedbackPath:
+@kept
+def feedback_path(study: str, progress: Progress) -> FeedbackPath:
+    """Of the noise SD φ in "state-space", or the slope in "hpv"."""
+    if study == "hpv":
+        table = hpv.hpv_path(RATES, draws=1024, progress=progress).set_index("eta")
+        progress("Learning η from held-out women", 1.0)
+        learned = calibrate(hpv.hpv_model(), "pooled", lattice=hpv.LATTICE).posterior["eta"]
+        return FeedbackPath(table.slope_mean, table.slope_sd, learned)
     table = state_space.state_space_path(RATES, HIDDEN_NOISE).set_index("eta")
     learned = calibrate(state_space.state_space_model(noise=HIDDEN_NOISE), "product").posterior["eta"]
     return FeedbackPath(table.phi_mean, table.phi_sd, learned)
-
-
-def _hpv_path(progress: Progress) -> FeedbackPath:
-    table = hpv.hpv_path(RATES, draws=1024, progress=progress).set_index("eta")
-    progress("Learning η from held-out women", 1.0)
-    learned = calibrate(hpv.hpv_model(), "pooled", lattice=hpv.LATTICE).posterior["eta"]
-    return FeedbackPath(table.slope_mean, table.slope_sd, learned)
-
-
-def feedback_path(study: str, progress: Progress = silent) -> FeedbackPath:
-    """Of the noise SD φ in "state-space", or the slope in "hpv"."""
-    if study not in _paths:
-        _paths[study] = {"state-space": _state_space_path, "hpv": _hpv_path}[study](progress)
-    return _paths[study]
 
 
 @cache

@@ -1,13 +1,16 @@
 """What a lesson shows at one setting of its controls."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import plotly.graph_objects as go
 
 from circpc_core.analysis.words import fixed
 from circpc_core.angles import DEGREES
 from circpc_core.engines.marginals import DirectionSummary, Interval
+from circpc_core.engines.progress import Progress, silent
+
+T = TypeVar("T")
 
 
 class View(NamedTuple):
@@ -16,6 +19,18 @@ class View(NamedTuple):
     conclusion: str
     try_this: str
     rows: Sequence[Mapping[str, str]] = ()
+
+
+def kept(work: Callable[[Any, Progress], T]) -> Callable[..., T]:
+    """Slow work, done once for each setting. `functools.cache` would tell one progress bar from another."""
+    results: dict[Hashable, T] = {}
+
+    def once(setting: Hashable, progress: Progress = silent) -> T:
+        if setting not in results:
+            results[setting] = work(setting, progress)
+        return results[setting]
+
+    return once
 
 
 def arc_cell(mu: DirectionSummary) -> str:

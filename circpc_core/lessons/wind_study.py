@@ -7,13 +7,13 @@ from itertools import product
 import numpy as np
 import plotly.graph_objects as go
 
-from circpc_core.analysis.checks import check
+from circpc_core.analysis.checks import Checks, check
 from circpc_core.analysis.compare import Comparison, compare
 from circpc_core.analysis.fitting import fit
 from circpc_core.analysis.words import fixed, probability
 from circpc_core.angles import Floats
 from circpc_core.data.examples import load_example
-from circpc_core.engines.progress import Progress, silent
+from circpc_core.engines.progress import Progress
 from circpc_core.engines.stan.scores import sampled_scores
 from circpc_core.families import FAMILIES
 from circpc_core.figures import style
@@ -28,7 +28,7 @@ from circpc_core.lessons.drawing import (
     line,
     plot,
 )
-from circpc_core.lessons.view import View
+from circpc_core.lessons.view import View, kept
 from circpc_core.priors.pc import pc_prior
 
 CHAINS, DRAWS, MOST_RUNS = 4, 4000, 10
@@ -41,7 +41,6 @@ SIX_PRIORS = {
     for base, title in (("uniform", "Uniform"), ("point-mass", "Point mass"))
     for name, u in SPREADS.items()
 }
-_sampled: dict[int, dict[str, float]] = {}
 
 
 @lru_cache(16)
@@ -78,16 +77,15 @@ def priors_view(n: int) -> View:
     )
 
 
-def sampled_elpds(run: int, progress: Progress = silent) -> dict[str, float]:
+@kept
+def sampled_elpds(run: int, progress: Progress) -> dict[str, float]:
     """Each prior's ELPD by PSIS-LOO from independent posterior draws: what a perfect sampler would report."""
-    if run not in _sampled:
-        fits, rng, found = comparison(WIND.n).fits, np.random.default_rng(run), dict[str, float]()
-        for name, one in zip(SIX_PRIORS, fits, strict=True):
-            progress(f"Drawing from posterior {len(found) + 1} of {len(fits)}", len(found) / len(fits))
-            draws = one.posterior.draws_given_direction(DRAWS, rng)
-            found[name] = sampled_scores(draws, one.posterior.likelihood, CHAINS).totals["elpd_loo"]
-        _sampled[run] = found
-    return _sampled[run]
+    fits, rng, found = comparison(WIND.n).fits, np.random.default_rng(run), dict[str, float]()
+    for name, one in zip(SIX_PRIORS, fits, strict=True):
+        progress(f"Drawing from posterior {len(found) + 1} of {len(fits)}", len(found) / len(fits))
+        draws = one.posterior.draws_given_direction(DRAWS, rng)
+        found[name] = sampled_scores(draws, one.posterior.likelihood, CHAINS).totals["elpd_loo"]
+    return found
 
 
 def _noise_figure(exact: list[float], sampled: list[float]) -> go.Figure:
@@ -122,9 +120,14 @@ def scores_view(run: int) -> View:
     )
 
 
+@kept
+def checked(family: str, progress: Progress) -> Checks:
+    return check(fit(WIND, pc_prior(family), "exact"), progress)
+
+
 def checks_view(family: str) -> View:
-    fitted, von_mises = (fit(WIND, pc_prior(name), "exact") for name in (family, "von-mises"))
-    title, (battery,) = FAMILY_TITLES[family], check(fitted).parts.values()
+    fitted, von_mises = checked(family).fit, fit(WIND, engine="exact")
+    title, (battery,) = FAMILY_TITLES[family], checked(family).parts.values()
     tails, skew = battery.checks["second_moment"], battery.checks["skewness"]
     gain = fitted.scores.totals["elpd_loo"] - von_mises.scores.totals["elpd_loo"]
     gaining = f" gains {gain:.0f} in ELPD on the von Mises, and" if gain else ""

@@ -27,6 +27,7 @@ elif part == "scores":
     lesson.show(study.scores_view, run)
 else:
     _, family = controls(PART, Choice("model", "Family", study.FAMILY_TITLES))
+    lesson.prepare(study.checked, family)
     lesson.show(study.checks_view, family)
     prior = Elicitation(family=family)
 lesson.end(7, lesson.Carry(f"Fit all {N} winds", prior, "wind"))

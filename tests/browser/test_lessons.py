@@ -93,6 +93,13 @@ def test_a_lesson_carries_its_loss_to_the_fit(visit):
     expect(page.get_by_text("This is generalised Bayes")).to_contain_text("β = 2")
 
 
+def test_the_wind_lesson_carries_its_family_to_a_fit_that_allows_for_dependence(visit):
+    page = visit("/lesson-7?part=checks&model=wrapped-cauchy")
+    page.get_by_role("button", name="Fit all 310 winds").click()
+    expect(page.get_by_text("310 used")).to_contain_text("wrapped Cauchy")
+    expect(page.get_by_text("The intervals are widened to match").first).to_be_visible()
+
+
 def test_a_visitors_own_prior_is_replaced_only_once_they_agree(visit):
     page = visit("/lesson-3?u=0.7&alpha=0.3&threshold=0.4")
     page.get_by_role("button", name="Work with this prior").click()

@@ -97,7 +97,8 @@ class Carry:
             content = csv_bytes(pd.DataFrame({"degrees": np.degrees(angles) % 360}))
             options = ReadOptions(unit="degrees", resolution=0.0, zero="north", series="none")
             files.offer(MAIN, DataFile(f"{_SIMULATED}{name}.csv", content, options))
-        use_elicitation(self.prior)
+        sample = files.sample()
+        use_elicitation(self.prior.suited_to(sample.convention) if sample else self.prior)
         st.session_state["lesson.carried"] = self.prior
         model.choose_model(self.prior.family)
         if self.data:
