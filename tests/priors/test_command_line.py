@@ -8,7 +8,8 @@ from typer.testing import CliRunner
 
 import circpc_core as cpc
 from circpc_core.cli import cli
-from circpc_core.cli.inputs import with_inputs
+from circpc_core.cli.inputs import FileArgument, Given, shared_options
+from circpc_core.cli.options import with_groups
 
 PROJECT = Path(__file__).parents[1] / "project/fixtures/version-1.json"
 
@@ -18,16 +19,17 @@ def prior(options):
 
 
 def inputs(*arguments):
-    """What a command receives, and what went to standard error."""
+    """What a command receives, and what it will warn of."""
     app, received = typer.Typer(), []
 
     @app.command()
-    @with_inputs
-    def command(sample, priors):
-        received.extend([sample, priors])
+    @with_groups(given=shared_options)
+    def command(given: Given, file: FileArgument = None):
+        sample = given.sample(file)
+        received.extend([sample, given.priors(sample), " ".join(given.warnings)])
 
-    said = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stderr
-    return *received, said
+    CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    return received
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ from circpc_core.special.sums import log_sum_exp
 
 # The posteriors of a few parameters overlap well at this ratio of rates.
 _STEP = 4
-_DRAWS = 400
+_WARMUP, _DRAWS = 300, 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +65,8 @@ class Ladder:
         """Down to where the whole sample counts for under half an angle. All keep the first run's bound."""
         (_, model, how), sample, parts = self._inputs, likelihood.sample, []
         rates = highest / _STEP ** np.arange(1.0 + max(1, math.ceil(math.log(2 * highest * sample.n, _STEP))))
-        brief = replace(how.sampling, warmup=300, draws=_DRAWS)
+        usual = how.sampling
+        brief = replace(usual, warmup=min(usual.warmup, _WARMUP), draws=min(usual.draws, _DRAWS))
         for index, rate in enumerate(rates.tolist()):
             report = part_of(self._progress, index, len(rates), "Rate")
             run = stan_posterior(
