@@ -34,6 +34,7 @@ def analyse(page):
     go_to(page, "Checks")
     pick(page, "Model", "wrapped Cauchy")
     pick(page, "Intervals", "95%")
+    settle(page)
 
 
 def assert_is_back(page, statement="P(ψ > 0.7) = 0.2"):

@@ -40,7 +40,7 @@ def test_clock_axial_and_plain_data(example, visit, circpc, tmp_path):
     with page.expect_download() as project:
         page.get_by_role("dialog").get_by_role("button", name="Download").click()
     reopened = circpc("fit", "--project", project.value.path(), "--engine", "exact", "--json")
-    page.keyboard.press("Escape")
+    click(page, "button", "Close")
     go_to(page, "Fit")
     shows(page, python["explanation"])
     report = page.context.new_page()

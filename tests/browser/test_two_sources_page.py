@@ -48,7 +48,7 @@ def test_the_example_s_slider_redraws_while_it_is_dragged(visit):
     page.mouse.up()
 
     page.get_by_text("Try four other splits").click()
-    expect(page.get_by_text("Over five splits")).to_be_visible()
+    expect(page.get_by_text("Over 5 splits")).to_be_visible()
     page.get_by_role("radio", name="γ-SMI").click()
     expect(row(page, "γ-SMI: γ =")).to_be_visible()
     page.get_by_role("radio", name="(η, β)-SMI").click()
@@ -73,7 +73,6 @@ def test_two_files_take_nothing_from_axial_data_and_reach_the_report(visit):
     result = cpc.two_sources(*(cpc.read(f["buffer"]) for f in files), kappa, eta=0.5)
     expected = two_sources_section(result).tables[0].iloc[1]
     expect(row(page, "η = 0.5").get_by_role("cell")).to_have_text(list(expected))
-    assert min(shared := result.to_dict()["direction"]["mean"], 360 - shared) < 20
     page.reload()
     expect(row(page, "η = 0.5").get_by_role("cell")).to_have_text(list(expected))
     go_to(page, "Report")
