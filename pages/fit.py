@@ -6,7 +6,7 @@ import streamlit as st
 
 from circpc_core.sections.fit import diagnostics_section, fit_section
 from circpc_core.ui import analyses, model, state, widgets
-from circpc_core.ui.render import show
+from circpc_core.ui.render import show, show_roses
 
 st.title("Fit")
 fit = analyses.fit(model.model_bar())
@@ -16,6 +16,7 @@ with results:
     finding = show(analyses.section("fit", fit, lambda _: fit_section(fit, twin), twin is None), leads=True)
 if fit.groups:
     finding.page_link("pages/groups.py", label="Do the groups differ?", icon=":material/workspaces:")
+    show_roses(fit)
 
 if sampled := fit if fit.settings.engine == "stan" else twin:
     chains = state.remembered("chains", sampled.inputs, partial(diagnostics_section, sampled), 1)

@@ -9,13 +9,11 @@ from circpc_core.sections.groups import (
     comparisons_of_groups,
     differences_section,
     groups_section,
-    roses_section,
 )
 from circpc_core.ui import analyses, model, state, widgets
 from circpc_core.ui.data.picker import offer_example, require_sample
-from circpc_core.ui.render import show
-
-ROSES_AT_ONCE = 12
+from circpc_core.ui.render import show, show_roses
+from circpc_core.ui.text import plain
 
 st.title("Do groups differ?")
 if require_sample("pigeons").groups is None:
@@ -24,29 +22,20 @@ inputs = model.model_bar()
 if not inputs.model.by_group:
     st.caption("The other pages pool the groups. This one fits them apart.")
 fit = analyses.fit(inputs.changed(by_group=True))
-show(analyses.section("groups", fit, lambda _: groups_section(fit)), leads=True)
+finding = show(analyses.section("groups", fit, lambda _: groups_section(fit)), leads=True)
 
-labels, first = list(fit.groups), 0
-if len(labels) > ROSES_AT_ONCE:
-    first = st.selectbox(
-        "Roses of groups",
-        range(0, len(labels), ROSES_AT_ONCE),
-        format_func=lambda start: f"{start + 1} to {min(start + ROSES_AT_ONCE, len(labels))}",
-        width=200,
-    )
-show(
-    analyses.section("roses", fit, lambda _: roses_section(fit, labels[first : first + ROSES_AT_ONCE]), first)
-)
+show_roses(fit)
 
 differences, sharing = analyses.awaited(
     "sharing", fit.inputs, fit.settings.engine, partial(comparisons_of_groups, fit)
 )
-if len(labels) > ALL_PAIRS_UP_TO:
-    pair = tuple(st.multiselect("Compare any two groups", labels, max_selections=2))
+if len(fit.groups) > ALL_PAIRS_UP_TO:
+    pair = tuple(st.multiselect("Compare any two groups", list(fit.groups), max_selections=2))
     if len(pair) == 2:
         differences = state.remembered(
             "differences", (fit.inputs, pair), partial(differences_section, fit, pair)
         )
+finding.markdown(plain(sharing.text))
 show(differences)
 show(sharing)
 widgets.next_step("report", "save a report")

@@ -1,13 +1,17 @@
 """Report: everything in one file."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
+from circpc_core.errors import InputError
 from circpc_core.report.html import report_html
 from circpc_core.report.script import reproducing_script
 from circpc_core.ui import analyses, model, state, widgets
 from circpc_core.ui.prior.keeping import save_button
+from circpc_core.ui.server import jobs
+from circpc_core.ui.text import plain
 
 EXTRAS = {
     "sensitivity": "Grid of priors",
@@ -47,11 +51,23 @@ right.pills(
 with right:
     save_button()
 
-results: list[Any] = [analyses.fit(inputs)]
-results += [analyses.grid(inputs)] if "sensitivity" in project.reported else []
-results += [analyses.models(inputs)] if "mixtures" in project.reported else []
-results += [analyses.rate(inputs)] if "learning_rate" in project.reported else []
-results += [analyses.blend(project)] if "two_sources" in project.reported else []
+makers: dict[str, Callable[[], object]] = {
+    "sensitivity": partial(analyses.grid, inputs),
+    "mixtures": partial(analyses.models, inputs),
+    "learning_rate": partial(analyses.rate, inputs),
+    "two_sources": partial(analyses.blend, project),
+}
+results: list[object] = [analyses.fit(inputs)]
+for name in filter(project.reported.__contains__, makers):
+    # One analysis that cannot be done does not hold back the others.
+    try:
+        results.append(makers[name]())
+    except InputError as error:
+        st.warning(plain(f"“{EXTRAS[name]}” is left out. {error}"), icon=":material/warning:")
+    except state.Halt:
+        if jobs.board().asked.intersection(jobs.board().running):
+            raise
+        st.caption(f"So “{EXTRAS[name]}” is left out.")
 report = analyses.awaited(
     "report",
     (inputs, project.notes, *results[1:]),

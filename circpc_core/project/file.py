@@ -24,6 +24,7 @@ from circpc_core.saving import save
 
 FORMAT = "circpc-project"
 VERSION = 2
+_SAME_SOURCE = "The trusted and the suspect source are the same data. Change one of them."
 
 # Gives the sample of a role's file, for a caller that has read it already.
 Reader = Callable[[str], Sample]
@@ -136,12 +137,14 @@ class Project(_Choices):
         if chosen.kind == "example":
             return simulated_vanes()
         if chosen.kind != "groups":
+            if self.held("trusted") == self.held("suspect"):
+                raise InputError(_SAME_SOURCE)
             return self._sample("trusted", reader), self._sample("suspect", reader)
         sample = self._sample(MAIN, reader)
         labels = list(sample.group_rows)[:2]
         trusted, suspect = chosen.trusted or labels[0], chosen.suspect or labels[-1]
         if trusted == suspect:
-            raise InputError("The trusted and the suspect source are the same group. Change one of them.")
+            raise InputError(_SAME_SOURCE)
         return sample.group(trusted), sample.group(suspect)
 
     def two_sources_keywords(self) -> dict[str, Any]:

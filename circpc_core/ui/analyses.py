@@ -10,10 +10,11 @@ from typing import TypeVar
 import streamlit as st
 
 from circpc_core.analysis.compare import Comparison, ModelComparison, compare, compare_models
-from circpc_core.analysis.fit import Fit, independents, solve
+from circpc_core.analysis.fit import Fit, solve
 from circpc_core.analysis.inputs import Inputs, Settings
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress, silent
+from circpc_core.errors import InputError
 from circpc_core.generalised.one_sample.learning import LearnedRate, learn_rate
 from circpc_core.generalised.two_sources.analysis import TwoSources, two_sources
 from circpc_core.model.shapes import MIXTURES
@@ -23,6 +24,7 @@ from circpc_core.sections.section import Section
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
 from circpc_core.ui.server import jobs
+from circpc_core.ui.text import show_error
 
 T = TypeVar("T")
 
@@ -85,9 +87,9 @@ def twin(inputs: Inputs) -> Fit | None:
 
 def grid(inputs: Inputs) -> Comparison:
     priors, faults = state.project().grid_priors(inputs)
-    for fault in faults:
-        state.tell("grid", fault, "error")
-    state.show_messages("grid")
+    with st.container():
+        for fault in faults:
+            show_error(InputError(f"Grid of priors: {fault}"))
     own = fit(inputs)
     return worked("grid", (inputs, *priors), inputs, lambda progress: compare(own, priors, progress=progress))
 
@@ -100,7 +102,7 @@ def models(inputs: Inputs) -> ModelComparison:
 
     def work(progress: Progress) -> ModelComparison:
         found = compare_models(origin, modes=modes, progress=progress)
-        independents(found.fits, progress)
+        _ = found.table
         return found
 
     return worked("models", (origin, modes), origin.changed(engine="stan") if modes else origin, work)
@@ -127,10 +129,13 @@ def blend(project: Project) -> TwoSources:
     _, model, settings = replace(project, model=ModelChoices(project.model.name)).inputs(trusted)
     keywords = project.two_sources_keywords()
     keywords.update(prior=model.prior, seed=settings.seed, level=settings.level)
-    asked = (trusted, suspect, *keywords.items())
-    return awaited(
-        "two sources", asked, "exact", lambda p: two_sources(trusted, suspect, progress=p, **keywords)
-    )
+
+    def work(progress: Progress) -> TwoSources:
+        found = two_sources(trusted, suspect, progress=progress, **keywords)
+        _ = found.path
+        return found
+
+    return awaited("two sources", (trusted, suspect, *keywords.items()), "exact", work)
 
 
 def add_to_report(name: str, wanted: bool = True) -> None:

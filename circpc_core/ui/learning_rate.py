@@ -7,6 +7,7 @@ from circpc_core.generalised.calibration import TARGETS
 from circpc_core.generalised.one_sample.learning import LearnedRate
 from circpc_core.generalised.splits import SHARE, default_split
 from circpc_core.ui import model, state
+from circpc_core.ui.data import source as files
 from circpc_core.ui.data.picker import pick_further_file
 from circpc_core.ui.text import plain
 
@@ -63,6 +64,11 @@ def choose_calibration(sample: Sample) -> None:
         is_ready = source != "file" or pick_further_file(
             "held-out", "Angles that you trust, from the same source"
         )
+        trusted = files.sample("held-out") if source == "file" else None
+        if trusted and sample.convention.axial and not trusted.convention.axial:
+            st.button(
+                "Read it as axial too", on_click=files.change, args=("held-out",), kwargs={"axial": True}
+            )
         if source == "group":
             labels = list(sample.group_rows)
             st.selectbox("Trusted group", labels, width=340, **state.choice(_PART, "group", labels[0]))

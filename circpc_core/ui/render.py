@@ -5,13 +5,16 @@ from collections.abc import Sequence
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from circpc_core.analysis.fit import Fit
+from circpc_core.sections.groups import roses_section
 from circpc_core.sections.section import Section
-from circpc_core.ui import widgets
+from circpc_core.ui import state, widgets
 from circpc_core.ui.text import plain
 
 _BADGES = {"passes": ("green", "check"), "borderline": ("orange", "help"), "fails": ("red", "close")}
 # A table with more columns than this needs the page's whole width.
 _NARROW = 4
+_ROSES_AT_ONCE = 12
 
 
 def _places(count: int, across: int, border: bool = False) -> Sequence[DeltaGenerator]:
@@ -66,3 +69,13 @@ def show(section: Section, leads: bool = False, title: str = "", key: str = "") 
         if not part.outcome:
             show(part, key=key)
     return finding
+
+
+def show_roses(fit: Fit) -> None:
+    labels = list(fit.groups)
+    pages = {
+        f"{start + 1} to {min(start + _ROSES_AT_ONCE, len(labels))}": labels[start : start + _ROSES_AT_ONCE]
+        for start in range(0, len(labels), _ROSES_AT_ONCE)
+    }
+    shown = pages[st.selectbox("Roses of groups", list(pages), width=200)] if len(pages) > 1 else labels
+    show(state.remembered("roses", (fit.inputs, *shown), lambda: roses_section(fit, shown)))

@@ -61,3 +61,19 @@ def test_a_second_file_shows_which_angles_are_discounted(visit):
     upload(page, "clean.csv", "\n".join(["direction_rad", *map(str, clean)]).encode())
     shows(page, "predicted better when outliers are discounted")
     shows(page, "of the 430 angles count for less than a quarter")
+
+
+def test_a_second_file_is_axial_only_if_its_owner_says_so(visit):
+    page = visit("/data")
+    click(page, "button", "Feldspar laths")
+    go_further(page, "Learning rate")
+    click(page, "radio", "A second file")
+    upload(page, "more.csv", b"direction\n345\n350\n12\n20\n355\n5\n")
+    shows(page, "The data are axes but the held-out data are directions")
+    go_to(page, "Report")
+    click(page, "button", "Learning rate")
+    shows(page, "“Learning rate” is left out")
+    shows(page, "Download the report")
+    go_further(page, "Learning rate")
+    click(page, "button", "Read it as axial too")
+    shows(page, "Beside ordinary Bayes")

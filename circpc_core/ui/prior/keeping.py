@@ -93,6 +93,11 @@ def save_button() -> None:
         _save()
 
 
+def _start_again() -> None:
+    st.session_state["data.pasted"] = ""
+    files.use(Project())
+
+
 def keeping() -> None:
     left, right = st.columns(2, gap="large")
     with left:
@@ -101,7 +106,7 @@ def keeping() -> None:
         st.text_area("Notes", placeholder="Who was asked, and why they believe it", **notes)
         save_button()
         with st.popover("Start again", icon=":material/restart_alt:", type="tertiary"):
-            st.button("Forget the prior, the data and every choice", on_click=files.use, args=(Project(),))
+            st.button("Forget the prior, the data and every choice", on_click=_start_again)
     with right:
         st.markdown("**Share a link:** it holds the prior and experts, never data or notes")
         query = urlencode(link_parameters())

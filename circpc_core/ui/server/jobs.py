@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar
 import streamlit as st
 
 from circpc_core.engines.progress import Progress
-from circpc_core.errors import Cancelled, CircpcError
+from circpc_core.errors import Cancelled, CircpcError, InputError
 from circpc_core.ui import state
 from circpc_core.ui.text import plain
 
@@ -157,7 +157,11 @@ def background(name: str, inputs: Hashable, engine: str, work: Callable[[Progres
     elif not job.future.done():
         _watch(name)
         return None
-    elif isinstance(error := job.future.exception(), CircpcError):
+    elif isinstance(error := job.future.exception(), InputError):
+        # Running it again would change nothing.
+        st.warning(plain(error), icon=":material/warning:")
+        return None
+    elif isinstance(error, CircpcError):
         st.warning(plain(error), icon=":material/warning:")
     else:
         return job.future.result()
