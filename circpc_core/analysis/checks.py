@@ -129,9 +129,8 @@ class Checks:
 
 def _one_row_each(sample: Sample, rng: np.random.Generator) -> Sample:
     offsets, counts = sample.distinct
-    chosen = (
-        np.arange(sample.n) if sample.n <= MOST_CHECKED else rng.choice(sample.n, MOST_CHECKED, replace=False)
-    )
+    n = sample.n
+    chosen = np.arange(n) if n <= MOST_CHECKED else rng.choice(n, MOST_CHECKED, replace=False)
     angles = offsets[np.searchsorted(np.cumsum(counts), np.sort(chosen), side="right")] + sample.centre
     return Sample(angles % TAU, resolution=sample.resolution, convention=sample.convention)
 
@@ -202,11 +201,8 @@ def _battery(posterior: Posterior, progress: Progress) -> Battery:
     # A verdict is a fact about the model and the data, so neither the fit's seed nor its engine enters.
     posterior, rng = posterior.without_noise, np.random.default_rng(1)
     sample, centre = _one_row_each(posterior.sample, rng), posterior.sample.centre
-    observed, sectors, tie_breaks = (
-        wrap(sample.angles - centre),
-        Sectors.suiting(sample),
-        rng.random(sample.n),
-    )
+    observed, sectors = wrap(sample.angles - centre), Sectors.suiting(sample)
+    tie_breaks = rng.random(sample.n)
     ours, size = _statistics(observed), 1000 if sample.n <= 1000 else 400
 
     def batch() -> tuple[dict[str, Floats], Floats, Floats]:
@@ -225,12 +221,8 @@ def _battery(posterior: Posterior, progress: Progress) -> Battery:
         counts, (below, tied), total = np.concatenate(petals), np.mean(ranks, 0), size * len(batches)
         # The angle itself counts as one more replicate, and ties are broken at random.
         pit = (total * below + tie_breaks * (total * tied + 1)) / (total + 1)
-        found = [
-            _statistic_check(
-                name, float(ours[name]), np.concatenate([own[name] for own in theirs]), sample.convention
-            )
-            for name in _STATISTICS
-        ]
+        pooled = {name: np.concatenate([own[name] for own in theirs]) for name in _STATISTICS}
+        found = [_statistic_check(name, float(ours[name]), pooled[name], sample.convention) for name in ours]
         found += [_rose_check(sectors.counts(sample), counts), _pit_check(pit)]
         is_spent = 2 * total > min(_MOST_REPLICATES, _MOST_SIMULATED / sample.n)
         if is_spent or not any(_is_near_a_threshold(own, total) for own in found):

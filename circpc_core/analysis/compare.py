@@ -55,9 +55,8 @@ class Comparison(Ranking[Fit]):
     @property
     def is_of_priors(self) -> bool:
         """Whether the fits differ in nothing but the prior."""
-        return len({fit.traits[:1] + fit.traits[2:] for fit in self.fits}) == 1 and bool(
-            self.best.model.parameters
-        )
+        others = {fit.traits[:1] + fit.traits[2:] for fit in self.fits}
+        return len(others) == 1 and bool(self.best.model.parameters)
 
     @property
     def posteriors(self) -> pd.DataFrame:
@@ -67,9 +66,9 @@ class Comparison(Ranking[Fit]):
 
     @property
     def warnings(self) -> list[str]:
-        found = [f"Group {label} is left out. {reason}" for label, reason in self.best.refused.items()]
+        found = self.best.left_out
         for fit in self.fits:
-            own = by_label({label: part.posterior.sampling_warnings for label, part in fit.parts.items()})
+            own = by_label({label: one.sampling_warnings for label, one in fit.posteriors.items()})
             found += [f"{self.name_of(fit)}: {warning}" for warning in own]
         return found
 
@@ -82,14 +81,12 @@ class Comparison(Ranking[Fit]):
             )
         for label in first.parts:
             for parameter in (p for p in first.model.parameters if p.kind == POSITIVE):
-                found = [
-                    fit.parts[label].posterior.summary(parameter, first.settings.level) for fit in self.fits
-                ]
+                found = [fit.posteriors[label].summary(parameter, first.settings.level) for fit in self.fits]
                 low, middle, high = np.array([(own.q05, own.q50, own.q95) for own in found]).T
                 with np.errstate(invalid="ignore"):
                     width, farthest = (
                         float(np.median(high - low)),
-                        float(np.max(np.ptp([low, middle, high], 1))),
+                        float(np.ptp([low, middle, high], 1).max()),
                     )
                 least, most = (words.number(median, width) for median in (middle.min(), middle.max()))
                 mode = f" of mode {parameter.component + 1}" * (first.model.shape.peaks > 1)
@@ -111,9 +108,8 @@ class Comparison(Ranking[Fit]):
     def explain_posteriors(self, with_plane: bool = True) -> str:
         """Whether the prior matters for the concentration: one verdict, from these priors and from the `plane`."""
         move, moved = self._largest_move, self.plane.share_moved if with_plane else 0.0
-        on_map = (
-            f"{max(moved, 0.01):.0%} of the statements on the map move its mean by over half a posterior SD"
-        )
+        share = f"{max(moved, 0.01):.0%}"
+        on_map = f"{share} of the statements on the map move its mean by over half a posterior SD"
         if len(self.fits) == 1:
             return "There is only one prior here. Add others to see whether the choice matters."
         if move.share > _NEGLIGIBLE_MOVE:
@@ -145,10 +141,8 @@ def _are_of_the_same_rows(first: Fit, second: Fit) -> bool:
 
 
 def _notes(fits: Sequence[Fit]) -> tuple[str, ...]:
-    is_widened = any(fit.is_widened for fit in fits)
-    return (
-        "The fits are widened for serial dependence, but the standard errors of their scores are not.",
-    ) * is_widened
+    note = "The fits are widened for serial dependence, but the standard errors of their scores are not."
+    return (note,) * any(fit.is_widened for fit in fits)
 
 
 def comparison_of(fits: Sequence[Fit]) -> Comparison:
@@ -178,9 +172,8 @@ def compare(
     ['clearly worse', 'best']
     """
     if priors is None and isinstance(data, list | tuple) and data and hasattr(data[0], "as_fit"):
-        return comparison_of(
-            [fit_of(result).refit(progress, engine=engine, seed=seed, **choices) for result in data]
-        )
+        fits = [fit_of(result).refit(progress, engine=engine, seed=seed, **choices) for result in data]
+        return comparison_of(fits)
     if isinstance(priors, Prior) or not priors:
         raise InputError("compare() takes data and a list of one or more priors, or a list of fits.")
     first = inputs_of(data, priors[0], engine=engine, seed=seed, **choices)

@@ -43,9 +43,7 @@ class Contrast:
         """A difference is clear when its interval leaves out 0."""
         turned = self.both_directed and not self.direction.lower <= 0 <= self.direction.upper
         tighter = not self.concentration.lower <= 0 <= self.concentration.upper
-        clear = " and ".join(
-            what for what, differs in ((noun, turned), ("concentration", tighter)) if differs
-        )
+        clear = " and ".join([noun] * turned + ["concentration"] * tighter)
         verdict = f"They differ in {clear}." if clear else "No clear difference."
         return verdict if self.both_directed else f"{verdict} Not both have a clear {noun}."
 
@@ -62,10 +60,8 @@ class Side:
 
     @property
     def is_directed(self) -> bool:
-        return (
-            self.posterior.evidence.log_bayes_factor > math.log(3)
-            and self.posterior.boundary_probability < 0.5
-        )
+        own = self.posterior
+        return own.evidence.log_bayes_factor > math.log(3) and own.boundary_probability < 0.5
 
     @cached_property
     def directions(self) -> Floats:
@@ -74,9 +70,8 @@ class Side:
     @cached_property
     def concentrations(self) -> Floats:
         own = self.posterior
-        return np.minimum(
-            concentration_quantiles(own.z, own.model.family, own.boundary_probability, _LEVELS), 1e130
-        )
+        quantiles = concentration_quantiles(own.z, own.model.family, own.boundary_probability, _LEVELS)
+        return np.minimum(quantiles, 1e130)
 
     @cached_property
     def daily_shares(self) -> Floats:
@@ -89,15 +84,12 @@ class Side:
         turns = wrap(self.directions[:, None] - other.directions)
         gaps = self.concentrations[:, None] - other.concentrations
         ours, theirs = (one.posterior.summary(one.posterior.main(POSITIVE), level) for one in (self, other))
-        gap = replace(
-            Interval.of_draws(gaps, level), mean=ours.mean - theirs.mean, sd=math.hypot(ours.sd, theirs.sd)
-        )
+        mean, sd = ours.mean - theirs.mean, math.hypot(ours.sd, theirs.sd)
+        gap = replace(Interval.of_draws(gaps, level), mean=mean, sd=sd)
         overlap = None
         if self.posterior.sample.convention.unit == "hours":
             shared = np.minimum(self.daily_shares, other.daily_shares).sum(1, dtype=float)
             overlap = Interval.of_draws(shared, level)
-        turn, both = (
-            direction_summary(SampledMarginal(turns), 0.0, level),
-            self.is_directed and other.is_directed,
-        )
+        turn = direction_summary(SampledMarginal(turns), 0.0, level)
+        both = self.is_directed and other.is_directed
         return Contrast(self.label, other.label, turn, gap, float((gaps > 0).mean()), overlap, both)

@@ -68,6 +68,10 @@ class Fit:
         """The groups' fits, or else this one under the label ""."""
         return self.groups or {"": self}
 
+    @property
+    def posteriors(self) -> dict[str, Posterior]:
+        return {label: own.posterior for label, own in self.parts.items()}
+
     def each(self, analysis: Callable[["Fit"], T]) -> T | dict[str, T]:
         """The analysis of this fit, or of each of its groups by label."""
         return {label: analysis(own) for label, own in self.groups.items()} or analysis(self)
@@ -96,10 +100,8 @@ class Fit:
 
     def predictive(self, angles: Floats) -> Floats:
         """The density of a new angle from any group, per radian of the model's circle."""
-        parts = self.parts.values()
-        return np.average(
-            [own.posterior.predictive(angles) for own in parts], 0, [own.sample.n for own in parts]
-        )
+        parts = self.posteriors.values()
+        return np.average([own.predictive(angles) for own in parts], 0, [own.sample.n for own in parts])
 
     @property
     def losses(self) -> list[Loss]:
@@ -131,9 +133,8 @@ class Fit:
         if not self.groups:
             return self.posterior.scores
         whole = self.sample.of_groups(list(self.groups))
-        return Scores.joined(
-            whole, [(whole.group_rows[label], own.scores) for label, own in self.groups.items()]
-        )
+        parts = [(whole.group_rows[label], own.scores) for label, own in self.groups.items()]
+        return Scores.joined(whole, parts)
 
     @property
     def log_evidence(self) -> float:
@@ -144,36 +145,30 @@ class Fit:
         """Says that the intervals are widened, if they are."""
         if not self.is_widened:
             return ""
+        opening = "Neighbouring rows resemble each other"
         if where := listed([label for label, own in self.groups.items() if own.is_widened], 6):
-            return (
-                f"Neighbouring rows resemble each other in {where}, and the intervals are widened to match."
-            )
-        return (
-            f"Neighbouring rows resemble each other, so these {words.worth(self.sample.n, self.losses[0].eta)} "
-            "independent ones. The intervals are widened to match."
-        )
+            return f"{opening} in {where}, and the intervals are widened to match."
+        worth = words.worth(self.sample.n, self.losses[0].eta)
+        return f"{opening}, so these {worth} independent ones. The intervals are widened to match."
 
     def explain(self) -> str:
         """What the fit means, in a few sentences."""
-        found = (
-            [self.side_by_side.explain()]
-            if self.groups
-            else meaning.meaning(self.posterior, self.settings.level)
-        )
+        level = self.settings.level
+        found = [self.side_by_side.explain()] if self.groups else meaning.meaning(self.posterior, level)
         if not self.model.loss.is_ordinary:
             found.append(f"This is generalised Bayes, with {self.model.loss}.")
         if self.sample.groups is not None and not self.groups:
             found.append("The groups are pooled.")
         return " ".join(filter(None, [*found, self.notice]))
 
+    @property
+    def left_out(self) -> list[str]:
+        return [f"Group {label} is left out. {reason}" for label, reason in self.refused.items()]
+
     @cached_property
     def warnings(self) -> list[str]:
-        own = {
-            label: meaning.cautions(one.posterior, self.settings.level) for label, one in self.parts.items()
-        }
-        return [f"Group {label} is left out. {reason}" for label, reason in self.refused.items()] + by_label(
-            own
-        )
+        own = {label: meaning.cautions(one, self.settings.level) for label, one in self.posteriors.items()}
+        return self.left_out + by_label(own)
 
     def summary(self) -> pd.DataFrame:
         """A row for each parameter. A direction is in the data's unit, on the arc from `lower` round to `upper`."""
@@ -186,55 +181,37 @@ class Fit:
             chains = numbers.chains(own.posterior, self.settings.seed + index)
             chains |= {name: v for name, v in own.posterior.sampler_stats.items() if name == "diverging"}
             chain, draw = np.indices(next(iter(chains.values())).shape) + 1
-            columns = {
-                name: values.ravel() for name, values in ({"chain": chain, "draw": draw} | chains).items()
-            }
+            columns = {name: own.ravel() for name, own in ({"chain": chain, "draw": draw} | chains).items()}
             tables.append(pd.DataFrame(({"group": label} if label else {}) | columns))
         return pd.concat(tables, ignore_index=True)
 
     def to_arviz(self) -> Any:
         """An xarray DataTree for ArviZ, with `log_likelihood` while that stays a modest size."""
-        return numbers.data_tree(
-            {label: own.posterior for label, own in self.parts.items()}, self.settings.seed
-        )
+        return numbers.data_tree(self.posteriors, self.settings.seed)
 
     def _results(self) -> dict[str, Any]:
         own = {} if self.groups else numbers.result_fields(self.posterior, self.settings.level)
-        return {
-            "engine": self.settings.engine,
-            **own,
-            **self.scores.totals,
-            "log_evidence": self.log_evidence,
-        }
+        scores = self.scores.totals | {"log_evidence": self.log_evidence}
+        return {"engine": self.settings.engine, **own, **scores}
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of `circpc fit --json`, less those of the other analyses that it runs."""
-        sample, settings = self.sample, self.settings
-        found = {
-            "data": sample.to_dict(),
-            **self.model.to_dict(),
-            "seed": settings.seed,
-            "level": settings.level,
-        }
+        sample, how = self.sample, self.settings
+        found = {"data": sample.to_dict(), **self.model.to_dict(), "seed": how.seed, "level": how.level}
         found |= self._results() | {"explanation": self.explain(), "serial_dependence": None}
         found["if_independent"] = self.independent()._results() if self.is_widened else None
         if self.groups:
             found["groups"] = {
                 label: own.to_dict() | {"note": self.note(label)} for label, own in self.groups.items()
             }
-            found["contrasts"] = [
-                contrast.to_dict(sample.convention) for contrast in self.side_by_side.contrasts
-            ]
+            found["contrasts"] = [own.to_dict(sample.convention) for own in self.side_by_side.contrasts]
             found["refused"] = dict(self.refused)
         else:
             found["bin_width"] = float(sample.convention.width(self.posterior.likelihood.resolution))
             found["diagnostics"] = self.posterior.diagnostics
             if self.is_widened:
-                worth = {
-                    "eta": (eta := self.losses[0].eta),
-                    "effective_n": eta * sample.n,
-                    "notice": self.notice,
-                }
+                eta = self.losses[0].eta
+                worth = {"eta": eta, "effective_n": eta * sample.n, "notice": self.notice}
                 found["serial_dependence"] = worth | {name: found[name] for name in _WIDENED if name in found}
         return found | {"warnings": [*sample.provenance.warnings, *self.warnings]}
 
@@ -242,8 +219,7 @@ class Fit:
     def side_by_side(self) -> SideBySide:
         if not self.groups:
             raise InputError("This fit has no groups. Read the data with `by`, and use fit_groups().")
-        own = {label: one.posterior for label, one in self.groups.items()}
-        return SideBySide(own, self.settings.seed, self.settings.level)
+        return SideBySide(self.posteriors, self.settings.seed, self.settings.level)
 
     def note(self, label: str) -> str:
         return self.side_by_side.note(label, self.groups[label].is_widened)
@@ -278,9 +254,8 @@ class Fit:
             notes.append(f"Groups of fewer than {TINY} angles are left out: {listed(left_out)}.")
         if self.is_widened:
             notes.append("These scores take the rows as independent, so they overstate any difference.")
-        return Ranking(
-            arrangements(solve([pooled], progress)[0].posterior, separate, rows, progress), tuple(notes)
-        )
+        (together,) = solve([pooled], progress)
+        return Ranking(arrangements(together.posterior, separate, rows, progress), tuple(notes))
 
 
 def fit_of(result: Any) -> Fit:
@@ -294,14 +269,12 @@ def _by_group(batch: Sequence[Inputs], progress: Progress) -> list[Fit]:
     """Of one sample. Each group is fitted under all the models at once, so that they can share its work."""
     sample = batch[0].sample
     fitted: list[dict[str, Fit]] = [{} for _ in batch]
-    refused = {}
+    apart, refused = [own._replace(model=replace(own.model, by_group=False)) for own in batch], {}
     for index, label in enumerate(sample.group_rows):
         part, report = sample.group(label), part_of(progress, index, len(sample.group_rows), "Group")
         report("Fitting", 0.0)
         try:
-            found = solve(
-                [Inputs(part, replace(model, by_group=False), how) for _, model, how in batch], report
-            )
+            found = solve([own._replace(sample=part) for own in apart], report)
         except InputError as error:
             refused[label] = str(error)
         else:
@@ -309,9 +282,7 @@ def _by_group(batch: Sequence[Inputs], progress: Progress) -> list[Fit]:
                 groups[label] = fit
     if not fitted[0]:
         raise InputError(next(iter(refused.values())))
-    return [
-        Fit(*inputs, groups=groups, refused=refused) for inputs, groups in zip(batch, fitted, strict=True)
-    ]
+    return [Fit(*inputs, None, groups, refused) for inputs, groups in zip(batch, fitted, strict=True)]
 
 
 def solve(batch: Sequence[Inputs], progress: Progress = silent, known: Fit | None = None) -> list[Fit]:

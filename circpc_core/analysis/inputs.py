@@ -71,9 +71,8 @@ class Inputs(NamedTuple):
 
     @property
     def quickest(self) -> "Inputs":
-        return self._replace(
-            settings=replace(self.settings, engine="exact" if supports(self.model) else "stan")
-        )
+        engine = "exact" if supports(self.model) else "stan"
+        return self._replace(settings=replace(self.settings, engine=engine))
 
     @property
     def loss(self) -> Loss:

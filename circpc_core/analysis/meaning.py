@@ -29,10 +29,8 @@ def direction_verdict(posterior: Posterior) -> str:
         single = "single " * (posterior.model.shape.peaks == 1)
         side = f"of a preferred {what}" if log_factor > 0 else f"against a {single}preferred {what}"
         verdict = f"The data give {strength(log_factor)} evidence {side} ({odds(abs(log_factor))} to 1)"
-    if posterior.boundary_probability >= 0.001:
-        verdict += (
-            f"; with your prior, the probability of none is {probability(posterior.boundary_probability)}"
-        )
+    if (none := posterior.boundary_probability) >= 0.001:
+        verdict += f"; with your prior, the probability of none is {probability(none)}"
     return verdict + "."
 
 
@@ -73,16 +71,13 @@ def _mixture(posterior: Posterior, level: float) -> list[str]:
     for opening, weight, direction, concentration in zip(
         ("The main mode", "The second"), summaries[::3], summaries[1::3], summaries[2::3], strict=False
     ):
-        (mean, arc), kappa = (
-            direction_text(direction, posterior.sample.convention),
-            interval_text(concentration),
-        )
-        share, low, high = (
-            f"{w:.{int(weight.sd < 0.01)}%}" for w in (weight.mean, weight.lower, weight.upper)
-        )
+        mean, arc = direction_text(direction, posterior.sample.convention)
+        _, median, reach = interval_text(concentration)
+        decimals = int(weight.sd < 0.01)
+        share, low, high = (f"{w:.{decimals}%}" for w in (weight.mean, weight.lower, weight.upper))
         sentences.append(
             f"{opening} holds about {share} of the observations ({low} to {high}), "
-            f"at {mean} ({arc}), with κ about {kappa[1]} ({kappa[2]})."
+            f"at {mean} ({arc}), with κ about {median} ({reach})."
         )
     if len(sentences) == 1:
         sentences.append("The rest are spread evenly round the circle.")

@@ -54,7 +54,7 @@ def summary_table(posterior: Posterior, level: float) -> pd.DataFrame:
 
 
 def chains(posterior: Posterior, seed: int) -> dict[str, np.ndarray]:
-    """Each free parameter's draws, shaped (chain, draw). The exact engine's are independent, in four chains."""
+    """Each free parameter's draws, shaped (chain, draw). The exact engine's are independent."""
     model, sample, rng = posterior.model, posterior.sample, np.random.default_rng(seed)
     given = posterior.draws_given_direction(None, rng)
     whole = posterior.with_boundary(given, rng)
@@ -75,7 +75,7 @@ def chains(posterior: Posterior, seed: int) -> dict[str, np.ndarray]:
     columns = {p.name: values(p) for p in model.parameters if p.is_free} or {"concentration": 0 * given.mu}
     if model.boundary_mass:
         columns[GIVEN] = model.family.concentration(given.z)
-    return {name: own.reshape(posterior.diagnostics.get("chains", 4), -1) for name, own in columns.items()}
+    return {name: own.reshape(posterior.chains, -1) for name, own in columns.items()}
 
 
 def _pointwise(posterior: Posterior, seed: int) -> tuple[Floats, Floats]:
@@ -83,9 +83,7 @@ def _pointwise(posterior: Posterior, seed: int) -> tuple[Floats, Floats]:
     angles = np.repeat(sample.angles, sample.weights.astype(int))
     offsets, width = wrap(angles - sample.centre), posterior.likelihood.resolution
     log_p = smoothly(lambda x: draws.log_density(x, width), offsets, 1e-8, draws.spikes)
-    return sample.convention.from_radians(angles), log_p.reshape(
-        posterior.diagnostics.get("chains", 4), -1, sample.n
-    )
+    return sample.convention.from_radians(angles), log_p.reshape(posterior.chains, -1, sample.n)
 
 
 def data_tree(posteriors: Mapping[str, Posterior], seed: int) -> Any:
@@ -102,19 +100,14 @@ def data_tree(posteriors: Mapping[str, Posterior], seed: int) -> Any:
     draws = stacked([chains(part, seed + index) for index, part in enumerate(parts)])
     calm = {"diverging": np.zeros(next(iter(draws.values())).shape[:2], bool)}
     groups = {"posterior": draws, "sample_stats": stacked([part.sampler_stats or calm for part in parts])}
-    dims = {name: ["group"] for own in groups.values() for name in own if is_grouped} | {
-        "angle": ["observation"]
-    }
+    dims = {name: ["group"] for own in groups.values() for name in own if is_grouped}
+    dims["angle"] = ["observation"]
     if sum(part.sample.n for part in parts) <= MOST_POINTWISE:
-        angles, log_p = zip(
-            *(_pointwise(part, seed + index) for index, part in enumerate(parts)), strict=True
-        )
+        angles, log_p = zip(*(_pointwise(part, seed + i) for i, part in enumerate(parts)), strict=True)
         groups["observed_data"] = {"angle": np.concatenate(angles)}
         groups["log_likelihood"] = {"angle": np.concatenate(log_p, -1)}
-    tree, unit = (
-        from_dict(groups, dims=dims, coords={"group": list(posteriors)}),
-        parts[0].sample.convention.name,
-    )
+    tree = from_dict(groups, dims=dims, coords={"group": list(posteriors)})
+    unit = parts[0].sample.convention.name
     for parameter in parts[0].model.parameters:
         if parameter.kind == ANGLE and parameter.is_free:
             tree["posterior"][parameter.name].attrs["units"] = unit

@@ -49,9 +49,8 @@ class Plane:
     is_of_first_mode: bool
 
     def title(self, summary: str) -> str:
-        return SUMMARIES[summary].format(self.prior.family.symbol) + ", mode 1" * (
-            self.is_of_first_mode and summary != "log_bayes_factor"
-        )
+        is_of_a_mode = self.is_of_first_mode and summary != "log_bayes_factor"
+        return SUMMARIES[summary].format(self.prior.family.symbol) + ", mode 1" * is_of_a_mode
 
     @cached_property
     def share_moved(self) -> float:
@@ -65,9 +64,7 @@ class Plane:
         low, high = np.nanquantile(self.values[summary], [0, 1]).tolist()
         opening = f"Over the PC priors on the {self.prior.base.title} base,"
         if summary == "log_bayes_factor":
-            agreed = (
-                "They all favour a direction." if low > 0 else "They all favour none." if high < 0 else ""
-            )
+            agreed = "They all favour a direction." if low > 0 else "They all favour none." * (high < 0)
             reach = f"the Bayes factor runs from {words.odds(low)} to {words.odds(high)}"
             return f"{opening} {reach}. {agreed or 'Which side it favours depends on the prior.'}"
         least, most = (words.number(end, high - low) for end in (low, high))
@@ -97,9 +94,8 @@ def _by_reweighting(posterior: Posterior, prior: PCPrior, rates: Floats) -> tupl
     """The same from draws. A rate too far from the fit's own rests on too few of them, and gets NaN."""
     draws = posterior.draws_given_direction(None, np.random.default_rng(1))
     z = draws.z[:, : posterior.model.shape.peaks]
-    log_ratios = (
-        log_pc_density(prior.base, rates[:, None, None], z) - posterior.model.prior.log_density(z)
-    ).sum(-1)
+    stated = log_pc_density(prior.base, rates[:, None, None], z)
+    log_ratios = (stated - posterior.model.prior.log_density(z)).sum(-1)
     log_totals = log_sum_exp(log_ratios)
     weights = np.exp(log_ratios - log_totals[:, None])
     lost = np.where((weights**2).sum(1) > 1 / _FEWEST_DRAWS, np.nan, 0)
@@ -128,9 +124,8 @@ def plane_of(fit: Fit, size: int = 100) -> Plane:
     log_mass = log_boundary_mass(prior.base, known) if has_mass else -np.inf
     at_zero = expit(log_mass - np.log(-np.expm1(log_mass)) - log_factor)
     concentration = family.concentration(z)
-    mean, square, resultant = (1 - at_zero) * (
-        np.array([concentration, concentration**2, family.resultant(z)]) @ weights.T
-    )
+    at_nodes = np.array([concentration, concentration**2, family.resultant(z)])
+    mean, square, resultant = (1 - at_zero) * (at_nodes @ weights.T)
     found = {"mean": mean} if moments > 0 else {}
     found |= {"sd": np.sqrt(np.maximum(square - mean**2, 0))} if moments > 1 else {}
     found |= {"resultant": resultant} | ({"log_bayes_factor": log_factor} if model.loss.beta == 1 else {})
@@ -142,9 +137,8 @@ def plane_of(fit: Fit, size: int = 100) -> Plane:
         raise InputError(
             "No PC prior is near enough to this mixture's own to reuse its draws. Fit it with a PC prior."
         )
-    return Plane(
-        prior, scale, convention, u / scale.unit_size(convention), alpha, values, model.shape.peaks > 1
-    )
+    in_unit = u / scale.unit_size(convention)
+    return Plane(prior, scale, convention, in_unit, alpha, values, model.shape.peaks > 1)
 
 
 def sensitivity_plane(data: Any, prior: Prior | None = None, size: int = 100, **choices: Any) -> Any:

@@ -40,14 +40,12 @@ def _of_one(fit: Fit) -> pd.DataFrame:
     posterior, model, family = fit.posterior.without_noise, fit.model, fit.model.family
     if not model.parameters:
         raise InputError("The circular uniform has no parameters, so no prior to scale.")
-    draws = posterior.draws_given_direction(
-        _EXACT_DRAWS if posterior.engine == "exact" else None, np.random.default_rng(1)
-    )
+    size = _EXACT_DRAWS if posterior.engine == "exact" else None
+    draws = posterior.draws_given_direction(size, np.random.default_rng(1))
     draws = replace(draws, z=np.minimum(draws.z, family.z_limit))
     # The density that is scaled is the one declared: on the concentration itself, with no Jacobian.
-    declared = model.log_prior(draws, fit.sample.centre) - family.log_jacobian(
-        draws.z[:, : model.shape.peaks]
-    ).sum(1)
+    log_jacobian = family.log_jacobian(draws.z[:, : model.shape.peaks]).sum(1)
+    declared = model.log_prior(draws, fit.sample.centre) - log_jacobian
     log_terms, rows = {"prior": declared, "likelihood": posterior.likelihood.at_draws(draws)}, {}
     for parameter in (p for p in model.parameters if p.is_free):
         values = draws.of(parameter)
@@ -59,9 +57,8 @@ def _of_one(fit: Fit) -> pd.DataFrame:
         elif parameter.kind == POSITIVE and posterior.finite_moments(parameter) == 2:
             values = family.concentration(values)
         found = {part: _sensitivity(values, term) for part, term in log_terms.items()}
-        rows[parameter.name] = found | {
-            "diagnosis": DIAGNOSES[found["prior"] >= THRESHOLD, found["likelihood"] >= THRESHOLD]
-        }
+        diagnosis = DIAGNOSES[found["prior"] >= THRESHOLD, found["likelihood"] >= THRESHOLD]
+        rows[parameter.name] = found | {"diagnosis": diagnosis}
     return pd.DataFrame.from_dict(rows, "index")
 
 

@@ -117,11 +117,8 @@ class Ranking(Generic[S]):
     def names(self) -> list[str]:
         """Each one's title if that is enough, and otherwise whatever sets it apart."""
         traits = [fit.traits for fit in self.fits]
-        telling = (
-            [0]
-            if self.titles_differ
-            else [i for i, own in enumerate(zip(*traits, strict=True)) if len(set(own)) > 1]
-        )
+        differing = [i for i, own in enumerate(zip(*traits, strict=True)) if len(set(own)) > 1]
+        telling = [0] if self.titles_differ else differing
         return ["; ".join(own[i] for i in telling if own[i]) or own[0] for own in traits]
 
     def name_of(self, fit: S) -> str:
@@ -131,50 +128,30 @@ class Ranking(Generic[S]):
     def explain(self) -> str:
         """Whether the choice matters for prediction."""
         others = [d for fit, d in zip(self.fits, self.differences, strict=True) if fit is not self.best]
+        name = self.name_of(self.best)
         if not others:
             return "There is only one fit, so nothing to compare."
         if not all(math.isfinite(d.elpd_diff) for d in others):
-            return (
-                "LOO is undefined for some of these fits, so they cannot all be ranked. "
-                + self.name_of(self.best)
-                + " leads the rest."
-            )
-        gap = f"{max(-d.elpd_diff for d in others):.2g}"
+            leader = f"{name} leads the rest."
+            return f"LOO is undefined for some of these fits, so they cannot all be ranked. {leader}"
+        gap = max(-d.elpd_diff for d in others)
+        alike = f"They predict equally well: the largest ELPD difference, {gap:.2g},"
         if all(d.is_noise for d in others):
-            return (
-                f"They predict equally well: the largest ELPD difference, {gap}, is within Monte Carlo noise."
-            )
+            return f"{alike} is within Monte Carlo noise."
         if all(-d.elpd_diff < MATERIAL_ELPD for d in others):
-            noise = (
-                " Some of the differences are only Monte Carlo noise."
-                if any(d.is_noise for d in others)
-                else ""
-            )
-            return (
-                f"They predict equally well: the largest ELPD difference, {gap}, is too small to matter "
-                f"(under {MATERIAL_ELPD:g}).{noise}"
-            )
-        name = self.name_of(self.best)
+            noise = " Some of the differences are only Monte Carlo noise." * any(d.is_noise for d in others)
+            return f"{alike} is too small to matter (under {MATERIAL_ELPD:g}).{noise}"
         pairs = zip(self.fits, self.differences, strict=True)
         if close := [fit for fit, d in pairs if fit is not self.best and not d.is_clear]:
             rivals = " and ".join(f"the {fit.traits[0]}" for fit in close)
-            rivals = (
-                rivals
-                if self.titles_differ and len(close) <= 2
-                else f"{len(close)} of the other {len(others)}"
-            )
+            if len(close) > 2 or not self.titles_differ:
+                rivals = f"{len(close)} of the other {len(others)}"
             return f"{name} predicts best, though {rivals} cannot be told from it."
         nearest = max(others, key=lambda d: d.elpd_diff)
-        return (
-            f"{name} predicts clearly best: the next is {words.fixed(-nearest.elpd_diff, 1)} behind in ELPD "
-            f"(SE {words.fixed(nearest.elpd_diff_se, 1)})."
-        )
+        behind, se = words.fixed(-nearest.elpd_diff, 1), words.fixed(nearest.elpd_diff_se, 1)
+        return f"{name} predicts clearly best: the next is {behind} behind in ELPD (SE {se})."
 
     def to_dict(self) -> dict[str, Any]:
         models = [fit.to_dict() | vars(d) for fit, d in zip(self.fits, self.differences, strict=True)]
-        return {
-            "models": models,
-            "best": self.fits.index(self.best),
-            "verdict": self.explain(),
-            "notes": self.notes,
-        }
+        best = self.fits.index(self.best)
+        return {"models": models, "best": best, "verdict": self.explain(), "notes": self.notes}

@@ -33,15 +33,12 @@ def arrangements(
     """Everything shared and nothing shared. One mode under its likelihood can also share one parameter alone."""
 
     def joined(title: str, log_evidence: float, scores: Sequence[Scores]) -> Arrangement:
-        return Arrangement(
-            title, log_evidence, Scores.joined(pooled.sample, list(zip(rows, scores, strict=True)))
-        )
+        each = list(zip(rows, scores, strict=True))
+        return Arrangement(title, log_evidence, Scores.joined(pooled.sample, each))
 
-    model, likelihoods = pooled.model, [own.likelihood for own in separate]
+    model, parts = pooled.model, [own.likelihood for own in separate]
     partly = [
-        joined(
-            f"separate {own}s", *fit_sharing(shared, pooled.likelihood, likelihoods, model.prior, progress)
-        )
+        joined(f"separate {own}s", *fit_sharing(shared, pooled.likelihood, parts, model.prior, progress))
         for own, shared in (("direction", "concentration"), ("concentration", "direction"))
         if supports(model) and model.loss.beta == 1
     ]

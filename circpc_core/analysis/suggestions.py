@@ -34,9 +34,7 @@ def _for(battery: Battery, model: Model) -> Suggestion | None:
         return Suggestion("background", "A uniform background allows heavier tails still.")
     if "skewness" in failed:
         return Suggestion("2", "No single family on offer is skewed, but two free modes can be lopsided.")
-    too_heavy = current == "wrapped-cauchy" and any(
-        name in failed for name in ("resultant", "second_moment", "gap")
-    )
+    too_heavy = current == "wrapped-cauchy" and failed.keys() & {"resultant", "second_moment", "gap"}
     if too_heavy or (current == "cardioid" and "resultant" in failed):
         return Suggestion(
             "von-mises", "The von Mises has light tails and can be as concentrated as the data need."

@@ -57,10 +57,8 @@ def tested(fit: Fit, progress: Progress = silent) -> DirectionTest:
             "The circular uniform is what the test sets a direction against. Fit a model with one."
         )
     anywhere = for_any_direction(fit, progress)
-    own, expected = (
-        anywhere.posterior,
-        fit.refit(progress, beta=1).posterior if fit.model.expected.kappa else None,
-    )
+    own = anywhere.posterior
+    expected = fit.refit(progress, beta=1).posterior if fit.model.expected.kappa else None
     remarks = " This allows for the rows' serial dependence." * anywhere.is_widened
     remarks += " This uses the likelihood, since a β-loss gives no odds." * (fit.model.loss.beta != 1)
     return DirectionTest(

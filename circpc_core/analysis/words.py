@@ -82,25 +82,19 @@ def direction_text(direction: DirectionSummary, convention: Convention) -> tuple
     """The mean, and the arc."""
     if math.isnan(direction.mean):
         return "none", "the whole circle"
-    mean, lower, upper = (
-        convention.format(angle, direction.width)
-        for angle in (direction.mean, direction.lower, direction.upper)
-    )
+    angles = direction.mean, direction.lower, direction.upper
+    mean, lower, upper = (convention.format(angle, direction.width) for angle in angles)
     return mean, f"{without_unit(lower)} to {without_unit(upper)}"
 
 
 def interval_text(interval: Interval) -> tuple[str, str, str]:
     """The mean, the median and the interval, to the decimals that the interval's width deserves."""
-    values, width = (
-        (interval.mean, interval.q50, interval.lower, interval.upper),
-        interval.upper - interval.lower,
-    )
+    values = interval.mean, interval.q50, interval.lower, interval.upper
+    width = interval.upper - interval.lower
     # A long tail would set the width, and round the bulk away.
     if 1e-9 < width < min(1e5, 50 * max(interval.q50 - interval.lower, abs(interval.q50), 0.05)):
         decimals = 1 - math.floor(math.log10(width / 3))
-        mean, median, low, high = (
-            fixed(round(v, decimals) if math.isfinite(v) else v, max(decimals, 0)) for v in values
-        )
+        mean, median, low, high = (fixed(round(v, decimals), max(decimals, 0)) for v in values)
     else:
         mean, median, low, high = (number(value, width / 2) for value in values)
     return mean, median, f"{low} to {high}"

@@ -13,6 +13,7 @@ from circpc_core.angles import RADIANS, TAU, Convention, Floats, floats, versine
 from circpc_core.data import dependence
 from circpc_core.data.options import CHOICES
 from circpc_core.errors import InputError, choose
+from circpc_core.special.condense import two_point_rule
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 # Below this mean resultant length, the mean direction is only rounding error.
 _NO_MEAN = 1e-12
 MOST_GROUPS = 200
+_CELLS = 32
 
 
 @dataclass(frozen=True)
@@ -159,6 +161,21 @@ class Sample:
         widths = np.append(offsets, np.inf)[last] - offsets
         first = int(widths.argmin())
         return float(offsets[first] + widths[first] / 2), float(widths[first])
+
+    @cached_property
+    def stand_ins(self) -> tuple[Floats, Floats]:
+        """At most 128 offsets, with positive counts, that sum any smooth function as the sample does."""
+        offsets, counts = self.distinct
+        if len(offsets) > 4 * _CELLS:
+            # Cells of equal count, cut again by cells that widen away from the sample's core.
+            by_count = np.searchsorted(np.cumsum(counts), np.arange(_CELLS) / _CELLS * self.n)
+            low, median, high = offsets[by_count[_CELLS // 4 :: _CELLS // 4]]
+            core = max(high - low, 1e-3 * (offsets[-1] - offsets[0])) / 2
+            first, last = np.arcsinh((offsets[[0, -1]] - median) / core)
+            stretched = np.linspace(first, last, _CELLS + 1)[1:-1]
+            starts = np.union1d(by_count, np.searchsorted(offsets, median + core * np.sinh(stretched)))
+            offsets, counts = two_point_rule(offsets, counts, starts)
+        return offsets, counts
 
     @property
     def circular_sd(self) -> float:

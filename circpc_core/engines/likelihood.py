@@ -9,7 +9,6 @@ import numpy as np
 
 from circpc_core.angles import LOG_TAU, Floats, floats, versine
 from circpc_core.data.sample import Sample
-from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.errors import InputError
 from circpc_core.families import Family
 from circpc_core.model import loss as beta_loss
@@ -57,10 +56,8 @@ class Likelihood:
 
     @classmethod
     def of(cls, sample: Sample, model: Model) -> "Likelihood":
-        loss = model.loss
-        found = cls(
-            sample, model.family, working_resolution(sample), loss.eta, loss.beta, model.shape.is_mixture
-        )
+        loss, is_mixture = model.loss, model.shape.is_mixture
+        found = cls(sample, model.family, working_resolution(sample), loss.eta, loss.beta, is_mixture)
         # However fine they are, bins cure a β-loss that has no posterior without them.
         return replace(found, resolution=sample.resolution) if found.is_unbounded else found
 
@@ -90,23 +87,20 @@ class Likelihood:
     def _penalties(self, z: Floats, mu: Floats, betas: Floats) -> Floats:
         return beta_loss.penalties(self.family, self.resolution, self.sample.distinct[0][0] - mu, z, betas)
 
-    @cached_property
-    def stand_ins(self) -> tuple[Floats, Floats]:
-        return stand_ins(self.sample)
-
     def gains(
         self, z: Floats, mu: Floats, betas: Floats, log_p: Callable[..., Floats] | None = None
     ) -> Floats:
-        """The log likelihood at several β at once, shaped (β, z, μ), summed over the `stand_ins`.
+        """The log likelihood at several β at once, shaped (β, z, μ), summed over the sample's `stand_ins`.
 
-        `log_p` may give `log_density` by a quicker way.
+        `log_p` may give `log_density` at these z by a quicker way.
         """
         if self.is_conjugate and (betas == 1).all():
             return self.log_kernel(z[:, None], mu, np.zeros(()), 0.0)[0][None]
-        (offsets, counts), gains = self.stand_ins, np.empty((len(betas), len(z), len(mu)))
+        (offsets, counts), gains = self.sample.stand_ins, np.empty((len(betas), len(z), len(mu)))
+        t = offsets - mu[:, None]
         # A few rows at a time stay in the processor's cache.
         for rows in np.array_split(np.arange(len(z)), 1 if log_p else math.ceil(len(z) / 8)):
-            each = (log_p or self.log_density)(offsets - mu[:, None], z[rows, None, None])
+            each = log_p(t) if log_p else self.log_density(t, z[rows, None, None])
             gains[:, rows] = [beta_loss.term(each, beta) @ counts for beta in betas.tolist()]
         if (robust := betas != 1).any():
             gains[robust] -= self.sample.n * self._penalties(z[:, None], mu, betas[robust])
@@ -144,9 +138,8 @@ class Likelihood:
     @property
     def magnitude(self) -> float:
         """Roughly the size of the sum of the terms, which for β > 1 grows as a power of the density."""
-        growth = max(self.beta - 1, 0) * self.family.sharpening and (self.beta - 1) * math.log(
-            0.55 / self.core[1]
-        )
+        power = max(self.beta - 1, 0) * bool(self.family.sharpening)
+        growth = power and power * math.log(0.55 / self.core[1])
         return self.eta * self.sample.n * math.exp(min(max(growth, 0), 200))
 
     @property
@@ -220,10 +213,8 @@ class Likelihood:
         """Whether the bulk of the posterior leaves this much mass of no account."""
         if log_mass < self.log_uniform - _REMOTE:
             return True
-        middle, width = self.core
-        z = np.minimum(
-            np.arange(-3, 1.6, 0.5) - math.log(width) / self.family.sharpening, self.family.z_limit
-        )
+        family, (middle, width) = self.family, self.core
+        z = np.minimum(np.arange(-3, 1.6, 0.5) - math.log(width) / family.sharpening, family.z_limit)
         bulk = self.log_kernel(z[:, None], floats([middle]), np.zeros(()), 1.0)[0].max()
         return bool(log_mass < bulk + math.log(width / 10) - _REMOTE)
 
@@ -238,13 +229,15 @@ class Likelihood:
         return self.tail_decay == 0
 
     @property
+    def _most_tied(self) -> int:
+        return int(self.sample.distinct[1].max())
+
+    @property
     def is_unbounded(self) -> bool:
         """Whether the β-loss rewards, without limit, a spike on the commonest exact angle."""
         if self.beta <= 1 or self.resolution:
             return False
-        return bool(
-            self.sample.distinct[1].max() >= self.sample.n * beta_loss.tie_limit(self.family, self.beta)
-        )
+        return self._most_tied >= self.sample.n * beta_loss.tie_limit(self.family, self.beta)
 
     @cached_property
     def runs_away(self) -> bool:
@@ -278,7 +271,7 @@ class Likelihood:
         return not self.runs_away and (self.tail_decay >= 0 or self.tail_decay + prior.tail_decay > 0)
 
     def require_bounded(self) -> None:
-        tied, n = int(self.sample.distinct[1].max()), self.sample.n
+        tied, n = self._most_tied, self.sample.n
         if self.runs_away:
             raise InputError(
                 f"With β = {self.beta:.3g} there is no posterior: the loss rewards an ever sharper peak on "
@@ -287,7 +280,7 @@ class Likelihood:
             )
 
     def require_proper(self, prior: Prior) -> None:
-        tied, n = int(self.sample.distinct[1].max()), self.sample.n
+        tied, n = self._most_tied, self.sample.n
         self.require_bounded()
         if not self.is_computable:
             raise InputError(

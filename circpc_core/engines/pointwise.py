@@ -56,6 +56,5 @@ class Pointwise(NamedTuple):
 
     def scores(self) -> Floats:
         """LOO, WAIC and WAIC's penalty, stacked on the second-last axis."""
-        return np.stack(
-            [self.log_replaced - self.log_removed, self.log_predictive - self.variance, self.variance], -2
-        )
+        loo, waic = self.log_replaced - self.log_removed, self.log_predictive - self.variance
+        return np.stack([loo, waic, self.variance], -2)

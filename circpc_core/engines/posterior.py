@@ -56,6 +56,8 @@ class Posterior(ABC):
     """A weight on the circular uniform, and a posterior for the parameters given that there is a direction."""
 
     engine = "exact"
+    # Independent draws are dealt into as many chains as Stan runs by default.
+    chains = 4
 
     def __init__(self, model: Model, likelihood: Likelihood) -> None:
         self.model, self.likelihood, self.sample = model, likelihood, likelihood.sample
@@ -140,9 +142,8 @@ class Posterior(ABC):
         if parameter.kind == ANGLE:
             return direction_summary(own, self.sample.centre, level)
         if parameter.kind == POSITIVE:
-            return concentration_summary(
-                own, self.model.family, at_zero, self.finite_moments(parameter), level
-            )
+            moments = self.finite_moments(parameter)
+            return concentration_summary(own, self.model.family, at_zero, moments, level)
         return Interval.of_draws(own.nodes, level)
 
     def with_boundary(self, draws: Draws, rng: np.random.Generator) -> Draws:

@@ -47,9 +47,8 @@ class Scores:
 
     @cached_property
     def by_row(self) -> "Scores":
-        return (
-            self if self.is_by_row else self.joined(self.sample, [(np.arange(len(self.sample.angles)), self)])
-        )
+        rows = np.arange(len(self.sample.angles))
+        return self if self.is_by_row else self.joined(self.sample, [(rows, self)])
 
     @property
     def counts(self) -> Floats:

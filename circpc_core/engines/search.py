@@ -34,9 +34,8 @@ def further_trials(points: Floats, profiles: Floats, parts: int) -> Floats:
     # Between steep sides the true top may stand well above the highest trial.
     hidden = ((level >= np.maximum(left, right)) & (drop > _FOUND) & (level + drop > -_NEGLIGIBLE)).any(0)
     best = level.max(0)
-    vague = (np.maximum(best[:-1], best[1:]) > -_NEGLIGIBLE) & (
-        np.minimum(best[:-1], best[1:]) < -3 * _NEGLIGIBLE
-    )
+    lower, higher = np.minimum(best[:-1], best[1:]), np.maximum(best[:-1], best[1:])
+    vague = (higher > -_NEGLIGIBLE) & (lower < -3 * _NEGLIGIBLE)
     gaps = np.diff(points)
     split = (hidden[:-1] | hidden[1:] | vague) & (gaps > 1e-12 * np.abs(points[1:]) + 1e-16)
     return (points[:-1][split, None] + gaps[split, None] * (np.arange(1, parts) / parts)).ravel()

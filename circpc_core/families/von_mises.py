@@ -132,11 +132,8 @@ class VonMises(Family):
         finite = np.minimum(z, 1e300)
         shortfall, slope = log_shortfall_and_slope(finite)
         small = np.log(bessel_ratio(kappa_of(z))) + np.minimum(z - Z_FLOOR, 0)
-        return (
-            np.where(z < 1, small, np.log1p(-np.exp(np.minimum(shortfall, -0.1)))),
-            shortfall,
-            finite + slope,
-        )
+        log_ratio = np.where(z < 1, small, np.log1p(-np.exp(np.minimum(shortfall, -0.1))))
+        return log_ratio, shortfall, finite + slope
 
     def log_density(self, t: Floats, z: Floats) -> Floats:
         return -kappa_of(z) * versine(t) - (log_i0e(z) + LOG_TAU)

@@ -96,9 +96,8 @@ def divide_groups(sample: Sample, kind: str, share: float, seed: int, repeat: in
             f"No group has the {FEWEST} angles that a split needs. Pool the groups, or use ordinary Bayes."
         )
     own = [divide(sample.group(label), kind, share, seed, repeat) for label in labels]
-    training, held_out = (
-        Sample.joined(*parts) for parts in zip(*((one.training, one.held_out) for one in own), strict=True)
-    )
+    training = Sample.joined(*(one.training for one in own))
+    held_out = Sample.joined(*(one.held_out for one in own))
     how = f"at random (seed {seed})" if kind == "random" else "as a block"
     description = (
         f"{held_out.n:,} of the {sample.n:,} angles are held out, {how} from each of {len(own)} groups"

@@ -71,10 +71,8 @@ class Shape:
         if self.peaks < 2:
             return [points]
         logit, z, mu = self.split(points)
-        return [
-            points,
-            np.hstack([-logit, z[:, ::-1], mu[:, ::-1] if self.directions == 2 else mu + math.pi]),
-        ]
+        turned = mu[:, ::-1] if self.directions == 2 else mu + math.pi
+        return [points, np.hstack([-logit, z[:, ::-1], turned])]
 
 
 ONE_MODE, UNIFORM = Shape("1", "{}", 1, 1, 1), Shape("uniform", "circular uniform", 1, 0, 0)

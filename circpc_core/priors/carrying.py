@@ -19,10 +19,8 @@ def carry(prior: Prior, family: Family) -> tuple[Prior, str]:
         base = alike[0] if alike else family.bases["uniform"]
         try:
             carried = calibrate(family, base, said, prior.keeps_boundary).expecting(prior.direction)
-            return (
-                carried,
-                "" if alike else f"The {family.title} has only the uniform base, so it takes that.",
-            )
+            note = "" if alike else f"The {family.title} has only the uniform base, so it takes that."
+            return carried, note
         except InputError:
             reason = f"No {family.title} prior has {said}"
     else:

@@ -42,11 +42,9 @@ def translations(statement: Statement, family: Family) -> list[Statement]:
 
 
 def write_concentration(family: Family, z: float) -> str:
-    return (
-        from_log(z)
-        if family.is_unbounded
-        else write_value(SCALES["resultant"], family, z, float(family.concentration(z)))
-    )
+    if family.is_unbounded:
+        return from_log(z)
+    return write_value(SCALES["resultant"], family, z, float(family.concentration(z)))
 
 
 def write_value(

@@ -88,9 +88,8 @@ class BetaPrior(TwoParameterPrior):
 
     @property
     def label(self) -> str:
-        return (
-            f"beta({self.first:g}, {self.second:g}) on {'ψ' if self.family.largest_resultant == 1 else '2ψ'}"
-        )
+        quantity = "ψ" if self.family.largest_resultant == 1 else "2ψ"
+        return f"beta({self.first:g}, {self.second:g}) on {quantity}"
 
     @property
     def components(self) -> tuple[Component, ...]:

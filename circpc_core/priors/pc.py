@@ -42,10 +42,8 @@ def pc_tails(base: Base, rate: ArrayLike, z: Floats) -> tuple[Floats, Floats]:
     near, far = -np.expm1(-rate * distance), np.exp(-rate * distance)
     if base.headroom is not None:
         total = -np.expm1(-rate * base.largest)
-        near, far = (
-            near / total,
-            far * -np.expm1(-rate * base.headroom(z) / (base.largest + distance)) / total,
-        )
+        rest = -np.expm1(-rate * base.headroom(z) / (base.largest + distance))
+        near, far = near / total, far * rest / total
     return (near, far) if base.is_uniform else (far, near)
 
 
@@ -253,9 +251,8 @@ def pc_prior(
     keeps = choose(KEEPS_BOUNDARY, boundary, "boundary")
     if u is not None and quantity.is_angle:
         u = convention.to_degrees(u) * (1 + convention.axial)
-    statement = Statement(
-        quantity, default_threshold(members, quantity) if u is None else u, alpha, convention
-    )
+    u = default_threshold(members, quantity) if u is None else u
+    statement = Statement(quantity, u, alpha, convention)
     if rate is None:
         return calibrate(members, origin, statement, keeps)
     return at_rate(members, origin, statement, rate, keeps)

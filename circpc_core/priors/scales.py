@@ -182,12 +182,9 @@ class Statement:
     convention: Convention = field(default=DEGREES, compare=False)
 
     def __str__(self) -> str:
-        share = (
-            f"{100 * self.scale.share:.4g}% " if isinstance(self.scale, Arc) and self.scale != Arc() else ""
-        )
-        return (
-            f"P({share}{self.scale.symbol} > {self.scale.format(self.u, self.convention)}) = {self.alpha:.4g}"
-        )
+        scale = self.scale
+        share = f"{100 * scale.share:.4g}% " if isinstance(scale, Arc) and scale != Arc() else ""
+        return f"P({share}{scale.symbol} > {scale.format(self.u, self.convention)}) = {self.alpha:.4g}"
 
     @property
     def shown(self) -> float:

@@ -103,9 +103,8 @@ def two_point_rule(points: Floats, counts: Floats, starts: NDArray[np.intp]) -> 
     lean = third / (2 * second + 1e-300)
     reach = np.sqrt(lean**2 + second) + 1e-300
     upper = np.clip((1 - lean / reach) / 2, 0, 1)
-    return np.append(means + lean - reach, means + lean + reach), np.append(
-        totals * (1 - upper), totals * upper
-    )
+    nodes = np.append(means + lean - reach, means + lean + reach)
+    return nodes, np.append(totals * (1 - upper), totals * upper)
 
 
 def condensed_sum(function: Smooth, runs: list[Run], allowed: Smooth) -> tuple[Floats, list[Run]]:

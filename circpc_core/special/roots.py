@@ -23,13 +23,10 @@ def invert(increasing: Callable[[Floats], Floats], targets: ArrayLike) -> Floats
     inside = (rung > 0) & (rung < len(_LADDER))
     if inside.any():
         # One rung of slack, since a target on a rung may round to either side of it.
-        bracket = (
-            _LADDER[np.maximum(rung[inside] - 2, 0)],
-            _LADDER[np.minimum(rung[inside] + 1, len(_LADDER) - 1)],
-        )
+        bracket = _LADDER[np.clip([rung[inside] - 2, rung[inside] + 1], 0, len(_LADDER) - 1)]
         result[inside] = find_root(
             lambda z, target: increasing(z) - target,
-            bracket,
+            tuple(bracket),
             args=(wanted[inside],),
             tolerances={"xatol": 1e-13, "xrtol": 1e-15},
         ).x

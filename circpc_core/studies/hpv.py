@@ -90,9 +90,8 @@ class HpvFit:
         mean, square = (weights @ moment for moment in second.moments())
         sd = np.sqrt(square - mean**2)
         names = "intercept_mean", "intercept_sd", "slope_mean", "slope_sd", "effective_draws"
-        return dict(
-            zip(names, map(float, [mean[0], sd[0], mean[1], sd[1], 1 / (weights @ weights)]), strict=True)
-        )
+        values = mean[0], sd[0], mean[1], sd[1], 1 / (weights @ weights)
+        return dict(zip(names, map(float, values), strict=True))
 
     def coefficient_draws(self, rate: float) -> pd.DataFrame:
         """Equally weighted draws, for a picture. Given the prevalences, the coefficients are all but normal."""
@@ -131,13 +130,11 @@ def _replicate(rng: np.random.Generator, method: str, draws: int) -> Replicate:
             left = (SURVEY - held_out - test)[:, index].astype(int)
             part[:, index] = rng.multivariate_hypergeometric(left, int(SURVEYED[index] / 4))
     seed = int(rng.integers(2**31))
-    training, whole = (
-        HpvFit(survey, method, draws, seed) for survey in (SURVEY - held_out - test, SURVEY - test)
-    )
+    training = HpvFit(SURVEY - held_out - test, method, draws, seed)
+    whole = HpvFit(SURVEY - test, method, draws, seed)
     optional = {"log_predictive": whole.log_predictive, "refit": whole.summary}
-    return Replicate(
-        held_out_model([whole.hyperparameter], training, held_out, **optional), whole, test, LATTICE
-    )
+    model = held_out_model([whole.hyperparameter], training, held_out, **optional)
+    return Replicate(model, whole, test, LATTICE)
 
 
 def hpv_model(method: str = "eta", draws: int = 1024, seed: int = 1) -> Model[Any]:

@@ -76,10 +76,8 @@ class Regression:
             means = self.rate * np.exp(log_means)
             working = means * (log_means - _LOG_EXPOSURE - 1) + self.rate * CANCERS
             covariance = np.linalg.inv(_curvature(means, phi))
-            last, mode = (
-                mode,
-                np.vecdot(covariance, np.stack([working.sum(1), np.vecdot(working, phi)], 1)[:, None]),
-            )
+            totals = np.stack([working.sum(1), np.vecdot(working, phi)], 1)
+            last, mode = mode, np.vecdot(covariance, totals[:, None])
             log_means = _LOG_EXPOSURE + mode[:, :1] + mode[:, 1:] * phi
             if np.abs(mode - last).max() < 0.01:
                 break

@@ -82,21 +82,14 @@ class MixtureFit:
 
     def _components(self, rates: Floats) -> tuple[Floats, Floats, Floats]:
         """Normalised log weights, means and variances, which broadcast to (rate, component)."""
-        precision, centre, count = (
-            len(self.trusted) / TRUSTED_VARIANCE,
-            self.trusted.mean(),
-            len(self.suspect),
-        )
+        precision, centre = len(self.trusted) / TRUSTED_VARIANCE, self.trusted.mean()
         if self.method == "beta":
             sums, lent = self._sums, np.full((1, 1), 1 / OFFSET_VARIANCE)
             losses = [self._loss(b) if b else 0 * sums for b in rates]
             log_weights = _log_normal(sums - centre, 1 / precision + OFFSET_VARIANCE) - np.array(losses)
         else:
-            sums, log_weights, rate = (
-                self.suspect.mean(keepdims=True),
-                np.zeros((len(rates), 1)),
-                rates[:, None],
-            )
+            sums, log_weights = self.suspect.mean(keepdims=True), np.zeros((len(rates), 1))
+            rate, count = rates[:, None], len(self.suspect)
             lent = rate * count / (1 + count * OFFSET_VARIANCE * (rate if self.method == "eta" else 1))
         means = (precision * centre + lent * sums) / (precision + lent)
         return log_weights - log_sum_exp(log_weights)[:, None], means, 1 / (precision + lent)

@@ -11,7 +11,6 @@ from typer.testing import CliRunner
 import circpc_core as cpc
 from circpc_core.cli.learning_rate import learning_rate_command
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.families import FAMILIES
 from circpc_core.generalised.one_sample.surfaces import Angles, Posteriors
 from circpc_core.model.model import Model
@@ -76,7 +75,7 @@ def test_the_pooled_score_is_a_ratio_of_evidences(n, kappa, shift):
 
 def test_stand_ins_keep_smooth_sums():
     sample = sample_of(contaminated(20_000), 0)
-    (offsets, counts), (points, weights) = sample.distinct, stand_ins(sample)
+    (offsets, counts), (points, weights) = sample.distinct, sample.stand_ins
     assert len(points) <= 128
     assert weights.min() >= 0
     assert np.exp(5 * np.cos(points)) @ weights == pytest.approx(

@@ -11,7 +11,6 @@ from scipy.special import logsumexp
 
 import circpc_core as cpc
 from circpc_core.angles import DEGREES, TAU, Convention, wrap
-from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.errors import Cancelled
 from circpc_core.generalised.two_sources.curves import log_integral, nodes_between
 from circpc_core.generalised.two_sources.learning import halves
@@ -308,7 +307,7 @@ def test_the_path_runs_from_the_cut_to_bayes_through_the_fit():
 
 def test_stand_ins_sum_a_smooth_function_as_the_sample_does():
     many = sample(10, 5, 50_000, 1)
-    angles, counts = stand_ins(many)
+    angles, counts = many.stand_ins
     assert len(angles) <= 128
     assert counts.min() >= 0
     assert np.log(1.2 - np.cos(angles + many.centre)) @ counts == pytest.approx(

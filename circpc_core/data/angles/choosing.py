@@ -114,10 +114,9 @@ def choose_column(table: Table, options: ReadOptions) -> tuple[list[str], str]:
             return [only], "it is the only one"
         if len(best) != 1 or (best[0].rank == _UNLIKELY and names.is_other(table.label(best[0].column))):
             offered = [candidate.column for candidate in best] if len(best) > 1 else list(table.columns)
+            is_tie = len(best) > 1
             problem = (
-                "Several columns could hold the angles"
-                if len(best) > 1
-                else "No column looks like angles among"
+                "Several columns could hold the angles" if is_tie else "No column looks like angles among"
             )
             raise Question(
                 f"{problem}: {listed(offered, 30)}.", "Choose one with --column.", "column", offered

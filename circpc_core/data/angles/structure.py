@@ -28,9 +28,8 @@ def apply_filters(table: Table, options: ReadOptions, ledger: Ledger) -> None:
     wanted: dict[tuple[str, bool], list[str]] = {}
     for column, value in options.where:
         excludes = column.endswith("!") and column not in table.columns
-        wanted.setdefault((table.find(column[: -1 if excludes else None], "where"), excludes), []).append(
-            value
-        )
+        name = table.find(column[: -1 if excludes else None], "where")
+        wanted.setdefault((name, excludes), []).append(value)
     for (name, excludes), values in wanted.items():
         labels, codes = distinct(table.columns[name])
         keys, present = set(map(_same, values)), list(map(_same, labels))

@@ -1,7 +1,6 @@
 """The von Mises surface for exact angles. Given κ, μ is von Mises too, so it integrates in closed form."""
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -36,11 +35,7 @@ def log_mean_pull(concentration: Floats, pull: Floats, gap: Floats) -> Floats:
 
 class ConjugateSurface(Surface):
     def __init__(
-        self,
-        likelihood: Likelihood,
-        expected: DirectionPrior,
-        weights: LogWeights,
-        landmarks: Sequence[float],
+        self, likelihood: Likelihood, expected: DirectionPrior, weights: LogWeights, landmarks: list[float]
     ) -> None:
         super().__init__(likelihood, expected)
         sample = likelihood.sample
@@ -59,11 +54,9 @@ class ConjugateSurface(Surface):
         self.log_marginal = self.log_marginal_at(self.mesh.nodes)
 
     def log_marginal_at(self, z: Floats) -> Floats:
-        sample, kappa = self.likelihood.sample, np.exp(z)
+        sample, expected, kappa = self.likelihood.sample, self.expected, np.exp(z)
         at_centre = -kappa * sample.deficit - sample.n * (log_i0e(z) + LOG_TAU)
-        over_mu = log_mean_pull(
-            floats(self.expected.kappa), kappa * self._resultant, versine(self.expected.mean)
-        )
+        over_mu = log_mean_pull(floats(expected.kappa), kappa * self._resultant, versine(expected.mean))
         return self.likelihood.eta * at_centre + over_mu
 
     def _given(self, z: Floats) -> tuple[Floats, Floats]:

@@ -1,7 +1,6 @@
 """The surface for any family and for rounded data: quadrature over μ as well."""
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -25,11 +24,7 @@ _BLOCK = 60_000
 
 class GridSurface(Surface):
     def __init__(
-        self,
-        likelihood: Likelihood,
-        expected: DirectionPrior,
-        weights: LogWeights,
-        landmarks: Sequence[float],
+        self, likelihood: Likelihood, expected: DirectionPrior, weights: LogWeights, landmarks: list[float]
     ) -> None:
         super().__init__(likelihood, expected)
         along_z, along_mu = survey(likelihood, self.expected, weights, landmarks)

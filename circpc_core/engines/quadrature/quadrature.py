@@ -114,11 +114,8 @@ class Quadrature:
     def pointwise(self, offsets: Floats) -> Pointwise:
         """Averages over each whole posterior, shaped (prior, angle)."""
         log_odds = np.array([evidence.boundary_log_odds for evidence in self.evidences])
-        return (
-            self.surface.pointwise(offsets)
-            .mix(self.log_shares)
-            .with_uniform(log_odds, self.likelihood.log_uniform_factor)
-        )
+        given = self.surface.pointwise(offsets).mix(self.log_shares)
+        return given.with_uniform(log_odds, self.likelihood.log_uniform_factor)
 
     @cached_property
     def scores(self) -> list[Scores]:
@@ -140,9 +137,8 @@ class Quadrature:
             to_refit[suspects] |= self._off_mesh(given_z.log_removed)
             if is_bayes:
                 for index in suspects[self._off_mesh(given_z.log_predictive)]:
-                    waic[:, index] = (
-                        self._log_evidence_gain(likelihood.recounted(index, +1)) - variance[:, index]
-                    )
+                    log_predictive = self._log_evidence_gain(likelihood.recounted(index, +1))
+                    waic[:, index] = log_predictive - variance[:, index]
         for index in np.flatnonzero(to_refit).tolist() if sample.n > 1 else ():
             others = likelihood.recounted(index, -1)
             restored = replace(others, predicted=sample.distinct[0][index] + sample.centre)

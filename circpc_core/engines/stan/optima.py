@@ -36,18 +36,12 @@ def optima(target: Target, rng: np.random.Generator) -> Floats:
     """Local optima that rival the best, best first."""
     angles, shape = target.quantile_angles(600), target.shape
     widest = -math.log(max(target.likelihood.sample.deficit / target.likelihood.sample.n, 1e-20))
-    points = np.hstack(
-        [
-            rng.normal(0, 1, (_RUNS, 1)),
-            widest + rng.uniform(0, 3, (_RUNS, shape.peaks)),
-            rng.choice(angles, (_RUNS, shape.directions)),
-        ]
-    )
+    logits, z = rng.normal(0, 1, (_RUNS, 1)), widest + rng.uniform(0, 3, (_RUNS, shape.peaks))
+    points = np.hstack([logits, z, rng.choice(angles, (_RUNS, shape.directions))])
     # Some runs begin with a narrow mode on each tight cluster, which a broad one would never close in on.
     places, widths = target.likelihood.lumps
-    points[: len(places), [0, 1, 1 + shape.peaks]] = np.column_stack(
-        [0 * places - 3, -2 * np.log(8 * widths), places]
-    )
+    narrow = np.column_stack([0 * places - 3, -2 * np.log(8 * widths), places])
+    points[: len(places), [0, 1, 1 + shape.peaks]] = narrow
     for _ in range(_STEPS):
         points = _step(target, points, angles)
     heights = target.log_joint(points)

@@ -45,7 +45,7 @@ class StanPosterior(Posterior):
     def __init__(self, target: Target, points: Floats, steps: dict[str, np.ndarray], deepest: int) -> None:
         super().__init__(target.model, target.likelihood)
         self.target, self._points, self._steps, self._deepest = target, points, steps, deepest
-        self._draws, self._chains = target.draws(points), len(steps["energy"])
+        self._draws, self.chains = target.draws(points), len(steps["energy"])
         self._marginals: dict[Parameter, SampledMarginal] = {}
 
     @cached_property
@@ -61,10 +61,8 @@ class StanPosterior(Posterior):
     def marginal(self, parameter: Parameter) -> SampledMarginal:
         if parameter not in self._marginals:
             values = wrap(self._draws.of(parameter)) if parameter.kind == ANGLE else self._draws.of(parameter)
-            is_bounded = parameter.kind == POSITIVE and self.target.narrowest
-            self._marginals[parameter] = SampledMarginal(
-                np.minimum(values, self.target.z_limit) if is_bounded else values
-            )
+            limit = self.target.z_limit if parameter.kind == POSITIVE and self.target.narrowest else math.inf
+            self._marginals[parameter] = SampledMarginal(np.minimum(values, limit))
         return self._marginals[parameter]
 
     def _summarise(self, parameter: Parameter, level: float, at_zero: float) -> DirectionSummary | Interval:
@@ -88,27 +86,21 @@ class StanPosterior(Posterior):
         if self._exact:
             return self._exact.evidence
         estimate, se = bridged_log_evidence(self.target, self._points, np.random.default_rng(0))
-        return Evidence.weigh(
-            estimate, self.likelihood, self.model.prior if self.model.boundary_mass else None, se
-        )
+        prior = self.model.prior if self.model.boundary_mass else None
+        return Evidence.weigh(estimate, self.likelihood, prior, se)
 
     @cached_property
     def scores(self) -> Scores:
         log_odds = self.evidence.boundary_log_odds if self.model.boundary_mass else -math.inf
-        own = sampled_scores(self._draws, self.likelihood, self._chains, log_odds)
+        own = sampled_scores(self._draws, self.likelihood, self.chains, log_odds)
         assert own.pareto_k is not None
         # Where importance sampling fails, or could without showing it, the quadrature has the answer.
-        failed = (
-            (own.pareto_k > PARETO_LIMIT)
-            | (own.penalty > MOST_VARIANCE)
-            | (self.sample.n < _TOO_FEW_FOR_PSIS)
-        )
+        is_tiny = self.sample.n < _TOO_FEW_FOR_PSIS
+        failed = (own.pareto_k > PARETO_LIMIT) | (own.penalty > MOST_VARIANCE) | is_tiny
         if not (failed.any() and self._exact):
             return own
-        loo, waic, penalty = (
-            np.where(failed, getattr(self._exact.scores, name), getattr(own, name))
-            for name in ("loo", "waic", "penalty")
-        )
+        exact = self._exact.scores
+        loo, waic, penalty = np.where(failed, *([one.loo, one.waic, one.penalty] for one in (exact, own)))
         return replace(own, loo=loo, waic=waic, penalty=penalty)
 
     @property
@@ -117,18 +109,10 @@ class StanPosterior(Posterior):
 
     @cached_property
     def diagnostics(self) -> dict[str, Any]:
-        chains = {
-            p.name: (about_their_mean if p.kind == ANGLE else np.asarray)(self._draws.of(p)).reshape(
-                self._chains, -1
-            )
-            for p in self.model.parameters
-            if p.is_free
-        }
-        loo = {
-            "p_loo": self.scores.totals["p_loo"],
-            "pareto_k_high": self.scores.count_pareto_k(PARETO_LIMIT),
-        }
-        return chain_diagnostics(chains, self._steps, self._deepest) | loo
+        free = {p: self._draws.of(p).reshape(self.chains, -1) for p in self.model.parameters if p.is_free}
+        chains = {p.name: about_their_mean(own) if p.kind == ANGLE else own for p, own in free.items()}
+        p_loo, high = self.scores.totals["p_loo"], self.scores.count_pareto_k(PARETO_LIMIT)
+        return chain_diagnostics(chains, self._steps, self._deepest) | {"p_loo": p_loo, "pareto_k_high": high}
 
     @property
     def sampling_warnings(self) -> list[str]:
@@ -160,14 +144,11 @@ class StanPosterior(Posterior):
         if self.model.shape.peaks < 2 or other.model.shape != self.model.shape:
             return self
         rng = np.random.default_rng(0)
-        ours, theirs = (
-            self.target.lean(one.draws_given_direction(400, rng)).mean(0) for one in (self, other)
-        )
-        if ours @ theirs >= 0:
+        ours, theirs = (self.target.lean(one.draws_given_direction(400, rng)) for one in (self, other))
+        if ours.mean(0) @ theirs.mean(0) >= 0:
             return self
-        return type(self)(
-            self.target, self.model.shape.labellings(self._points)[1], self._steps, self._deepest
-        )
+        exchanged = self.model.shape.labellings(self._points)[1]
+        return type(self)(self.target, exchanged, self._steps, self._deepest)
 
     def draws_given_direction(self, size: int | None, rng: np.random.Generator) -> Draws:
         own = self._draws
@@ -212,8 +193,7 @@ def stan_posterior(
         and (points[:, 0] > model.family.z_limit).mean() > 0.01
     ):
         raise likelihood.too_sharp()
-    steps = {name: output[column] for name, column in _STEPS.items()} | {
-        "diverging": output["divergent__"] > 0
-    }
+    steps: dict[str, np.ndarray] = {name: output[column] for name, column in _STEPS.items()}
+    steps["diverging"] = steps["diverging"] > 0
     points = start.target.relabelled(points, int(output["lp__"].argmax()))
     return StanPosterior(start.target, points, steps, start.max_depth)

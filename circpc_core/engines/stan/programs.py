@@ -8,20 +8,52 @@ from typing import Any
 import numpy as np
 
 from circpc_core.angles import TAU, Floats
+from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import SampledMarginal, direction_summary
 from circpc_core.engines.stan.build import PROGRAMS
-from circpc_core.engines.stan.inputs import angle_inputs, prior_inputs
 from circpc_core.engines.stan.optima import optima
 from circpc_core.engines.stan.target import Target
 from circpc_core.engines.survey import Profiles, survey
 from circpc_core.errors import InputError
-from circpc_core.model.loss import NEAR_BINS, UNIT_RULE
+from circpc_core.families import FAMILIES
+from circpc_core.model.draws import Draws
+from circpc_core.model.loss import NEAR_BINS, UNIT_RULE, term
+from circpc_core.priors.prior import Prior
+from circpc_core.special.condense import condensed_sum
+from circpc_core.special.legendre import unit_rule
 
+_KINDS = ("pc-uniform", "pc-concentrated", "gamma", "log-normal", "beta")
+_RULES = {"short_rule": unit_rule(5), "long_rule": unit_rule(14)}
 _FEWEST_FOR_MODES = 5
 # Past this many distinct angles a node stands for several, and a spike on one would look like a good fit.
 _MOST_SEEN = 60
 # There, a mode may be this many times narrower than the narrowest that the search for optima found.
 _SHARPER = 4
+
+
+def _prior_inputs(prior: Prior) -> dict[str, Any]:
+    components = prior.components
+    return {
+        "family": list(FAMILIES).index(prior.family.name) + 1,
+        "C": len(components),
+        "kinds": [_KINDS.index(component.kind) + 1 for component in components],
+        "terms": np.array([component[1:] for component in components], float),
+    }
+
+
+def _angle_inputs(likelihood: Likelihood, probes: Draws | None, error: float) -> dict[str, Any]:
+    """Nodes and weights that give the log likelihood to `error` at the probes; with no probes, no angles."""
+    angles = weights = np.empty(0)
+    if probes is not None:
+        _, runs = condensed_sum(
+            lambda x: term(probes.log_density(x, likelihood.resolution), likelihood.beta),
+            likelihood.runs,
+            lambda _: np.array(error),
+        )
+        angles, weights = np.hstack([[run.nodes, run.weights] for run in runs])
+        if len(likelihood.sample.distinct[0]) <= len(angles):
+            angles, weights = likelihood.sample.distinct
+    return {"K": len(angles), "angles": angles, "weights": weights, "width": likelihood.resolution} | _RULES
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,8 +75,8 @@ class Start:
         expected = target.model.expected.seen_from(likelihood.sample.centre)
         is_summed_up = likelihood.is_conjugate and not likelihood.is_mixture
         return (
-            prior_inputs(target.model.prior)
-            | angle_inputs(likelihood, None if is_summed_up else target.draws(self.probes), self.node_error)
+            _prior_inputs(target.model.prior)
+            | _angle_inputs(likelihood, None if is_summed_up else target.draws(self.probes), self.node_error)
             | {"z_limit": target.z_limit, "eta": likelihood.eta}
             | {"expected_mu": expected.mean, "expected_kappa": expected.kappa}
             | self.guides
@@ -55,18 +87,16 @@ def _rough_marginal(along: Profiles) -> SampledMarginal:
     points, (profile,) = along
     fine = np.interp(np.arange(0, len(points) - 0.99, 0.05), np.arange(len(points)), points)
     masses = np.exp(np.interp(fine, points, profile - profile.max())) * np.gradient(fine)
-    return SampledMarginal(
-        np.interp(np.linspace(1e-6, 1 - 1e-6, 400), np.cumsum(masses) / masses.sum(), fine)
-    )
+    levels = np.cumsum(masses) / masses.sum()
+    return SampledMarginal(np.interp(np.linspace(1e-6, 1 - 1e-6, 400), levels, fine))
 
 
 def one_mode(target: Target, chains: int, rng: np.random.Generator) -> Start:
     likelihood, prior, sample = target.likelihood, target.model.prior, target.likelihood.sample
     likelihood.require_proper(prior)
     expected = prior.direction.seen_from(sample.centre)
-    z, mu = map(
-        _rough_marginal, survey(likelihood, expected, lambda z: prior.log_density(z)[None], prior.landmarks)
-    )
+    profiles = survey(likelihood, expected, lambda z: prior.log_density(z)[None], prior.landmarks)
+    z, mu = map(_rough_marginal, profiles)
     (low, middle, high), direction = z.ppf([0.16, 0.5, 0.84]).tolist(), direction_summary(mu, 0.0, 0.9)
     centre, width = (0.0, 1.8 * math.pi) if math.isnan(direction.mean) else (direction.mean, direction.width)
     far_out = np.array([0, 0.02, 0.16, 0.5, 0.84, 0.98, 1])
@@ -127,8 +157,7 @@ def two_modes(target: Target, chains: int, rng: np.random.Generator) -> Start:
     ]
     guides = {"peaks": shape.peaks, "directions": free, "facing": facing, "turn_scale": scale}
     sharper = found + 0.7 * np.isin(np.arange(found.shape[1]), 1 + np.arange(shape.peaks))
+    probes = np.vstack([found, sharper])
     # The bound on the nodes' error is thousands of times too cautious, and the real one is checked after a run.
     # Two modes on one peak of a large sample leave a ridge that deeper trees would take minutes to follow.
-    return Start(
-        PROGRAMS / "two_modes.stan", target, guides, np.vstack([found, sharper]), 1.0, 0.95, 8, inits
-    )
+    return Start(PROGRAMS / "two_modes.stan", target, guides, probes, 1.0, 0.95, 8, inits)

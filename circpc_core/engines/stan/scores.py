@@ -91,13 +91,10 @@ def sampled_scores(
     """From draws given a direction, chain by chain, mixed with the uniform at its exact odds."""
     # Errors of interpolation are the same for neighbouring angles, so they add up with n.
     tolerance = min(1e-4, 0.1 / likelihood.sample.n)
-    rows = Pointwise(
-        *tabulate(lambda x: np.array(_average_over(draws, likelihood, x)), likelihood.runs, tolerance)
-    )
+    table = tabulate(lambda x: np.array(_average_over(draws, likelihood, x)), likelihood.runs, tolerance)
     gain, pareto_k = _pareto_smoothing(draws, likelihood)
-    whole = rows._replace(log_removed=rows.log_removed - gain).with_uniform(
-        np.array(boundary_log_odds), likelihood.log_uniform_factor
-    )
+    rows = Pointwise(*table)._replace(log_removed=table[1] - gain)
+    whole = rows.with_uniform(np.array(boundary_log_odds), likelihood.log_uniform_factor)
     loo, waic, penalty = whole.scores()
     error = _monte_carlo_se(draws, likelihood, chains) / (1 + math.exp(min(boundary_log_odds, 700)))
     return Scores(likelihood.sample, loo, waic, penalty, pareto_k, error)

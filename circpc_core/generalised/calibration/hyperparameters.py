@@ -8,7 +8,7 @@ import numpy as np
 from circpc_core.angles import Floats
 from circpc_core.errors import InputError, choose
 
-_SYMBOLS = {"eta": "η", "gamma": "γ"}
+SYMBOLS = {"eta": "η", "gamma": "γ"}
 _PRIOR_MEANS = {"uniform": math.inf, "exponential": 3.0}
 
 
@@ -48,7 +48,7 @@ class Hyperparameter:
 
     @property
     def symbol(self) -> str:
-        return _SYMBOLS.get(self.name, self.name)
+        return SYMBOLS.get(self.name, self.name)
 
     def log_prior(self, values: Floats) -> Floats:
         width = self.upper - self.lower

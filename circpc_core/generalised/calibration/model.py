@@ -19,6 +19,7 @@ from circpc_core.special.sums import log_sum_exp
 Fit = TypeVar("Fit")
 
 TARGETS = {"product": "predicting new points", "pooled": "covering the parameters"}
+ESTIMATORS = ("mean", "mode", "waic", "kl", "harmonic")
 
 
 @dataclass(frozen=True)
@@ -91,13 +92,7 @@ class Calibration(Generic[Fit]):
 
     @property
     def estimates(self) -> dict[str, Point | None]:
-        return {
-            "mean": self.mean,
-            "mode": self.mode,
-            "waic": self.waic,
-            "kl": self.kl,
-            "harmonic": self.harmonic,
-        }
+        return {name: getattr(self, name) for name in ESTIMATORS}
 
     @property
     def notes(self) -> list[str]:
@@ -140,6 +135,5 @@ def calibrate(
 ) -> Calibration[Fit]:
     score = choose({"product": model.product, "pooled": model.pooled}, target, "target")
     lattice = lattice or Lattice()
-    return Calibration(
-        model, target, hyperposterior(score, model.hyperparameters, lattice, progress), lattice
-    )
+    posterior = hyperposterior(score, model.hyperparameters, lattice, progress)
+    return Calibration(model, target, posterior, lattice)

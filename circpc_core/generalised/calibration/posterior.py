@@ -208,9 +208,8 @@ def hyperposterior(
     progress: Progress = silent,
 ) -> Hyperposterior:
     """The posterior ∝ prior × exp(score)."""
-    return Hyperposterior(
-        tuple(hyperparameters), *explore(score, hyperparameters, lattice or Lattice(), progress)
-    )
+    spline, doubt = explore(score, hyperparameters, lattice or Lattice(), progress)
+    return Hyperposterior(tuple(hyperparameters), spline, doubt)
 
 
 def optimum(

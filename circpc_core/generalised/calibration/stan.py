@@ -72,15 +72,9 @@ def _reduce(draws: Draws) -> _Run:
         (value, effects), squares = _log_means(fitted), ((fitted - fitted.mean(0)) ** 2).sum(1)
         parts["waic"] = value - squares.mean(), effects - squares
     weights, stats, chains = parts["pooled"][1], array_stats(), len(draws["lp__"])
-    return _Run(
-        {
-            name: (value, float(stats.mcse(effects.reshape(chains, -1))))
-            for name, (value, effects) in parts.items()
-        },
-        float(weights.sum() ** 2 / max(weights @ weights, 1e-300)),
-        int(draws["divergent__"].sum()),
-        float(stats.rhat(draws["lp__"])),
-    )
+    scores = {name: (v, float(stats.mcse(own.reshape(chains, -1)))) for name, (v, own) in parts.items()}
+    worth = float(weights.sum() ** 2 / max(weights @ weights, 1e-300))
+    return _Run(scores, worth, int(draws["divergent__"].sum()), float(stats.rhat(draws["lp__"])))
 
 
 @dataclass(eq=False)

@@ -69,13 +69,10 @@ class Ladder:
         brief = replace(usual, warmup=min(usual.warmup, _WARMUP), draws=min(usual.draws, _DRAWS))
         for index, rate in enumerate(rates.tolist()):
             report = part_of(self._progress, index, len(rates), "Rate")
-            run = stan_posterior(
-                sample, replace(model, loss=Loss(rate)), how.seed + index, brief, report, self._narrowest
-            )
-            self._narrowest, own = (
-                run.target.narrowest,
-                run.draws_given_direction(None, np.random.default_rng()),
-            )
+            tempered = replace(model, loss=Loss(rate))
+            run = stan_posterior(sample, tempered, how.seed + index, brief, report, self._narrowest)
+            self._narrowest = run.target.narrowest
+            own = run.draws_given_direction(None, np.random.default_rng())
             parts.append(replace(own, mu=own.mu + sample.centre))
         return _Runs(likelihood, rates, _together(parts))
 
@@ -88,11 +85,8 @@ class Ladder:
     @cached_property
     def _for_product(self) -> tuple[Floats, Floats, Floats]:
         (draws, gain, proposal), held_out = self._pool(self._training), self._held_out.likelihood
-        return (
-            gain,
-            proposal,
-            draws.log_density(held_out.stand_ins[0] + held_out.sample.centre, held_out.resolution),
-        )
+        angles = held_out.sample.stand_ins[0] + held_out.sample.centre
+        return gain, proposal, draws.log_density(angles, held_out.resolution)
 
     @cached_property
     def _for_pooled(self) -> tuple[Floats, Floats, Floats]:
@@ -103,7 +97,8 @@ class Ladder:
 
     def product(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         gain, proposal, log_p = self._for_product
-        return product_score(etas[:, None, None] * gain - proposal, log_p, held_out.likelihood.stand_ins[1])
+        counts = held_out.likelihood.sample.stand_ins[1]
+        return product_score(etas[:, None, None] * gain - proposal, log_p, counts)
 
     def pooled(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         gain, proposal, log_p = self._for_pooled

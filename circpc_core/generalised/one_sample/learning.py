@@ -67,19 +67,16 @@ class LearnedRate:
     def recommended(self) -> Fit:
         """Ordinary Bayes if nothing was learned, or nothing beyond the widening that dependent rows get anyway."""
         lowers = self.eta != 1 and not all(own.is_widened for own in self.fit.parts.values())
-        return (
-            self.fit if (lowers or self.is_b_clear) and self.calibration.posterior.informative else self.bayes
-        )
+        is_learned = (lowers or self.is_b_clear) and self.calibration.posterior.informative
+        return self.fit if is_learned else self.bayes
 
     def repeats(self, count: int = 5, progress: Progress = silent) -> pd.DataFrame:
         """The estimate, mean and mode on `count` splits, this one first. Trusted data give only the one."""
         if not 1 <= count <= MOST_SPLITS:
             raise InputError(f"The number of splits must be from 1 to {MOST_SPLITS}, not {count}.")
-        found = [self.calibration]
+        found, stage = [self.calibration], "Trying other splits"
         while self.again and len(found) < count:
-            found.append(
-                self.again(len(found), lambda *_: progress("Trying other splits", len(found) / count))
-            )
+            found.append(self.again(len(found), lambda *_: progress(stage, len(found) / count)))
         return pd.DataFrame(
             {
                 f"{name}{suffix}": [getattr(one, estimator)[name] for one in found]
@@ -90,26 +87,21 @@ class LearnedRate:
 
     @property
     def method(self) -> str:
-        target, is_default = (
-            self.calibration.target,
-            self.split.kind in splits.SPLITS and not self.keywords["split"],
-        )
+        target = self.calibration.target
+        is_default = self.split.kind in splits.SPLITS and not self.keywords["split"]
         because = f", because {wording.SPLIT_REASONS[self.split.kind]}" if is_default else ""
         return f"{self.split.description}{because}. The target is {target}, for {TARGETS[target]}."
 
     @property
     def notes(self) -> list[str]:
         pools = self.origin.model.by_group and not self.fit.model.by_group
-        pooled = [
-            "The trusted angles judge one fit to all the others, so the groups are pooled here."
-        ] * pools
-        return wording.notes(self.calibration, self.split) + pooled
+        pooled = "The trusted angles judge one fit to all the others, so the groups are pooled here."
+        return wording.notes(self.calibration, self.split) + [pooled] * pools
 
     def explain(self) -> str:
         """What was learned, and what to do."""
-        finding = wording.finding(
-            self.calibration.posterior, self.split.held_out.n, self.eta, self.is_b_clear
-        )
+        posterior = self.calibration.posterior
+        finding = wording.finding(posterior, self.split.held_out.n, self.eta, self.is_b_clear)
         return f"{finding} {wording.advice(self.recommended, self.bayes)}"
 
     def summary(self) -> pd.DataFrame:
@@ -119,16 +111,12 @@ class LearnedRate:
         """The fields of `circpc learning-rate --json`, apart from the repeated splits."""
         split, fields, chosen = self.split, self.calibration.summary(), self.recommended
         if self.keywords["eta"]:
-            fields["eta"] = dict.fromkeys(("mean", "mode", "q05", "q50", "q95"), self.eta) | {
-                "sd": 0.0,
-                "edge": None,
-            }
+            fixed = dict.fromkeys(("mean", "mode", "q05", "q50", "q95"), self.eta)
+            fields["eta"] = fixed | {"sd": 0.0, "edge": None}
         dependence = None
         if self.bayes.is_widened and not self.bayes.groups:
-            rate, widened = (
-                split.whole.effective_rate,
-                self.fit.refit(eta=1) if self.is_b_clear else self.bayes,
-            )
+            rate = split.whole.effective_rate
+            widened = self.fit.refit(eta=1) if self.is_b_clear else self.bayes
             dependence = {"eta": rate, "effective_n": rate * split.whole.n, "fit": widened.to_dict()}
         sizes = {"training": split.training.n, "held_out": split.held_out.n}
         table = discounts(self.fit)
@@ -173,17 +161,10 @@ def learn_rate(
     >>> 0 < cpc.learn_rate(cpc.load_example("ants")).eta <= 1
     True
     """
-    keywords: dict[str, Any] = {
-        "loss": loss,
-        "eta": eta,
-        "held_out": held_out,
-        "held_out_group": held_out_group,
-    }
-    keywords |= {"split": split, "share": share, "target": target, "hyperprior": hyperprior}
-    origin, with_beta = (
-        inputs_of(data, prior, "exact", **choices).changed(eta=1, beta=1),
-        choose(LOSSES, loss, "loss"),
-    )
+    keywords: dict[str, Any] = {"loss": loss, "eta": eta, "target": target, "hyperprior": hyperprior}
+    keywords |= {"held_out": held_out, "held_out_group": held_out_group, "split": split, "share": share}
+    origin = inputs_of(data, prior, "exact", **choices).changed(eta=1, beta=1)
+    with_beta = choose(LOSSES, loss, "loss")
     # Whatever the model would refuse at the estimate, it refuses before the work.
     if not origin.changed(eta=eta, beta=2 if with_beta else 1).model.parameters:
         raise InputError(
@@ -218,6 +199,5 @@ def learn_rate(
     calibration = on(parts, progress)
     fit = calibration.refit()
     (bayes,) = solve([inputs], progress, fit)
-    return LearnedRate(
-        calibration, parts, fit, bayes, origin, keywords, again if parts.kind in splits.SPLITS else None
-    )
+    is_split = parts.kind in splits.SPLITS
+    return LearnedRate(calibration, parts, fit, bayes, origin, keywords, again if is_split else None)

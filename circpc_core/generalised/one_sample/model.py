@@ -1,6 +1,6 @@
 """One sample's model, in the form that the calibration core takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -65,7 +65,7 @@ def rate_model(
         etas = axes[0] if isinstance(eta, Hyperparameter) else floats([eta])
         return etas, 1 / axes[-1] if with_beta else np.ones(1)
 
-    def surface(scores: list[Callable[[Floats, Floats], Floats]], join: Any = sum) -> Callable[..., Floats]:
+    def surface(scores: Sequence[Callable[..., Floats]], join: Any = sum) -> Callable[..., Floats]:
         def on_lattice(*axes: Floats) -> Floats:
             values = join([score(*rates(axes)) for score in scores])
             return values.reshape(*map(len, axes), *values.shape[2:])
@@ -76,22 +76,20 @@ def rate_model(
         (rate,), (beta,) = rates(tuple(floats([value]) for value in point))
         return solve([inputs.changed(eta=rate, beta=beta)], progress)[0]
 
-    fitted: list[Posteriors] | list[Ladder]
+    fitted: list[Posteriors | Ladder]
     estimators: dict[str, Any] = {}
     if supports(inputs.model):
         training = [_likelihood(own.training, inputs, highest, with_beta) for own in parts]
         whole = [_likelihood(own.whole, inputs, highest, with_beta) for own in parts]
         learned += [_b_range(training + whole, prior, highest)] if with_beta else []
-        fitted, everything = ([Posteriors(one, prior, progress) for one in own] for own in (training, whole))
+        fitted = [Posteriors(own, prior, progress) for own in training]
+        everything = [Posteriors(own, prior, progress) for own in whole]
         estimators["waic"] = surface([own.waic for own in everything])
-        estimators["log_predictive"] = surface(
-            [own.log_cells for own in everything], partial(np.concatenate, axis=-1)
-        )
+        cells = [own.log_cells for own in everything]
+        estimators["log_predictive"] = surface(cells, partial(np.concatenate, axis=-1))
     else:
         each = zip(parts, held_out, strict=True)
         fitted = [Ladder(inputs._replace(sample=own.training), highest, held, progress) for own, held in each]
-    product, pooled = (
-        surface([partial(getattr(own, target), held) for own, held in zip(fitted, held_out, strict=True)])
-        for target in ("product", "pooled")
-    )
+    product = surface([partial(own.product, held) for own, held in zip(fitted, held_out, strict=True)])
+    pooled = surface([partial(own.pooled, held) for own, held in zip(fitted, held_out, strict=True)])
     return Model(tuple(learned), product, pooled, refit=refit, **estimators)

@@ -40,11 +40,9 @@ class Axis:
 
     def _padded(self, count: int) -> Floats:
         x = self.nodes
-        return (
-            np.pad(x, count, "edge")
-            if self.limits
-            else np.concatenate([x[-count:] - TAU, x, x[:count] + TAU])
-        )
+        if self.limits:
+            return np.pad(x, count, "edge")
+        return np.concatenate([x[-count:] - TAU, x, x[:count] + TAU])
 
     @cached_property
     def weights(self) -> Floats:
@@ -70,9 +68,8 @@ class Axis:
         curvature = 2 * (rise + fall) / (before + after) + 1e-12
         shift = rise / curvature - before / 2
         # Between steep sides, the true top may stand well above the highest node.
-        matters = (
-            top + np.minimum(curvature * shift**2 / 2, 2 * np.minimum(rise * before, fall * after)) > -_MINOR
-        )
+        above = np.minimum(curvature * shift**2 / 2, 2 * np.minimum(rise * before, fall * after))
+        matters = top + above > -_MINOR
         gap, sd = (before + after) / 2, curvature**-0.5
         foci = np.column_stack([self.nodes[at] + shift, np.maximum(_AIM * sd, np.maximum(gap / 12, 1e-11))])
         return foci[matters], bool((gap <= _WIDEST * sd)[matters].all())

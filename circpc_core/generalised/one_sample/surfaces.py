@@ -35,13 +35,12 @@ class Angles:
 
     @property
     def points(self) -> tuple[Floats, Floats]:
-        offsets, counts = self.likelihood.stand_ins
+        offsets, counts = self.likelihood.sample.stand_ins
         return wrap(offsets + self.likelihood.sample.centre - self.centre), counts
 
     def gains(self, grid: "Grid", betas: Floats) -> Floats:
-        return self.likelihood.gains(
-            grid.z.nodes, grid.mu.nodes + self.centre - self.likelihood.sample.centre, betas
-        )
+        mu = grid.mu.nodes + self.centre - self.likelihood.sample.centre
+        return self.likelihood.gains(grid.z.nodes, mu, betas)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,17 +99,13 @@ class Posteriors:
         mu, mu_resolved = grid.mu.peaks(np.concatenate(along_mu))
         if z_resolved and mu_resolved:
             return None
-        coarse = self._coarse
-        return Grid(
-            replace(coarse.z, foci=np.vstack([coarse.z.foci, z])), Axis(np.vstack([coarse.mu.foci, mu]))
-        )
+        z, mu = np.vstack([self._coarse.z.foci, z]), np.vstack([self._coarse.mu.foci, mu])
+        return Grid(replace(self._coarse.z, foci=z), Axis(mu))
 
     def _scored(self, etas: Floats, betas: Floats, score: Score, tilts: Tilts | None = None) -> Floats:
         def halves() -> Floats:
             if len(betas) > 1:
-                return np.concatenate(
-                    [self._scored(etas, b, score, tilts) for b in np.array_split(betas, 2)], 1
-                )
+                return np.hstack([self._scored(etas, b, score, tilts) for b in np.array_split(betas, 2)])
             return np.concatenate([self._scored(e, betas, score, tilts) for e in np.array_split(etas, 2)])
 
         if len(betas) > _BETAS_AT_ONCE:

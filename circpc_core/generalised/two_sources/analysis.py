@@ -105,18 +105,16 @@ class TwoSources(Blend):
         return self._table(self.path)
 
     def _table(self, fits: list[Estimate]) -> pd.DataFrame:
-        table = pd.json_normalize(
-            [{"rate": one.rate} | one.to_dict(self.convention) for one in fits], sep="_"
-        )
-        return table.assign(level=self.level, unit=self.convention.name)
+        rows = [{"rate": one.rate} | one.to_dict(self.convention) for one in fits]
+        return pd.json_normalize(rows, sep="_").assign(level=self.level, unit=self.convention.name)
 
 
 def _method_and_fixed(
-    method: str | None, suspect: Sample, eta: float | None, gamma: float | None, beta: float | None
+    method: str | None, suspect: Sample, rates: dict[str, Any]
 ) -> tuple[str, dict[str, float]]:
-    method = method or ("gamma" if gamma is not None else "eta" if beta is None else "eta-beta")
+    given = {name: value for name, value in rates.items() if value is not None}
+    method = method or ("gamma" if "gamma" in given else "eta-beta" if "beta" in given else "eta")
     choose(METHODS | dict.fromkeys(_ENDS, ""), method, "method")
-    given = {name: v for name, v in {"eta": eta, "gamma": gamma, "beta": beta}.items() if v is not None}
     if strangers := [name for name in given if name not in method.split("-")]:
         raise InputError(
             f"The method {method!r} has no {strangers[0]}. Leave {strangers[0]} out, or choose the method "
@@ -126,7 +124,7 @@ def _method_and_fixed(
         return "eta", {"eta": _ENDS[method]}
     rate, *robustness = hyperparameters(method, suspect)
     fixed = {rate.name: rate.check(float(given[rate.name]))} if rate.name in given else {}
-    if beta is not None:
+    if (beta := given.get("beta")) is not None:
         low, high = robustness[0].lower, robustness[0].upper
         if not 1 / high - 1e-9 <= beta <= 1 / low:
             raise InputError(
@@ -181,15 +179,9 @@ def two_sources(
         )
     samples, (_, model, how) = [own.sample for own in both], both[0]
     _require_one_circle(*(sample.convention for sample in samples))
-    keywords = {
-        "offset_kappa": offset_kappa,
-        "method": method,
-        "eta": eta,
-        "gamma": gamma,
-        "beta": beta,
-        "target": target,
-    }
-    method, fixed = _method_and_fixed(method, samples[1], eta, gamma, beta)
+    given = {"eta": eta, "gamma": gamma, "beta": beta}
+    keywords = {"offset_kappa": offset_kappa, "method": method, **given, "target": target}
+    method, fixed = _method_and_fixed(method, samples[1], given)
     shares = [sample.effective_rate for sample in samples]
 
     def blend(shares: list[float], independent: TwoSources | None) -> TwoSources:

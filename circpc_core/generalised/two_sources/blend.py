@@ -84,13 +84,8 @@ class Blend:
     def at(self, rates: ArrayLike) -> list[Estimate]:
         """The fit to all the data at other rates, with the same method and β."""
         check = hyperparameters(self.method, self.suspect)[0].check
-        return estimates(
-            self.stages,
-            self.method,
-            np.array([check(r) for r in np.ravel(rates)], float),
-            self.level,
-            self.beta,
-        )
+        checked = np.array([check(rate) for rate in np.ravel(rates)], float)
+        return estimates(self.stages, self.method, checked, self.level, self.beta)
 
     @cached_property
     def fit(self) -> Estimate:

@@ -50,12 +50,8 @@ def log_integral(values: Floats, radii: Floats) -> Floats:
         np.maximum.at(higher, rows, np.where(radii > 0, values.max(-1), -np.inf))
         top, total = higher, total * np.exp(top - higher)
         held = (ceilings > top[rows] - NEGLIGIBLE) & (radii > 0)
-        values, rows, radii, ceilings = (
-            values[held],
-            rows[held],
-            radii[held],
-            ceilings[held] - top[rows[held]],
-        )
+        values, rows, radii = values[held], rows[held], radii[held]
+        ceilings = ceilings[held] - top[rows]
         heights = np.exp(np.maximum(values - top[rows, None], -300))
         masses = heights @ _RULE.weights * radii
         allowed = (total + np.bincount(rows, masses, count)) * (1e-4 + 1e-12 * np.abs(top))

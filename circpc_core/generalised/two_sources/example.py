@@ -27,8 +27,7 @@ def simulated_vanes(seed: int = 40) -> tuple[Sample, Sample]:
 
     def vane(name: str, degrees: float, kappa: float, size: int) -> Sample:
         angles = rng.vonmises(math.radians(degrees), kappa, size) % TAU
-        return Sample(
-            angles, convention=DEGREES, provenance=Provenance(f"Simulated {name} vane", "direction")
-        )
+        provenance = Provenance(f"Simulated {name} vane", "direction")
+        return Sample(angles, convention=DEGREES, provenance=provenance)
 
     return vane("reference", TRUE_DIRECTION, 8.0, 60), vane("cheap", TRUE_DIRECTION + TRUE_OFFSET, 2.5, 300)

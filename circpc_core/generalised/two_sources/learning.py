@@ -8,7 +8,6 @@ import numpy as np
 
 from circpc_core.angles import Floats
 from circpc_core.data.sample import Sample
-from circpc_core.engines.stand_ins import stand_ins
 from circpc_core.errors import InputError
 from circpc_core.generalised.calibration import (
     Calibration,
@@ -62,10 +61,9 @@ class _Scorer:
 
     @cached_property
     def _predictive(self) -> tuple[LogCurves, Floats]:
-        offsets, counts = stand_ins(self.held_out)
-        return self.training.log_predictive(
-            offsets + self.held_out.centre
-        ), self.training.likelihood.eta * counts
+        offsets, counts = self.held_out.stand_ins
+        curves = self.training.log_predictive(offsets + self.held_out.centre)
+        return curves, self.training.likelihood.eta * counts
 
     def _feedback(self, rates: Floats, betas: Floats) -> Feedback:
         return self.stages.feedback(self.method, rates, betas, rough=self.method == "eta-beta")

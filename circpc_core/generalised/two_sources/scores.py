@@ -67,8 +67,6 @@ class Scores:
         """Shaped (β, direction, z)."""
         if missing := [beta for beta in betas.tolist() if (directions, z_panel, beta) not in self._blocks]:
             z, mu = nodes_between(*z_panel), nodes_between(*directions) - self.sample.centre
-            found = self.likelihood.gains(
-                z, mu, np.array(missing), lambda t, _: self.log_densities(t, z_panel)
-            )
+            found = self.likelihood.gains(z, mu, np.array(missing), lambda t: self.log_densities(t, z_panel))
             self._blocks |= {(directions, z_panel, b): one.T for b, one in zip(missing, found, strict=True)}
         return np.array([self._blocks[directions, z_panel, beta] for beta in betas.tolist()])

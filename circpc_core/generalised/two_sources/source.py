@@ -86,9 +86,8 @@ class Source:
         curves = resolve(lambda *p: tempered(p) + self._log_prior(p), np.minimum(edges, panel[1]), 1e-5)
         ends = np.stack([tempered((edges[0], edges[1]))[..., 0], tempered(panel)[..., -1]], -1)
         level = (True, panel[1] == ceiling)
-        return curves, ends + measure.log_end_masses(
-            self.prior, np.array([Z_LOWEST, ceiling]), level, boundary
-        )
+        log_masses = measure.log_end_masses(self.prior, np.array([Z_LOWEST, ceiling]), level, boundary)
+        return curves, ends + log_masses
 
     def log_marginals(
         self, etas: Floats, betas: Floats, *, boundary: bool = True, rough: bool = False

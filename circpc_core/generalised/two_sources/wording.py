@@ -1,16 +1,16 @@
 """A two-source fit in plain words."""
 
 import math
+from dataclasses import astuple
 
 from circpc_core.analysis import words
 from circpc_core.angles import Convention, wrap
 from circpc_core.engines.marginals import DirectionSummary, ends
 from circpc_core.families import VON_MISES
 from circpc_core.generalised.calibration import TARGETS
+from circpc_core.generalised.calibration.hyperparameters import SYMBOLS
 from circpc_core.generalised.two_sources.blend import Blend
 from circpc_core.priors.numbers import percent
-
-SYMBOLS = {"eta": "η", "gamma": "γ"}
 
 
 def offset_limit(kappa: float) -> float:
@@ -23,12 +23,8 @@ def offset_text(offset: DirectionSummary, convention: Convention) -> tuple[str, 
     if math.isnan(offset.mean):
         return "none", "the whole circle"
     decimals = convention.decimals(offset.width)
-    mean, lower, upper = (
-        f"{round(float(convention.width(value)), decimals) + 0.0:+.{decimals}f}{convention.suffix}".replace(
-            "-", "−"
-        )
-        for value in (offset.mean, offset.lower, offset.upper)
-    )
+    values = (round(float(convention.width(angle)), decimals) + 0.0 for angle in astuple(offset))
+    mean, lower, upper = (f"{v:+.{decimals}f}{convention.suffix}".replace("-", "−") for v in values)
     return mean, f"{lower} to {upper}"
 
 
@@ -43,11 +39,8 @@ def learning(result: Blend) -> str:
     if result.calibration is None:
         return f"The rate is fixed: {setting(result)}."
     (training, held_out), (low, high) = result.split, ends(result.level)
-    how = (
-        "the later half, since the rows are in time order"
-        if result.in_blocks
-        else f"at random, seed {result.seed}"
-    )
+    later = "the later half, since the rows are in time order"
+    how = later if result.in_blocks else f"at random, seed {result.seed}"
     found = "; ".join(
         f"{own.hyperparameter.symbol} = {own.estimate:.3g} "
         f"(the {own.estimator}; {percent(result.level)} interval {own.quantile(low):.2g} to {own.quantile(high):.2g})"

@@ -31,9 +31,7 @@ def _boundary(prior: Prior, tool: str) -> str:
 
 
 def opening_comment(prior: Prior, convention: Convention, tool: str, mark: str) -> str:
-    angles = "Give `angles` in radians" + (
-        ", doubled, since the data are axial." if convention.axial else "."
-    )
+    angles = f"Give `angles` in radians{', doubled, since the data are axial' * convention.axial}."
     if convention.unit not in ("radians", DEGREES.unit):
         angles += f" One turn of the data's unit is {convention.period:g}."
     paragraphs = (

@@ -37,10 +37,8 @@ def _pc(prior: PCPrior, convention: Convention | None) -> str:
     if said := prior.statement:
         arguments |= {"scale": said.scale.name, "u": said.u}
         if convention and said.scale.is_angle:
-            arguments["u"], unit = (
-                float(f"{said.u / said.scale.unit_size(convention):.12g}"),
-                _in_unit(convention),
-            )
+            arguments["u"] = float(f"{said.u / said.scale.unit_size(convention):.12g}")
+            unit = _in_unit(convention)
         arguments |= {"share": said.scale.share} if isinstance(said.scale, Arc) else {}
         # Where λ was given and α derived, or U was converted, the statement has lost some of λ's digits.
         with suppress(InputError):
