@@ -42,17 +42,15 @@ def worked(name: str, asked: Hashable, inputs: Inputs, work: Callable[[Progress]
     return awaited(f"{name}, {inputs.settings.engine}", asked, queue or inputs.settings.engine, work)
 
 
-def drawn(section: Section) -> Section:
-    """With its figures made, which would otherwise hold up the page."""
-    for own in section.walk():
-        _ = own.figures
-    return section
-
-
 def section(name: str, fit: Fit, build: Callable[[Progress], Section], *choices: Hashable) -> Section:
-    """A section that is about this fit and these further choices."""
-    asked = (fit.inputs, choices)
-    return worked(f"{name} section", asked, fit.inputs, lambda progress: drawn(build(progress)), "exact")
+    """A section about this fit and these further choices, with its figures made."""
+
+    def work(progress: Progress) -> Section:
+        found = build(progress)
+        _ = [own.figures for own in found.walk()]
+        return found
+
+    return worked(f"{name} section", (fit.inputs, choices), fit.inputs, work, "exact")
 
 
 def _fitting(inputs: Inputs) -> tuple[Inputs, Callable[[Progress], Fit]]:

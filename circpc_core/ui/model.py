@@ -12,11 +12,11 @@ from circpc_core.priors.numbers import percent
 from circpc_core.project.data_file import MAIN
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
+from circpc_core.ui.data.choices import SERIES
 from circpc_core.ui.data.picker import require_sample, stop_for
 from circpc_core.ui.text import plain
 
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
-_SERIES = {"rows": "In time order", "none": "Independent"}
 
 
 def model_name() -> str:
@@ -88,9 +88,9 @@ def series_choice(sample: Sample) -> None:
     if sample.series or state.remembered("dependent", sample, partial(_is_dependent, sample), 1):
         st.segmented_control(
             "Rows are",
-            list(_SERIES),
+            list(SERIES),
             required=True,
-            format_func=_SERIES.__getitem__,
+            format_func=SERIES.__getitem__,
             help="Neighbouring rows that resemble each other are worth fewer independent ones, so in time order "
             "the intervals are widened to match.",
             **state.bound(

@@ -1,7 +1,7 @@
 """The reading choices as widgets. Each shows the project's value for one file, and changes it there."""
 
 import zoneinfo
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -30,7 +30,6 @@ WORDS = {
     "calm": "0 is calm or missing",
     "day-first": "Day first",
     "month-first": "Month first",
-    "point": "Point: 10.5",
     "wrap": "Wrap them",
     "drop": "Drop them",
     "compass": "Compass: north up, clockwise",
@@ -40,10 +39,11 @@ WORDS = {
 }
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "gbk", "cp949")
 _MOST_FILTER_VALUES = 500
+SERIES = {"rows": "In time order", "none": "Independent"}
 
 
-def in_words(choice: str) -> str:
-    return WORDS.get(choice, choice.capitalize())
+def in_words(option: str, choice: str) -> str:
+    return (SERIES if option == "series" else WORDS).get(choice, choice.capitalize())
 
 
 def _bound(source: Source, option: str, value: Any, **forgotten: None) -> dict[str, Any]:
@@ -60,13 +60,14 @@ def _select(
     source: Source,
     label: str,
     option: str,
-    value: str | None,
-    choices: Sequence[str],
+    choices: Sequence[str] = (),
     unset: str | None = AUTOMATIC,
-    show: Callable[[str], str] = in_words,
     help: str | None = None,
+    found: str | None = None,
 ) -> None:
-    """`unset` names the entry for no choice, if there is one."""
+    """`unset` names the entry for no choice, if there is one. What the reader `found` is shown in its place."""
+    value = getattr(source.options, option) if found is None else found
+    choices, show = (CHOICES[option], partial(in_words, option)) if option in CHOICES else (choices, str)
     entries = list(dict.fromkeys([*([""] if unset else []), *choices, *([value] if value else [])]))
     st.selectbox(
         label,
@@ -94,54 +95,30 @@ def _asks(source: Source, *options: str) -> bool:
 def main_choices(source: Source, table: Table) -> None:
     options, sample = source.options, source.sample
     if len(table.sheets) > 1:
-        _select(source, "Sheet", "sheet", options.sheet or table.sheet, table.sheets, None, str)
+        _select(source, "Sheet", "sheet", table.sheets, None, found=table.sheet)
     left, right = st.columns(2)
     with left:
         column = sample.provenance.column if sample else options.column
-        _select(
-            source,
-            "Column",
-            "column",
-            column,
-            _columns(source, table),
-            None if column or _asks(source, "column") else AUTOMATIC,
-            str,
-        )
+        unset = None if column or _asks(source, "column") else AUTOMATIC
+        _select(source, "Column", "column", _columns(source, table), unset, found=column)
     with right:
         unit = sample.convention.unit if sample else options.unit
         st.selectbox(
             "Unit",
             CHOICES["unit"],
             index=None,
-            format_func=in_words,
+            format_func=partial(in_words, "unit"),
             placeholder=f"One turn is {options.period:g}" if options.period else AUTOMATIC,
             help="Results come back in this unit. For any other, give the length of one turn under “Values and codes”.",
             **_bound(source, "unit", unit if unit in CHOICES["unit"] else None, period=None, resolution=None),
         )
     if others := [name for name in table.columns if name != column]:
         with left:
-            _select(
-                source,
-                "Groups",
-                "by",
-                options.by,
-                others,
-                "No groups",
-                str,
-                "Fit and compare groups of rows.",
-            )
+            _select(source, "Groups", "by", others, "No groups", "Fit and compare groups of rows.")
         with right:
-            count = None if options.count == NO_COUNT and NO_COUNT not in others else options.count
-            _select(
-                source,
-                "Counts",
-                "count",
-                count,
-                others,
-                "One observation a row",
-                str,
-                "How often each angle occurred.",
-            )
+            count = "" if options.count == NO_COUNT and NO_COUNT not in others else None
+            about = "How often each angle occurred."
+            _select(source, "Counts", "count", others, "One observation a row", about, count)
     if options.sample_size or _asks(source, "sample_size"):
         st.number_input(
             "Sample size",
@@ -178,15 +155,8 @@ def value_choices(source: Source) -> None:
             help="The step to which angles were rounded, in the data's unit. 0 means that they are exact.",
             **_bound(source, "resolution", options.resolution),
         )
-        _select(
-            source,
-            "A direction of 0",
-            "zero",
-            options.zero,
-            CHOICES["zero"],
-            help="Decided by any speed column.",
-        )
-        _select(source, "Time zone", "timezone", options.timezone, _time_zones(), "As written", str)
+        _select(source, "A direction of 0", "zero", help="Decided by any speed column.")
+        _select(source, "Time zone", "timezone", _time_zones(), "As written")
         st.number_input(
             "Length of one turn",
             min_value=0.0,
@@ -206,27 +176,11 @@ def value_choices(source: Source) -> None:
             help="NA, ---, 999 and the like are dropped already.",
             **_bound(source, "missing", list(options.missing)),
         )
-        _select(
-            source, "Values beyond one turn", "out_of_range", options.out_of_range, CHOICES["out_of_range"]
-        )
-        _select(source, "Dates such as 01/02/2024", "date_order", options.date_order, CHOICES["date_order"])
-        _select(
-            source,
-            "Dial",
-            "dial",
-            options.dial,
-            CHOICES["dial"],
-            help="How figures are drawn. No number changes.",
-        )
-        _select(
-            source,
-            "Rows are",
-            "series",
-            options.series,
-            CHOICES["series"],
-            show=lambda series: "In time order" if series == "rows" else "Independent",
-            help="Rows in time order that resemble their neighbours get wider intervals.",
-        )
+        _select(source, "Values beyond one turn", "out_of_range")
+        _select(source, "Dates such as 01/02/2024", "date_order")
+        _select(source, "Dial", "dial", help="How figures are drawn. No number changes.")
+        order = "Rows in time order that resemble their neighbours get wider intervals."
+        _select(source, "Rows are", "series", help=order)
 
 
 def _values_of(source: Source, table: Table, name: str) -> list[str]:
@@ -241,13 +195,14 @@ def filter_choices(source: Source, table: Table) -> None:
     filters: dict[str, list[str]] = {}
     for name, value in source.options.where:
         filters.setdefault(name, []).append(value)
-    key = f"{source.role}.filtered"
+    # Streamlit keeps callbacks after their visitor has gone, so these must not hold the file.
+    role, key = source.role, f"{source.role}.filtered"
 
     def keep(names: Sequence[str]) -> None:
-        change(source.role, where={name: filters.get(name, []) for name in names})
+        change(role, where={name: filters.get(name, []) for name in names})
 
     def keep_values(name: str, values: list[str]) -> None:
-        change(source.role, where=filters | {name: values})
+        change(role, where=filters | {name: values})
 
     # A column may be chosen before any of its values are.
     waiting = [name for name in st.session_state.get(key, []) if name in table.columns]
@@ -280,11 +235,11 @@ def layout_choices(source: Source) -> None:
             help="The row that names the columns, or 0 if there is none.",
             **_bound(source, "header_row", options.header_row),
         )
-        _select(source, "Decimal mark", "decimal", options.decimal, CHOICES["decimal"], show=str.capitalize)
+        _select(source, "Decimal mark", "decimal")
     if table is None or not table.sheets:
         with right:
-            _select(source, "Separator", "separator", options.separator, CHOICES["separator"])
-            _select(source, "Encoding", "encoding", options.encoding, _ENCODINGS, show=str)
+            _select(source, "Separator", "separator")
+            _select(source, "Encoding", "encoding", _ENCODINGS)
     if table and table.top:
         st.caption("The top of the file")
         top = (

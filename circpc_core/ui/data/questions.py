@@ -32,7 +32,7 @@ def _wording(option: str, answer: str) -> str:
         return _DECIMALS[answer]
     if option == "count":
         return "Each row is one observation" if answer == NO_COUNT else f"Use {plain(answer)} as counts"
-    return in_words(answer) if option in CHOICES else plain(answer)
+    return in_words(option, answer) if option in CHOICES else plain(answer)
 
 
 def label_table(source: Source, unknown: Sequence[str] = ()) -> None:

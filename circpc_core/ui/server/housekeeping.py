@@ -7,6 +7,7 @@ import signal
 import threading
 import time
 from collections.abc import AsyncIterator
+from concurrent.futures import wait
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -100,3 +101,6 @@ async def housekeeping(_: object) -> AsyncIterator[None]:
     clearing = asyncio.create_task(_clear_up_after_visitors())
     yield
     clearing.cancel()
+    # After SIGTERM the process ends at once, and would leave Stan's chains and files behind.
+    stopped = [job.future for visit in _visits.values() for job in visit.board.drop_all()]
+    await asyncio.to_thread(wait, stopped, _GRACE)

@@ -101,9 +101,11 @@ class Board:
         if job := self.jobs.pop(name, None):
             job.cancel()
 
-    def drop_all(self) -> None:
+    def drop_all(self) -> list[Job[Any]]:
+        dropped = list(self.jobs.values())
         for name in list(self.jobs):
             self.drop(name)
+        return dropped
 
     @property
     def running(self) -> list[str]:
