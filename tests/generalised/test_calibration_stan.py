@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 from scipy.special import gammaln
 
-from circpc_core.engines.stan.run import Sampling
+from circpc_core.engines.stan.run import Sampling, run_nuts
 from circpc_core.errors import Cancelled, InputError, StanError
 from circpc_core.generalised.calibration import Lattice, influence
 from circpc_core.generalised.calibration.stan import MonteCarloWarning, calibrate_stan, stan_model
@@ -87,7 +87,12 @@ def data(page, y):
     return {"N": len(page.x), "x": page.x, "J": len(y), "y": y}
 
 
-def test_a_pooled_score_on_few_draws_is_warned_of(page):
+def test_a_pooled_score_on_few_draws_is_warned_of(page, monkeypatch):
+    def leaving_warnings_muted(*arguments):
+        warnings.simplefilter("ignore")
+        return run_nuts(*arguments)
+
+    monkeypatch.setattr("circpc_core.generalised.calibration.stan.run_nuts", leaving_warnings_muted)
     model = stan_model(page.program, data(page, [12] * 400), sampling=Sampling(2, 200, 200))
     with pytest.warns(MonteCarloWarning, match=r"as few as \d+ of 400 draws"):
         result = calibrate_stan(model, "pooled", Lattice(6, 6))

@@ -111,7 +111,8 @@ class _Runner:
             if stopped.is_set():
                 raise Cancelled
 
-        with ThreadPoolExecutor(self.workers) as pool:
+        # cmdstanpy and ArviZ mute warnings for a moment, and two threads doing so can mute them for good.
+        with warnings.catch_warnings(), ThreadPoolExecutor(self.workers) as pool:
             jobs = [pool.submit(lambda p: keep(self.draw(p, until_stopped)), point) for point in points]
             try:
                 while waiting := [job for job in jobs if not job.done()]:
