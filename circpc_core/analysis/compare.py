@@ -80,14 +80,12 @@ class Comparison(Ranking[Fit]):
                 "These fits have no parameters in common. Compare them by their scores, in `table`."
             )
         for label in first.parts:
+            posteriors = [fit.posteriors[label].without_noise for fit in self.fits]
             for parameter in (p for p in first.model.parameters if p.kind == POSITIVE):
-                found = [fit.posteriors[label].summary(parameter, first.settings.level) for fit in self.fits]
-                low, middle, high = np.array([(own.q05, own.q50, own.q95) for own in found]).T
+                found = [own.summary(parameter, first.settings.level) for own in posteriors]
+                low, middle, high = quantiles = np.array([(own.q05, own.q50, own.q95) for own in found]).T
                 with np.errstate(invalid="ignore"):
-                    width, farthest = (
-                        float(np.median(high - low)),
-                        float(np.ptp([low, middle, high], 1).max()),
-                    )
+                    width, farthest = float(np.median(high - low)), float(np.ptp(quantiles, 1).max())
                 least, most = (words.number(median, width) for median in (middle.min(), middle.max()))
                 mode = f" of mode {parameter.component + 1}" * (first.model.shape.peaks > 1)
                 where = mode + f" in {listed([label])}" * bool(label)

@@ -27,9 +27,9 @@ class SideBySide:
 
     @cached_property
     def sides(self) -> dict[str, Side]:
-        return {
-            label: Side(label, own, [self.seed, i]) for i, (label, own) in enumerate(self.posteriors.items())
-        }
+        """Without noise where possible, so that no verdict turns on the engine."""
+        each = enumerate(self.posteriors.items())
+        return {label: Side(label, own.without_noise, [self.seed, i]) for i, (label, own) in each}
 
     def contrast(self, first: str, second: str) -> Contrast:
         return choose(self.sides, first, "group").minus(choose(self.sides, second, "group"), self.level)

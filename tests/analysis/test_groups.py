@@ -102,3 +102,14 @@ def test_many_groups_are_set_against_the_largest_and_too_many_are_refused():
         cpc.fit_groups(grouped(parts), engine="exact")
     result = cpc.fit_groups(grouped(dict(list(parts.items())[:20])), engine="exact")
     assert [contrast.second for contrast in result.side_by_side.contrasts] == ["g7"] * 19
+
+
+def test_verdicts_on_groups_and_on_priors_are_the_same_by_either_engine():
+    pigeons, priors = cpc.load_example("pigeons"), [cpc.pc_prior(), cpc.pc_prior(alpha=0.3)]
+    exact, stan = (
+        cpc.compare(pigeons, priors, engine, by_group=True, sampling=cpc.Sampling(2, 150, 200))
+        for engine in ("exact", "stan")
+    )
+    assert stan.explain_posteriors() == exact.explain_posteriors()
+    ours, theirs = (own.fits[0].contrast("c", "v1") for own in (exact, stan))
+    assert vars(theirs.concentration) == approx(vars(ours.concentration), abs=1e-5)
