@@ -12,12 +12,9 @@ _MOST_COLUMNS = 40
 
 def row_ranges(rows: Rows, most: int = 12) -> str:
     """Sorted row numbers as "2, 5–9, 14"."""
-    breaks = np.flatnonzero(np.diff(rows) > 1)
-    firsts, lasts = rows[np.append(0, breaks + 1)[:most]], rows[np.append(breaks, len(rows) - 1)[:most]]
-    shown = [
-        str(first) if first == last else f"{first}–{last}" for first, last in zip(firsts, lasts, strict=True)
-    ]
-    return ", ".join(shown) + (", …" if len(breaks) >= most else "")
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1)[:most] + 1)
+    shown = [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs[:most]]
+    return ", ".join(shown) + (", …" if len(runs) > most else "")
 
 
 def dropped_table(table: Table, reading: Reading) -> pd.DataFrame:
@@ -29,17 +26,15 @@ def dropped_table(table: Table, reading: Reading) -> pd.DataFrame:
 
 def rows_table(table: Table, reading: Reading | None, fate: str | None, most: int) -> pd.DataFrame:
     """The first rows that met this fate (`USED`, a reason for dropping, or None for any), and how each was read."""
+    rows = np.arange(min(most, len(table)))
     if reading is None:
-        return table.frame(np.arange(min(most, len(table))), list(table.columns)[:_MOST_COLUMNS])
+        return table.frame(rows, list(table.columns)[:_MOST_COLUMNS])
     fates = [USED, *reading.dropped_rows]
     codes = np.zeros(len(table), dtype=np.int16)
     for code, dropped in enumerate(reading.dropped_rows.values(), 1):
         codes[dropped] = code
-    rows = (
-        np.arange(min(most, len(table)))
-        if fate is None
-        else np.flatnonzero(codes == fates.index(fate))[:most]
-    )
+    if fate is not None:
+        rows = np.flatnonzero(codes == fates.index(fate))[:most]
     frame = table.frame(rows, list(dict.fromkeys([*reading.columns, *table.columns]))[:_MOST_COLUMNS])
     sample, places = reading.sample, np.searchsorted(np.flatnonzero(codes == 0), rows)
     precision = 4.01 * sample.resolution or 1e-3

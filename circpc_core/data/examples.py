@@ -1,6 +1,6 @@
 """The data sets that ship with circpc."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 
 from circpc_core.data.options import ReadOptions
@@ -18,7 +18,7 @@ class Example:
     title: str
     description: str
     credit: str
-    options: ReadOptions
+    options: ReadOptions = field(default_factory=ReadOptions)
 
     def content(self) -> bytes:
         return (files("circpc_core.data") / "example_files" / self.file_name).read_bytes()
@@ -30,7 +30,6 @@ EXAMPLES = {
         "Wind at Col de la Roa",
         "310 wind directions in radians, five a night: the tutorial's data, with heavy tails.",
         f"Agostinelli (2007), {_PACKAGE}",
-        ReadOptions(),
     ),
     "pigeons": Example(
         "pigeons.csv",
@@ -45,14 +44,12 @@ EXAMPLES = {
         "Turtles",
         "The headings of 76 turtles, with two opposed peaks.",
         f"{_FISHER} B.3, {_PACKAGE}",
-        ReadOptions(),
     ),
     "ants": Example(
         "ants.csv",
         "Ants",
         "The headings of 100 ants, to the nearest 10°, with some strays.",
         f"{_FISHER} B.7, {_PACKAGE}",
-        ReadOptions(),
     ),
     "feldspar": Example(
         "feldspar.csv",
@@ -66,7 +63,6 @@ EXAMPLES = {
         "Intensive care arrivals",
         "The times of day at which 254 patients arrived.",
         f"{_FISHER} B.1, {_PACKAGE}",
-        ReadOptions(),
     ),
     "tutorial-simulated": Example(
         "tutorial-simulated.csv",

@@ -42,6 +42,11 @@ def listed(names: Iterable[object], most: int = 12) -> str:
     return shown + (f" and {len(texts) - most:,} more" if len(texts) > most else "")
 
 
+def no_such_sheet(kind: str, wanted: str, names: Sequence[str]) -> Question:
+    remedy = f"For --sheet, choose one of: {listed(names)}."
+    return Question(f"There is no {kind} {listed([wanted])}.", remedy, "sheet", names)
+
+
 def counted(number: SupportsInt, noun: str) -> str:
     return f"{int(number):,} {noun}{'' if int(number) == 1 else 's'}"
 

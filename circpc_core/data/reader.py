@@ -10,18 +10,11 @@ import numpy as np
 import pandas as pd
 
 from circpc_core.angles import PERIODS, TAU, Convention, Dial, Floats, unit_convention
-from circpc_core.data.angles import patterns, ranges
+from circpc_core.data.angles import patterns, ranges, structure
 from circpc_core.data.angles.calms import drop_calms
 from circpc_core.data.angles.choosing import choose_column, choose_unit
 from circpc_core.data.angles.ledger import Ledger
 from circpc_core.data.angles.resolution import infer_resolution
-from circpc_core.data.angles.structure import (
-    apply_filters,
-    count_column,
-    groups_in_use,
-    read_counts,
-    read_groups,
-)
 from circpc_core.data.angles.times import zone_named
 from circpc_core.data.angles.values import Values, in_other_unit, read_values
 from circpc_core.data.options import Question, ReadOptions, listed
@@ -132,9 +125,8 @@ def _resolution(
         )
     width = values.resolution if stated is None else stated
     if width is None:
-        width = infer_resolution(
-            used, counts, convention, is_clock=convention.unit == "hours" and bool(values.unit)
-        )
+        is_clock = convention.unit == "hours" and bool(values.unit)
+        width = infer_resolution(used, counts, convention, is_clock)
     return width * TAU / convention.span
 
 
@@ -146,7 +138,7 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
     ledger = Ledger(len(table))
     for reason, rows in table.unusable.items():
         ledger.drop(reason, rows)
-    apply_filters(table, options, ledger)
+    structure.apply_filters(table, options, ledger)
     parts, why = choose_column(table, options)
     column = ",".join(parts)
     if why and len(table.columns) > 1:
@@ -159,23 +151,22 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
     if is_signed:
         convention = replace(convention, start=-convention.span / 2)
     by = table.find(options.by, "by") if options.by else None
-    groups = read_groups(table, by, ledger) if by else None
-    count = count_column(
-        table, replace(options, by=by), parts, _in_use(values.numbers, column, ledger), ledger
-    )
+    groups = structure.read_groups(table, by, ledger) if by else None
+    used = _in_use(values.numbers, column, ledger)
+    count = structure.count_column(table, replace(options, by=by), parts, used, ledger)
     if {by, count} & set(parts) and len(parts) == 1:
         option = "by" if by in parts else "count"
         raise Question(f"Column {listed(parts)} holds the angles.", f"Give another for --{option}.", option)
     drop_calms(table, column, values, convention, options.zero, ledger, tallied=count is not None)
     _in_use(values.numbers, column, ledger)
-    counts = ledger.kept(read_counts(table, count, options.sample_size, ledger)) if count else None
+    counts = ledger.kept(structure.read_counts(table, count, options.sample_size, ledger)) if count else None
     used = _in_use(values.numbers, column, ledger)
     sample = Sample(
         convention.to_radians(used),
         counts,
         _resolution(values, used, counts, convention, options.resolution),
         convention,
-        None if groups is None else groups_in_use(groups, ledger),
+        None if groups is None else structure.groups_in_use(groups, ledger),
         Provenance(column=column),
         options.series,
     )
@@ -192,12 +183,11 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
 
 
 def _lost_rows(table: Table) -> list[str]:
-    ragged = np.concatenate(
-        [[], *(rows for reason, rows in table.unusable.items() if "cells than" in reason)]
-    )
-    if not len(ragged):
+    ragged = [rows for reason, rows in table.unusable.items() if "cells than" in reason and len(rows)]
+    if not ragged:
         return []
+    lost = np.concatenate(ragged)
     return [
-        f"{len(ragged):,} of the rows, starting at row {int(ragged.min()) + table.first_row}, do not line up with "
+        f"{len(lost):,} of the rows, starting at row {lost.min() + table.first_row}, do not line up with "
         "the header and are dropped. Check the separator, and put quotation marks round cells that contain it."
     ]

@@ -19,17 +19,14 @@ def _ask(problem: str) -> Question:
 
 def _speeds(table: Table, column: str, rows: Rows) -> dict[str, Floats]:
     """The speed columns in these rows. Of several instruments', only those named most like the direction."""
-    found = {
-        name: side_numbers(table.columns[name].take(rows))
-        for name in table.columns
-        if name != column and names.is_speed(table.label(name))
-    }
-    # Codes such as 99.9 and −999 are not speeds.
-    found = {
-        name: np.where((x < 0) | np.isin(x, (99, 99.9, 999, 999.9, 9999)), np.nan, x)
-        for name, x in found.items()
-    }
-    found = {name: speeds for name, speeds in found.items() if not np.isnan(speeds).all()}
+    found = {}
+    for name, cells in table.columns.items():
+        if name != column and names.is_speed(table.label(name)):
+            speeds = side_numbers(cells.take(rows))
+            # Codes such as 99.9 and −999 are not speeds.
+            speeds[(speeds < 0) | np.isin(speeds, (99, 99.9, 999, 999.9, 9999))] = np.nan
+            if not np.isnan(speeds).all():
+                found[name] = speeds
     own = set(names.words(column).split()) - {"wind"}
     shared = {name: len(own & set(names.words(name).split())) for name in found}
     return {name: speeds for name, speeds in found.items() if shared[name] == max(shared.values())}
@@ -44,9 +41,7 @@ def _zeros_look_coded(used: Floats, column: str, period: float) -> bool:
     values, repeats = np.unique(others, return_counts=True)
     distance = np.minimum(values % period, -values % period) / period * 360
     beside = repeats[distance <= max(15, min(45, distance.min() * 1.01))].max(initial=0)
-    is_wind = (
-        bool({"wind", "wdir", "wd", "dd"} & set(names.words(column).split())) or "wind" in column.lower()
-    )
+    is_wind = "wind" in column.lower() or {"wind", "wdir", "wd", "dd"} & set(names.words(column).split())
     if period in values and (is_wind or zeros > beside + 2 * np.sqrt(beside)):
         return True
     # A sample that is concentrated on north has a peak there too, but little else.
@@ -75,10 +70,9 @@ def drop_calms(
     speeds = _speeds(table, column, zeros)
     if not speeds:
         can_be_code = not (convention.axial or tallied or convention.unit == "radians")
-        is_stray = len(values.named) > 0 and len(values.named) + len(zeros) == np.count_nonzero(ledger.used)
-        if is_stray or (
-            can_be_code and _zeros_look_coded(ledger.kept(values.numbers), column, convention.period)
-        ):
+        used = ledger.kept(values.numbers)
+        is_stray = len(values.named) > 0 and len(values.named) + len(zeros) == len(used)
+        if is_stray or (can_be_code and _zeros_look_coded(used, column, convention.period)):
             raise _ask(
                 f"The direction is exactly 0 in {counted(len(zeros), 'row')}. That looks like a code for calm "
                 "or for no reading, and there is no speed column to decide by."

@@ -1,8 +1,8 @@
 """Proposing the column and the unit, with the reason, or asking where the file leaves them open."""
 
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -21,8 +21,7 @@ _CERTAIN, _POSSIBLE, _UNLIKELY = 3, 2, 1
 _RADIAN_RANGE = TAU + 0.02
 
 
-@dataclass(frozen=True)
-class Candidate:
+class Candidate(NamedTuple):
     column: str
     rank: int
     why: str
@@ -38,54 +37,49 @@ def _is_row_numbers(column: Column, name: str, is_first: bool) -> bool:
     return is_index or (steps == {1} and (int(top[0]) <= 1 or len(top) > 9))
 
 
-def _judge(table: Table, name: str, unit: str | None) -> Candidate | None:
+def _judge(table: Table, name: str, unit: str | None) -> tuple[int, str] | None:
+    """How likely the column is to hold the angles, and why."""
     column, label = table.columns[name], table.label(name)
     seen = [cell for cell in some_cells(column, 40) if not cells.absence(cells.fold(cell))]
     if len(seen) < 5 and names.is_angular(label):
         seen = some_cells(pa.chunked_array([pc.unique(column)]), 40)
     kinds = Counter(kind for kind in map(cells.kind, seen) if kind not in ("empty", "missing"))
-    if not kinds or _is_row_numbers(
-        column, label, name == next(iter(table.columns)) and len(table.columns) > 1
-    ):
+    is_first = name == next(iter(table.columns)) and len(table.columns) > 1
+    if not kinds or _is_row_numbers(column, label, is_first):
         return None
     kind = max(kinds, key=lambda kind: (kinds[kind], kind != "text"))
     named_unit, is_direction = names.unit_in(label), names.is_direction(label)
     wants_time, wants_angle = unit in TIME_UNITS, unit is not None and unit not in TIME_UNITS
     if kind == "text":
-        return Candidate(name, _POSSIBLE, "its name says that it holds directions") if is_direction else None
+        return (_POSSIBLE, "its name says that it holds directions") if is_direction else None
     if is_direction and not wants_time:
-        return Candidate(name, _CERTAIN, "its name says that it holds directions")
+        return _CERTAIN, "its name says that it holds directions"
     if kind in ("time", "month"):
         rank = _CERTAIN if wants_time else _UNLIKELY if wants_angle else _POSSIBLE
         has_clock = any(":" in cell or cells.clock(cells.fold(cell)) is not None for cell in seen)
         if wants_time and (unit == "hours") != has_clock and (unit == "hours" or ":" in seen[0][:3]):
             rank = _UNLIKELY
-        return Candidate(name, rank, "it holds times or dates")
+        return rank, "it holds times or dates"
     if kind == "compass":
         # A column of N and S may as well be "no" and "south", or "normal" and "sinistral".
         is_telling = len(set(seen)) > 2 and not kinds["text"] and not names.is_other(label)
-        rank = _CERTAIN if is_telling and not wants_time else _UNLIKELY
-        return Candidate(name, rank, "it holds compass points")
+        return _CERTAIN if is_telling and not wants_time else _UNLIKELY, "it holds compass points"
     marked = cells.quadrant(first := cells.fold(seen[0])) or (cells.number(first) or (0, None))[1]
     if names.is_other(label):
-        return Candidate(name, _UNLIKELY, "it is the only column of numbers")
+        return _UNLIKELY, "it is the only column of numbers"
     if named_unit in TIME_UNITS:
-        return Candidate(
-            name, _CERTAIN if named_unit == unit else _POSSIBLE, "its name says that it holds times"
-        )
+        return _CERTAIN if named_unit == unit else _POSSIBLE, "its name says that it holds times"
     if (named_unit or marked) and not wants_time:
-        return Candidate(name, _CERTAIN, "it is marked with a unit of angle")
+        return _CERTAIN, "it is marked with a unit of angle"
     is_other = names.is_id(label) or names.is_count(label)
-    return Candidate(
-        name, _UNLIKELY if is_other else _POSSIBLE, "it is the only column of numbers that could be angles"
-    )
+    return _UNLIKELY if is_other else _POSSIBLE, "it is the only column of numbers that could be angles"
 
 
 def _date_columns(table: Table) -> list[str]:
     """Year (if there is one), month and day."""
     year, month, day = (
-        [name for name in table.columns if pattern.fullmatch(names.words(name))][:1]
-        for pattern in names.DATE_PARTS
+        [name for name in table.columns if names.words(name) in words][:1]
+        for words in (names.YEAR, names.MONTH, names.DAY)
     )
     return year + month + day if month and day else []
 
@@ -94,13 +88,16 @@ def candidates(table: Table, options: ReadOptions) -> list[Candidate]:
     """The columns that could hold the angles, likeliest first."""
     taken = {table.lookup(name) for name in (options.by, options.count) if name}
     dates = _date_columns(table) if options.unit in (None, "day-of-year") else []
-    judged = (_judge(table, name, options.unit) for name in table.columns if name not in {*taken, *dates})
-    found = [candidate for candidate in judged if candidate]
+    free = [name for name in table.columns if name not in {*taken, *dates}]
+    found = [Candidate(name, *verdict) for name in free if (verdict := _judge(table, name, options.unit))]
     if dates:
-        found.append(
-            Candidate(",".join(dates), _CERTAIN if options.unit else _POSSIBLE, "together they are a date")
-        )
+        rank = _CERTAIN if options.unit else _POSSIBLE
+        found.append(Candidate(",".join(dates), rank, "together they are a date"))
     return sorted(found, key=lambda candidate: -candidate.rank)
+
+
+def _ask_column(problem: str, offered: list[str]) -> Question:
+    return Question(f"{problem}: {listed(offered, 30)}.", "Choose one with --column.", "column", offered)
 
 
 def choose_column(table: Table, options: ReadOptions) -> tuple[list[str], str]:
@@ -112,15 +109,10 @@ def choose_column(table: Table, options: ReadOptions) -> tuple[list[str], str]:
         only = next(iter(table.columns))
         if len(table.columns) == 1 and not _is_row_numbers(table.columns[only], only, is_first=False):
             return [only], "it is the only one"
-        if len(best) != 1 or (best[0].rank == _UNLIKELY and names.is_other(table.label(best[0].column))):
-            offered = [candidate.column for candidate in best] if len(best) > 1 else list(table.columns)
-            is_tie = len(best) > 1
-            problem = (
-                "Several columns could hold the angles" if is_tie else "No column looks like angles among"
-            )
-            raise Question(
-                f"{problem}: {listed(offered, 30)}.", "Choose one with --column.", "column", offered
-            )
+        if len(best) > 1:
+            raise _ask_column("Several columns could hold the angles", [own.column for own in best])
+        if not best or (best[0].rank == _UNLIKELY and names.is_other(table.label(best[0].column))):
+            raise _ask_column("No column looks like angles among", list(table.columns))
         wanted, why = best[0].column, best[0].why
     parts = wanted.split(",") if "," in wanted and wanted.strip() not in table.columns else [wanted]
     if not all(map(table.lookup, parts)) and table.lookup(wanted):
@@ -143,18 +135,16 @@ def choose_unit(values: Values, used: Floats, label: str) -> tuple[str, str]:
     seen = used[glimpse(len(used), 20_000)]
     # 99 is an angle in degrees, but a code among radians.
     small = seen[np.abs(seen) <= _RADIAN_RANGE]
-    is_code = looks_like_code(
-        seen, 400 if len(small) < 0.7 * len(seen) or not np.any(small % 1) else _RADIAN_RANGE
-    )
+    could_be_radians = len(small) >= 0.7 * len(seen) and np.any(small % 1)
+    is_code = looks_like_code(seen, _RADIAN_RANGE if could_be_radians else 400)
     seen = seen[~is_code] if not is_code.all() else seen
     # One slip of the pen does not decide the unit.
     size = float(np.quantile(np.abs(seen), 0.98, method="higher"))
     span, is_whole = f"run from {seen.min():.4g} to {seen.max():.4g}", not np.any(seen % 1)
     if named == "radians":
         if is_whole and size > 24:
-            raise _ask_unit(
-                f"The heading says radians, but the values are whole and {span}.", "degrees", "radians"
-            )
+            problem = f"The heading says radians, but the values are whole and {span}."
+            raise _ask_unit(problem, "degrees", "radians")
         return named, "the column's heading says so"
     if named == "grad":
         if len(np.unique(seen[(seen > 360) & (seen <= 400)])) > 1:
@@ -162,12 +152,7 @@ def choose_unit(values: Values, used: Floats, label: str) -> tuple[str, str]:
         if not any(word in label.lower() for word in ("richtung", "winkel", "kurs", "streichen", "azimut ")):
             raise _ask_unit("“Grad” means degrees in German, and gradians in English.", "degrees", "gradians")
         return "degrees", "the heading says so, in German"
-    return _unit_from_range(seen, size, span, is_whole, names.is_direction(label))
-
-
-def _unit_from_range(
-    seen: Floats, size: float, span: str, is_whole: bool, is_direction: bool
-) -> tuple[str, str]:
+    is_direction = names.is_direction(label)
     if size <= _RADIAN_RANGE and not is_whole and (size > 1 or is_direction or seen.min() < 0):
         return "radians", f"the values {span}, within one turn of 2π"
     # Many small values under the name of a direction may be the numbers of sectors.

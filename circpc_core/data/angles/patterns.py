@@ -59,14 +59,12 @@ def _shape_notice(sample: Sample, column: str) -> str | None:
             return f"The values fill half of the circle and stop there, as axial data do. {advice}"
     if peaks := two_peaks(sample):
         where = " and ".join(convention.format(peak) for peak in peaks)
-        opposed = can_be_axial and abs(float(wrap(peaks[0] - peaks[1]))) > math.radians(150)
-        if opposed:
+        if can_be_axial and abs(float(wrap(peaks[0] - peaks[1]))) > math.radians(150):
             return f"The data have two opposed peaks, near {where}, so one mean direction misleads. {advice}"
         return f"The data have two peaks, near {where}. A model with one peak will describe them poorly."
     if _is_axial_in_shape(sample):
-        return (
-            f"The data seem to have two opposed peaks, so one mean misleads. {advice * can_be_axial}".strip()
-        )
+        seeming = "The data seem to have two opposed peaks, so one mean misleads."
+        return f"{seeming} {advice}" if can_be_axial else seeming
     if can_be_axial and names.is_axis(column):
         return f"The column's name suggests axes, but it is read as directions. {advice}"
     return None
@@ -94,12 +92,11 @@ def _unit_notice(sample: Sample) -> str | None:
 
 def notices(sample: Sample) -> list[str]:
     """What a user should know before fitting, in words."""
-    is_large = len(sample.angles) > _ENOUGH
-    spread = (
-        sample.take(glimpse(len(sample.angles), _ENOUGH)) if is_large and sample.counts is None else sample
-    )
+    spread = opening = sample
+    if len(sample.angles) > _ENOUGH and sample.counts is None:
+        spread, opening = sample.take(glimpse(len(sample.angles), _ENOUGH)), sample.take(np.arange(_ENOUGH))
     found = [_unit_notice(spread), _shape_notice(spread, sample.provenance.column or "")]
-    if (sample.take(np.arange(_ENOUGH)) if is_large and sample.counts is None else sample).effective_rate < 1:
+    if opening.effective_rate < 1:
         found.append(
             "Neighbouring rows are alike (serial dependence), so they carry less information than their number "
             "suggests. Fits widen their intervals to match."

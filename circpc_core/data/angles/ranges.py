@@ -64,27 +64,22 @@ def screen(values: Floats, convention: Convention, choice: str | None, ledger: L
                 f"{np.abs(outside[~is_code]).max():.6g}. They are taken as unwrapped phases, and wrapped. "
                 "If they are not, check the unit."
             )
-        elif np.count_nonzero(~looks_like_code(outside, period)):
+        elif len(strays := outside[~looks_like_code(outside, period)]):
             ledger.warnings.append(
-                f"Values beyond one turn, such as {outside[~looks_like_code(outside, period)][0]:.8g}, are dropped. "
+                f"Values beyond one turn, such as {strays[0]:.8g}, are dropped. "
                 "If they are real angles, choose to wrap values that are out of range."
             )
-    if low >= 0 or is_calendar or not len(used := ledger.kept(values)):
+    if low >= 0 or is_calendar:
         return False
-    negative = used[used < 0]
-    if (
-        len(negative)
-        and choice != "wrap"
-        and negative.min() == negative.max()
-        and negative[0] in _NEGATIVE_CODES
-    ):
+    used = ledger.kept(values)
+    if not len(negative := used[used < 0]):
+        return False
+    if choice != "wrap" and negative.min() == negative.max() and (code := negative[0]) in _NEGATIVE_CODES:
         positive = used[used >= 0]
         # Signed angles end at half a turn. A lone −99 among fewer is a code only if it is far from them all.
         is_unsigned = np.count_nonzero(positive > 0.51 * period) > 0
-        is_apart = (
-            len(positive) >= 10 and negative[0] < -period / 4 and positive.min() - negative[0] > period / 4
-        )
+        is_apart = len(positive) >= 10 and code < -period / 4 and positive.min() - code > period / 4
         if is_unsigned or is_apart:
             _drop_values(values, negative[:1], ledger)
             return False
-    return bool(len(negative)) and convention.unit != "hours" and np.abs(used).max() <= 0.51 * period
+    return convention.unit != "hours" and np.abs(used).max() <= 0.51 * period

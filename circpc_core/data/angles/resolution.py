@@ -8,31 +8,8 @@ from circpc_core.angles import Convention, Floats
 from circpc_core.data.angles.ledger import glimpse
 
 # Steps in one turn: grids that people use, from compass quarters to quarter degrees.
-_ANGLE_STEPS = (
-    4,
-    6,
-    8,
-    10,
-    12,
-    16,
-    18,
-    20,
-    24,
-    32,
-    36,
-    40,
-    48,
-    60,
-    64,
-    72,
-    80,
-    120,
-    144,
-    180,
-    360,
-    720,
-    1440,
-)
+_SECTOR_STEPS = (4, 6, 8, 10, 12, 16, 18, 20, 24, 32, 36, 40, 48, 60, 64, 72, 80, 120, 144, 180)
+_ANGLE_STEPS = (*_SECTOR_STEPS, 360, 720, 1440)
 _CLOCK_STEPS = (4, 6, 8, 12, 24, 48, 72, 96, 144, 240, 288, 720, 1440)
 # Rounding to these is so common that finding it needs less evidence.
 _ROUND_STEPS = {"hours": (24, 48, 96, 288, 1440), "degrees": (8, 16, 36, 72), "gradians": (40, 80)}
@@ -57,7 +34,7 @@ def _misfit(values: Floats, step: float) -> float:
 
 def _coarsest_grid(values: Floats, repeats: Floats, digit: float, convention: Convention) -> float:
     """The coarsest usual grid that the values would hardly fit by chance, or else `digit`."""
-    period = convention.period
+    period, round_steps = convention.period, _ROUND_STEPS.get(convention.unit, ())
     # Ties at the commonest value say nothing of the grid: concentrated data have them on any.
     witnesses = repeats.sum() - repeats.max()
     fine = max(digit, 1e-9 * period)
@@ -67,9 +44,7 @@ def _coarsest_grid(values: Floats, repeats: Floats, digit: float, convention: Co
             continue
         misfit = _misfit(values, step)
         if misfit < 1e-7 * step:
-            is_round = (
-                steps in _ROUND_STEPS.get(convention.unit, ()) and _misfit(np.append(0, values), step) < 1e-6
-            )
+            is_round = steps in round_steps and _misfit(np.append(0, values), step) < 1e-6
             # Two values make a grid of their own gap, and a few others fit twice their true step by chance.
             has_support = (len(values) > 2 or is_round) and (witnesses >= 8 or is_round)
             if has_support and witnesses * math.log(max(fine, period / 3600) / step) < math.log(_CHANCE):
@@ -102,9 +77,7 @@ def _infer(values: Floats, counts: Floats | None, convention: Convention, is_clo
     return digit if len(points) > 3000 else _coarsest_grid(points, repeats, digit, convention)
 
 
-def infer_resolution(
-    values: Floats, counts: Floats | None, convention: Convention, is_clock: bool = False
-) -> float:
+def infer_resolution(values: Floats, counts: Floats | None, convention: Convention, is_clock: bool) -> float:
     """The width of a bin in the data's unit: a grid if there is evidence of one, or else the last digit."""
     rows = glimpse(len(values), 10_000)
     step = _infer(values[rows], None if counts is None else counts[rows], convention, is_clock)

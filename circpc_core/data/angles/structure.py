@@ -47,17 +47,13 @@ def read_groups(table: Table, name: str, ledger: Ledger) -> pd.Categorical:
     """Labels that differ only in case or spacing are one group, under their commonest spelling."""
     labels, codes = distinct(table.columns[name])
     repeats = np.bincount(ledger.kept(codes), minlength=len(labels))
+    tidied = [" ".join(label.split()) for label in labels]
     spellings: dict[str, str] = {}
     for index in np.argsort(-repeats, kind="stable"):
-        spellings.setdefault(" ".join(labels[index].casefold().split()), " ".join(labels[index].split()))
-    merged = [spellings[" ".join(label.casefold().split())] for label in labels]
-    respelled = {
-        new for new, old, used in zip(merged, labels, repeats, strict=True) if used and new != old.strip()
-    }
-    if respelled:
-        ledger.warnings.append(
-            f"Group labels that differ only in letter case are merged: {listed(sorted(respelled))}."
-        )
+        spellings.setdefault(tidied[index].casefold(), tidied[index])
+    merged = [spellings[label.casefold()] for label in tidied]
+    if changed := sorted({merged[i] for i in np.flatnonzero(repeats) if merged[i] != labels[i].strip()}):
+        ledger.warnings.append(f"Group labels that differ only in letter case are merged: {listed(changed)}.")
     categories = sorted(set(merged) - {"", "NA", "NaN", "N/A", "n/a", "#N/A"}, key=_natural_order)
     recoded = pd.Index(categories, dtype="str").get_indexer(pd.Index(merged, dtype="str"))[codes]
     ledger.drop(f"no group in {name}", recoded < 0)
@@ -91,9 +87,8 @@ def _count_values(table: Table, name: str, ledger: Ledger) -> Floats:
         problem = f"The count column {listed([name])} holds text, such as {listed(question.answers[:3] or seen[:3])}."
         raise Question(problem, "Mend it, or choose another --count column.", "count") from None
     if len(counts.named):
-        raise Question(
-            f"The count column {listed([name])} holds text.", "Choose another --count column.", "count"
-        )
+        problem = f"The count column {listed([name])} holds text."
+        raise Question(problem, "Choose another --count column.", "count")
     ledger.drop("no count", ~own.used)
     return counts.numbers
 
@@ -115,9 +110,8 @@ def read_counts(table: Table, name: str, sample_size: int | None, ledger: Ledger
             "Mend them, or choose another --count column.",
             "count",
         )
-    is_percent = names.is_share(table.label(name)) or any(
-        "%" in cell for cell in some_cells(table.columns[name])
-    )
+    has_percent_signs = any("%" in cell for cell in some_cells(table.columns[name]))
+    is_percent = has_percent_signs or names.is_share(table.label(name))
     if sample_size:
         counts[ledger.used] = _scaled_to(used, sample_size)
         ledger.notes.append(f"The shares in {listed([name])} are scaled to {sample_size:,} observations.")

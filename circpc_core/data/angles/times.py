@@ -64,22 +64,20 @@ def _dates(column: Column, order: str | None, order_matters: bool) -> Floats:
     day_first = np.array([_day_number(*part[:3]) if part else math.nan for part in parts])
     swapped = [(part[0], part[2], part[1]) if part and part[3] else part for part in parts]
     month_first = np.array([_day_number(*part[:3]) if part else math.nan for part in swapped])
+    if order is None and not order_matters:
+        return np.fmax(day_first, month_first)[codes]
     if order is None:
-        only_day, only_month = (
-            np.any(np.isnan(b) & ~np.isnan(a))
-            for a, b in ((day_first, month_first), (month_first, day_first))
-        )
+        only_day = np.any(np.isnan(month_first) & ~np.isnan(day_first))
+        only_month = np.any(np.isnan(day_first) & ~np.isnan(month_first))
         differing = [labels[i] for i in np.flatnonzero(np.abs(day_first - month_first) > 0)]
         # Nobody writes the month first with dots.
-        if only_day == only_month and order_matters and any("." not in label for label in differing):
+        if only_day == only_month and any("." not in label for label in differing):
             raise Question(
                 f"The date {listed(differing[:1])} could have its day or its month first.",
                 "Give --date-order day-first or --date-order month-first.",
                 "date_order",
                 ["day-first", "month-first"],
             )
-        if not order_matters:
-            return np.fmax(day_first, month_first)[codes]
         order = "month-first" if only_month and not only_day else "day-first"
     return (day_first if order == "day-first" else month_first)[codes]
 
@@ -177,11 +175,8 @@ def zone_named(name: str) -> datetime.tzinfo:
         wanted = name.lower().replace(" ", "_")
         known = [z for z in zoneinfo.available_timezones() if wanted in (z.lower(), z.lower().split("/")[-1])]
     if not known:
-        raise Question(
-            f"Unknown time zone {listed([name])}.",
-            "Give one such as Europe/Paris, UTC or +05:30.",
-            "timezone",
-        )
+        remedy = "Give one such as Europe/Paris, UTC or +05:30."
+        raise Question(f"Unknown time zone {listed([name])}.", remedy, "timezone")
     return zoneinfo.ZoneInfo(min(known))
 
 

@@ -17,7 +17,7 @@ from circpc_core.data.vocabulary import cells, compass, names
 
 TIME_UNITS = ("hours", "months", "day-of-year")
 MOST_LABELS = 300
-_NO_ROWS = np.array([], dtype=np.intp)
+_COMPASS_STEPS = (90, 45, 22.5, 11.25)
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Values:
     unit: str | None = None
     written: str = ""
     resolution: float | None = None
-    named: Rows = field(default_factory=lambda: _NO_ROWS)
+    named: Rows = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     is_time: bool = False
 
 
@@ -48,9 +48,8 @@ def _relabelled(column: Column, options: ReadOptions, ledger: Ledger) -> Column:
     unwanted = [label for label, meaning in options.labels if cells.fold(meaning) in ("", "drop", "missing")]
     ledger.drop("marked as missing", pc.is_valid(found_among(codes + unwanted)).to_numpy())
     meanings = pa.array([meaning for _, meaning in options.labels], pa.string())
-    return pc.coalesce(
-        pc.take(meanings, found_among([label for label, _ in options.labels])), as_text(column)
-    )
+    positions = found_among([label for label, _ in options.labels])
+    return pc.coalesce(pc.take(meanings, positions), as_text(column))
 
 
 def _account_for(column: Column, rows: Rows, name: str, ledger: Ledger) -> None:
@@ -142,20 +141,17 @@ def read_numbers(column: Column, name: str, options: ReadOptions, ledger: Ledger
         )
     if not marked:
         return Values(numbers)
-    named = rows[
-        np.isin(codes, [i for i, form in enumerate(forms) if form and not form.startswith("marked")])
-    ]
+    is_word = np.array([bool(form) and not form.startswith("marked") for form in forms])
+    named = rows[is_word[codes]]
     written, resolution = Counter(filter(None, forms)).most_common(1)[0][0], None
-    if points := [value for value, form in zip(values, forms, strict=True) if form == "compass points"]:
-        step = next(step for step in (90, 45, 22.5, 11.25) if all(point % step == 0 for point in points))
-        others = np.count_nonzero(ledger.used) - len(named)
-        resolution = step if others <= len(named) and "quadrant bearings" not in forms else None
-        if others > len(named):
-            ledger.warnings.append(
-                f"Among the numbers, {counted(len(named), 'cell')} are read as compass points "
-                f"({listed(label for label, form in zip(labels, forms, strict=True) if form == 'compass points')}). "
-                "If they are flags, mark them as missing."
-            )
+    points = {labels[i]: values[i] for i, form in enumerate(forms) if form == "compass points"}
+    if points and np.count_nonzero(ledger.used) > 2 * len(named):
+        ledger.warnings.append(
+            f"Among the numbers, {counted(len(named), 'cell')} are read as compass points "
+            f"({listed(points)}). If they are flags, mark them as missing."
+        )
+    elif points and "quadrant bearings" not in forms:
+        resolution = next(step for step in _COMPASS_STEPS if all(p % step == 0 for p in points.values()))
     return Values(numbers, marked[0], written, resolution, named)
 
 
@@ -207,11 +203,8 @@ def _joined(*columns: Column) -> Column:
 def _with_am_pm(table: Table, name: str, column: Column) -> Column:
     """Clock times, with the AM or PM that stands in the next column."""
     following = list(table.columns.values())[list(table.columns).index(name) + 1 :][:1]
-    if following and {cells.fold(cell).replace(".", "") for cell in some_cells(following[0])} - {""} in (
-        {"am", "pm"},
-        {"pm"},
-        {"am"},
-    ):
+    marks = {cells.fold(cell).replace(".", "") for after in following for cell in some_cells(after)} - {""}
+    if marks and marks <= {"am", "pm"}:
         has_clock = pc.match_substring_regex(column, r":\d\d\s*$")
         return pc.if_else(has_clock, _joined(column, following[0]), column)
     return column
@@ -235,13 +228,12 @@ def _read_parts(table: Table, parts: list[str], options: ReadOptions, ledger: Le
             "Give --column one name, or YEAR,MONTH,DAY, or HOUR,MINUTE.",
             "column",
         )
-    month, day = (
-        next(
-            (part for name, part in zip(parts, numbers, strict=True) if pattern.search(names.words(name))),
-            default,
-        )
-        for pattern, default in zip(names.DATE_PARTS[1:], numbers[-2:], strict=True)
-    )
+
+    def part_called(words: set[str], otherwise: Floats) -> Floats:
+        pairs = zip(parts, numbers, strict=True)
+        return next((part for name, part in pairs if words & set(names.words(name).split())), otherwise)
+
+    month, day = part_called(names.MONTH, numbers[-2]), part_called(names.DAY, numbers[-1])
     day_of_year = times.day_of_year(month, day)
     ledger.drop("not a date", np.isnan(day_of_year))
     return Values(month if unit == "months" else day_of_year, unit, "dates", 1.0, is_time=True)

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import numpy as np
 import pyarrow.compute as pc
@@ -32,7 +32,7 @@ class Layout:
     start: int
     names: Row
     units: Row = ()
-    aliases: Sequence[Row] = field(default_factory=list)
+    aliases: Sequence[Row] = ()
 
 
 def is_comment(row: Row) -> bool:
@@ -179,10 +179,9 @@ class _Top:
         if len(header) != self.width - 1 or names.is_id(header[0]) or names.is_count(header[0]):
             return False
         firsts = [row[0] for row in self.tail]
-        numbered = all(cell.isdecimal() and len(cell) < 10 for cell in firsts) and bool(
-            np.all(np.diff([int(cell) for cell in firsts]) > 0)
-        )
-        return numbered and all(row[-1].strip() for row in self.tail)
+        if not all(cell.isdecimal() and len(cell) < 10 for cell in firsts):
+            return False
+        return all(int(a) < int(b) for a, b in pairwise(firsts)) and all(row[-1].strip() for row in self.tail)
 
 
 def _uncomment(cell: str) -> str:
@@ -192,14 +191,12 @@ def _uncomment(cell: str) -> str:
 def _join(upper: list[str], lower: list[str]) -> tuple[Row, list[Row]]:
     """Names split over two rows. The upper one counts only if the lower cannot stand alone."""
     in_lower, in_upper = Counter(lower), Counter(filter(None, upper))
-    joined, group = [], ""
+    joined, group, is_split = [], "", max(in_upper.values(), default=0) > 1
     for top, bottom in zip(upper, lower, strict=True):
-        group = top or group
-        joined.append(f"{top or (group if bottom and in_lower[bottom] > 1 else '')} {bottom}".strip())
-    needed = any(
-        top and (not bottom or in_lower[bottom] > 1) for top, bottom in zip(upper, lower, strict=True)
-    )
-    is_split = needed or max(in_upper.values(), default=0) > 1
+        group, is_repeated = top or group, in_lower[bottom] > 1
+        joined.append(f"{group if bottom and is_repeated else top} {bottom}".strip())
+        if top and (is_repeated or not bottom):
+            is_split = True
     return joined if is_split else lower, [list(pair) for pair in zip(joined, lower, strict=True)]
 
 
@@ -231,12 +228,8 @@ def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
         written, units = ["", *written], ["", *units]
     width = max(top.width, len(written))
     lower, above = _fit(written, width), rows[header - 1] if header and not header_row else ()
-    if (
-        width > 1
-        and top.width - 1 <= len(above) <= width + 1
-        and _filled(above[1:])
-        and not top.is_data(above)
-    ):
+    is_as_wide = width > 1 and top.width - 1 <= len(above) <= width + 1
+    if is_as_wide and _filled(above[1:]) and not top.is_data(above):
         joined, aliases = _join(_fit([_uncomment(above[0]), *above[1:]], width), lower)
         return Layout(header, start, joined, _fit(units, width), aliases)
     return Layout(header, start, lower, _fit(units, width))
@@ -267,7 +260,7 @@ def assemble(
 ) -> Table:
     """The table of these columns of text, which start at the layout's first row of data."""
     length, totals = _footer(columns)
-    every_name = distinct_names(layout.names)
+    every_name, first_row = distinct_names(layout.names), layout.start + 1
     kept = {
         name: column[:length]
         for name, written, column in zip(every_name, layout.names, columns, strict=True)
@@ -276,16 +269,14 @@ def assemble(
     notes = ["The file has no header, so every row is data."] if layout.header is None else []
     skipped = layout.start if layout.header is None else layout.header
     if lines := sum(bool(_filled(row)) for row in top[:skipped]):
-        notes.append(
-            f"The data start at row {layout.start + 1}, below {counted(lines, 'line')} of other text."
-        )
+        notes.append(f"The data start at row {first_row}, below {counted(lines, 'line')} of other text.")
     return Table(
         kept,
         units=dict(zip(every_name, layout.units, strict=False)),
         aliases={
             name: known for name, known in zip(every_name, layout.aliases, strict=False) if name in kept
         },
-        first_row=layout.start + 1,
+        first_row=first_row,
         header_row=0 if layout.header is None else layout.header + 1,
         unusable={"totals row": totals}
         | {why: rows[rows < length] for why, rows in (unusable or {}).items()},

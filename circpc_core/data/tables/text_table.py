@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -158,9 +159,7 @@ def _columns(body: bytes | memoryview, separator: str, width: int) -> tuple[list
     is_odd = np.zeros(len(regular) + len(odd), dtype=bool)
     is_odd[list(odd)] = True
     order = np.where(is_odd, len(regular) + np.cumsum(is_odd), np.cumsum(~is_odd)) - 1
-    extra = pa.table(
-        [pa.array(column, pa.string()) for column in zip(*mended, strict=True)], regular.column_names
-    )
+    extra = pa.table(list(zip(*mended, strict=True)), schema=regular.schema)
     joined = pa.concat_tables([regular, extra]).take(order)
     return joined.columns, {why: np.array(rows, dtype=np.intp) for why, rows in unusable.items()}
 
@@ -177,11 +176,6 @@ def _one_a_line(line: str) -> bytes | None:
     return None
 
 
-def _unquote_padding(body: bytes, separator: str) -> bytes:
-    """Arrow honours a quote only directly after the separator."""
-    return body.replace(f'{separator} "'.encode(), f'{separator}"'.encode())
-
-
 def parse_text(content: bytes, options: ReadOptions) -> Table:
     """`content` is UTF-8."""
     # Arrow takes any line end, but the top rows are split here, at line feeds.
@@ -191,10 +185,7 @@ def parse_text(content: bytes, options: ReadOptions) -> Table:
     if b"\n" not in content[:_BLOCK].strip() and not options.separator:
         check_shape(max(map(content.count, b",;\t ")))
         content = _one_a_line(content.decode().strip()) or content
-    stream = io.BytesIO(content)
-    raw = [
-        line for _ in range(TOP_ROWS + (options.header_row or 0) % MAX_ROWS) if (line := stream.readline())
-    ]
+    raw = list(islice(io.BytesIO(content), TOP_ROWS + (options.header_row or 0) % MAX_ROWS))
     lines = [line[:_LONGEST_LINE].decode(errors="ignore").rstrip("\r\n") for line in raw]
     if not any(line.strip() for line in lines):
         raise InputError("The file is empty. Put one angle in each row.")
@@ -206,8 +197,7 @@ def parse_text(content: bytes, options: ReadOptions) -> Table:
     top = _split_top(lines, separator)
     layout = find_layout(top, options.header_row)
     columns, unusable = _body(content, sum(map(len, raw[: layout.start])), separator, layout, top)
-    table = assemble(layout, columns, top, unusable)
-    return replace(table, decimal=options.decimal)
+    return replace(assemble(layout, columns, top, unusable), decimal=options.decimal)
 
 
 def _body(
@@ -222,8 +212,9 @@ def _body(
     body: bytes | memoryview = memoryview(content)[offset:]
     if separator == " ":
         body = _single_spaced(bytes(body))
-    elif f'{separator} "'.encode() in content[:_BLOCK]:
-        body = _unquote_padding(bytes(body), separator)
+    elif (padded := f'{separator} "'.encode()) in content[:_BLOCK]:
+        # Arrow honours a quote only directly after the separator.
+        body = bytes(body).replace(padded, f'{separator}"'.encode())
     # A header may end in a separator that the rows lack.
     usual = Counter(len(row) for row in top[layout.start :] if row).most_common(1)
     written = min(width, usual[0][0]) if usual and not any(layout.names[usual[0][0] :]) else width

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from circpc_core.data.options import Question, listed
+from circpc_core.data.options import listed, no_such_sheet
 from circpc_core.data.tables.isolated import isolated
 from circpc_core.data.tables.table import (
     MAX_BYTES,
@@ -30,12 +30,11 @@ def _column(values: pd.Series) -> Column:
         values = (pd.Timestamp(0) + values).dt.time
     try:
         column = pa.array(values, from_pandas=True)
-        if pa.types.is_integer(column.type) or pa.types.is_float64(column.type):
-            return pa.chunked_array(column if isinstance(column, pa.ChunkedArray) else [column])
-        column = pc.cast(column, pa.string())
+        if not (pa.types.is_integer(column.type) or pa.types.is_float64(column.type)):
+            column = pc.cast(column, pa.string()).fill_null("")
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        column = pa.array(values.map(str, na_action="ignore").astype(object), pa.string(), from_pandas=True)
-    column = pc.fill_null(column, "")
+        text = values.map(str, na_action="ignore").astype(object)
+        column = pa.array(text, pa.string(), from_pandas=True).fill_null("")
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
 
@@ -117,16 +116,10 @@ def parse_json(content: bytes, sheet: str | None) -> Table:
         raise InputError(f"This JSON file is damaged or cut short ({error}). Save it again.") from None
     if not found:
         raise InputError("This JSON file has no list of records. Give a list with one angle in each entry.")
-    chosen = (
-        sheet if sheet is not None and len(found) > 1 else max(found, key=lambda path: _length(found[path]))
-    )
+    longest = max(found, key=lambda path: _length(found[path]))
+    chosen = sheet if sheet is not None and len(found) > 1 else longest
     if chosen not in found:
-        raise Question(
-            f"There is no list {listed([chosen])}.",
-            f"For --sheet, choose one of: {listed(found)}.",
-            "sheet",
-            [*found],
-        )
+        raise no_such_sheet("list", chosen, list(found))
     rows = found[chosen]
     check_shape(_length(rows))
     if isinstance(rows, dict):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from circpc_core.data.options import Question, ReadOptions, listed
+from circpc_core.data.options import Question, ReadOptions, listed, no_such_sheet
 from circpc_core.data.tables.isolated import Ask, isolated
 from circpc_core.data.tables.layout import TOP_ROWS, assemble, find_layout
 from circpc_core.data.tables.table import MAX_BYTES, MAX_LOOSE_CELLS, Table, check_shape
@@ -36,9 +36,8 @@ def parse_workbook(content: bytes, options: ReadOptions) -> Table:
     with isolated(Workbook, content, _DAMAGED) as ask:
         names = ask("names")
         wanted = names if options.sheet is None else [_find(options.sheet, names)]
-        sheet = next(
-            (name for name in wanted if len(wanted) == 1 or _has_data(_columns(ask, name, 200))), None
-        )
+        with_data = (name for name in wanted if len(wanted) == 1 or _has_data(_columns(ask, name, 200)))
+        sheet = next(with_data, None)
         columns = [] if sheet is None else _columns(ask, sheet)
     if not columns:
         problem = "No sheet has a column of angles." if sheet is None else f"Sheet {listed(wanted)} is empty."
@@ -53,21 +52,15 @@ def parse_workbook(content: bytes, options: ReadOptions) -> Table:
         raise
     except InputError as error:
         raise Question(str(error), f"Or choose another --sheet: {listed(names)}.", "sheet", names) from None
-    others = [name for name in names if name != sheet] if options.sheet is None else []
-    warnings = (
-        (f"Read the sheet {listed([sheet])}. The workbook also has {listed(others)}.",) if others else ()
-    )
-    return replace(table, sheet=sheet, sheets=tuple(names), decimal=options.decimal, warnings=warnings)
+    if options.sheet is None and (others := [name for name in names if name != sheet]):
+        warning = f"Read the sheet {listed([sheet])}. The workbook also has {listed(others)}."
+        table = replace(table, warnings=(warning,))
+    return replace(table, sheet=sheet, sheets=tuple(names), decimal=options.decimal)
 
 
 def _find(wanted: str, names: list[str]) -> str:
     matches = [name for name in names if cells.fold(name) == cells.fold(wanted)]
     numbered = [name for position, name in enumerate(names, 1) if str(position) == wanted]
     if not matches + numbered:
-        raise Question(
-            f"There is no sheet {listed([wanted])}.",
-            f"For --sheet, choose one of: {listed(names)}.",
-            "sheet",
-            names,
-        )
+        raise no_such_sheet("sheet", wanted, names)
     return (matches + numbered)[0]
