@@ -16,29 +16,16 @@ Dial = Literal["compass", "clock", "year", "maths"]
 TAU = 2 * math.pi
 LOG_TAU = math.log(TAU)
 
-PERIODS = {
-    "degrees": 360.0,
-    "radians": TAU,
-    "gradians": 400.0,
-    "hours": 24.0,
-    "months": 12.0,
-    "day-of-year": 365.25,
+# Each unit's whole turn, the suffix of its values, and its dial.
+_UNITS: dict[str, tuple[float, str, Dial]] = {
+    "degrees": (360.0, "°", "compass"),
+    "radians": (TAU, " rad", "maths"),
+    "gradians": (400.0, " gon", "compass"),
+    "hours": (24.0, " h", "clock"),
+    "months": (12.0, " months", "year"),
+    "day-of-year": (365.25, " days", "year"),
 }
-_SUFFIXES = {
-    "degrees": "°",
-    "radians": " rad",
-    "gradians": " gon",
-    "hours": " h",
-    "months": " months",
-    "day-of-year": " days",
-}
-_DIALS: dict[str, Dial] = {
-    "degrees": "compass",
-    "gradians": "compass",
-    "radians": "maths",
-    "months": "year",
-    "day-of-year": "year",
-}
+PERIODS = {unit: period for unit, (period, _, _) in _UNITS.items()}
 _NEW_YEAR = datetime.date(2001, 1, 1)
 
 
@@ -83,7 +70,7 @@ class Convention:
 
     @property
     def suffix(self) -> str:
-        return _SUFFIXES.get(self.unit, "")
+        return _UNITS[self.unit][1] if self.unit in _UNITS else ""
 
     @property
     def name(self) -> str:
@@ -139,20 +126,17 @@ class Convention:
         if self.unit == "hours" and 0 < abs(value) < 1:
             value, suffix = (value * 60, " min") if abs(value) > 0.0166 else (value * 3600, " s")
         figures = f"{value:.0f}" if 999 < abs(value) < 1e9 else f"{value:.3g}"
-        return (
-            f"{figures}{suffix.removesuffix('s') if figures == '1' and suffix != ' s' else suffix}".replace(
-                "-", "−"
-            )
-        )
+        if figures == "1" and suffix != " s":
+            suffix = suffix.removesuffix("s")
+        return f"{figures}{suffix}".replace("-", "−")
 
 
 def unit_convention(unit: str, axial: bool = False, period: float | None = None) -> Convention:
     """How angles in a unit are usually written. One that is not in `PERIODS` needs its `period`."""
-    dial = _DIALS.get(unit, "clock")
+    dial = _UNITS[unit][2] if unit in _UNITS else "clock"
     # December is 12, not 0.
-    return Convention(
-        unit, period or choose(PERIODS, unit, "unit"), dial, axial, 0.5 if dial == "year" else 0.0
-    )
+    start = 0.5 if dial == "year" else 0.0
+    return Convention(unit, period or choose(PERIODS, unit, "unit"), dial, axial, start)
 
 
 RADIANS, DEGREES = unit_convention("radians"), unit_convention("degrees")
