@@ -4,7 +4,6 @@ Below, r = 2ℓ and s = √(1 − r²).
 """
 
 import math
-from types import MappingProxyType
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
@@ -12,7 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit
 
 from circpc_core.angles import LOG_TAU, TAU, Floats, floats
-from circpc_core.families.family import Base, BoundedFamily
+from circpc_core.families.family import Base, BoundedFamily, by_name
 from circpc_core.special.bessel import Z_CEILING, Z_FLOOR
 
 _ORDERS = np.arange(8)
@@ -58,15 +57,9 @@ class Cardioid(BoundedFamily):
     largest_resultant = 0.5
     z_limit = 30.0
     sharpening = 0.0
-    bases = MappingProxyType(
-        {
-            "uniform": Base(
-                "uniform", "uniform", _from_uniform, math.sqrt(1 - math.log(2)), _uniform_headroom
-            ),
-            "cardioid": Base(
-                "cardioid", "cardioid", _from_cardioid, math.sqrt(math.log(2)), _cardioid_headroom
-            ),
-        }
+    bases = by_name(
+        Base("uniform", "uniform", _from_uniform, math.sqrt(1 - math.log(2)), _uniform_headroom),
+        Base("cardioid", "cardioid", _from_cardioid, math.sqrt(math.log(2)), _cardioid_headroom),
     )
 
     def log_density(self, t: Floats, z: Floats) -> Floats:

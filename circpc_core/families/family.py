@@ -37,6 +37,10 @@ class Base:
         return self.name == "uniform"
 
 
+def by_name(*bases: Base) -> Mapping[str, Base]:
+    return {base.name: base for base in bases}
+
+
 class Family(ABC):
     name: str
     title: str

@@ -1,14 +1,13 @@
 """The von Mises family: density exp(κ cos t) / (2π I₀(κ)), with z = log κ and ψ = A(κ)."""
 
 import math
-from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import i0e
 
 from circpc_core.angles import LOG_TAU, TAU, Floats, floats, versine, wrap
-from circpc_core.families.family import Base, Family
+from circpc_core.families.family import Base, Family, by_name
 from circpc_core.special.bessel import Z_FLOOR, bessel_ratio, kappa_of, log_i0e, log_shortfall_and_slope
 from circpc_core.special.legendre import unit_rule
 
@@ -53,15 +52,14 @@ def _falling_integral(low: Floats, high: Floats, level: Floats, kappa: Floats) -
     # Two kinds of arc need no quadrature: a whole half of the peak, and a tail that falls like an exponential.
     half, abrupt = is_cut & (low == 0), is_cut & (slope * np.sin(low) > 1e5) & (low < cut)
     abrupt |= (kappa * level > 1e9) & (versine(low) == level) & (low < high) & (slope > 0)
-    rest = ~(half | abrupt) & (low < np.minimum(high, cut))
+    length = np.minimum(high, cut) - low
+    rest = ~(half | abrupt) & (length > 0)
     total = np.zeros(low.shape)
     total[half] = math.pi * i0e(kappa[half])
     start, steep = low[abrupt], slope[abrupt]
     height = np.exp(kappa[abrupt] * (level[abrupt] - versine(start)))
     total[abrupt] = height * (1 - 1 / (steep * np.tan(start))) / steep
-    total[rest] = _relative_integral(
-        low[rest], (np.minimum(high, cut) - low)[rest], level[rest], kappa[rest], 20
-    )
+    total[rest] = _relative_integral(low[rest], length[rest], level[rest], kappa[rest], 20)
     return total
 
 
@@ -82,10 +80,8 @@ def _log_bin_integral(t: Floats, kappa: Floats, width: Floats) -> Floats:
     """log ∫ exp(−κ versine) over a bin, by the cheapest rule that suits each slice of the first axis."""
     rank = np.searchsorted(_STEEPEST, width * (kappa + 3 * np.sqrt(kappa) + 1))
     shape = np.broadcast_shapes(t.shape, rank.shape)
-    if (
-        rank.ndim == len(shape) > 0
-        and len(ranks := np.unique(rows := rank.max(tuple(range(1, rank.ndim))))) > 1
-    ):
+    rows = rank.max(tuple(range(1, rank.ndim))) if rank.ndim == len(shape) > 0 else None
+    if rows is not None and len(ranks := np.unique(rows)) > 1:
         result = np.empty(shape)
         for alike in (rows == one for one in ranks):
             parts = (x[alike] if x.ndim == len(shape) and len(x) > 1 else x for x in (t, kappa, width))
@@ -93,9 +89,8 @@ def _log_bin_integral(t: Floats, kappa: Floats, width: Floats) -> Floats:
         return result
     if (hardest := rank.max(initial=0)) < len(_ORDERS):
         level = versine(t)
-        return (
-            np.log(_relative_integral(t - width / 2, width, level, kappa, _ORDERS[hardest])) - kappa * level
-        )
+        integral = _relative_integral(t - width / 2, width, level, kappa, _ORDERS[hardest])
+        return np.log(integral) - kappa * level
     return _log_steep_integral(np.atleast_1d(t), kappa, width).reshape(shape)
 
 
@@ -108,13 +103,9 @@ class VonMises(Family):
     z_limit = 50.0
     sharpening = 0.5
     is_conjugate = True
-    bases = MappingProxyType(
-        {
-            "uniform": Base("uniform", "uniform", _from_uniform),
-            "point-mass": Base(
-                "point-mass", "point mass", _from_point_mass, 1.0, lambda z: bessel_ratio(kappa_of(z))
-            ),
-        }
+    bases = by_name(
+        Base("uniform", "uniform", _from_uniform),
+        Base("point-mass", "point mass", _from_point_mass, 1.0, lambda z: bessel_ratio(kappa_of(z))),
     )
 
     def concentration(self, z: ArrayLike) -> Floats:

@@ -1,14 +1,13 @@
 """The wrapped Cauchy family: density (1 − ρ²) / (2π(1 + ρ² − 2ρ cos t)), with z = logit ρ and ψ = ρ."""
 
 import math
-from types import MappingProxyType
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, expit, log_expit
 
 from circpc_core.angles import LOG_TAU, Floats, floats, versine
-from circpc_core.families.family import Base, BoundedFamily
+from circpc_core.families.family import Base, BoundedFamily, by_name
 from circpc_core.special.bessel import Z_FLOOR
 
 
@@ -33,7 +32,7 @@ class WrappedCauchy(BoundedFamily):
     largest_resultant = 1.0
     z_limit = 22.0
     sharpening = 1.0
-    bases = MappingProxyType({"uniform": Base("uniform", "uniform", _from_uniform)})
+    bases = by_name(Base("uniform", "uniform", _from_uniform))
 
     def log_density(self, t: Floats, z: Floats) -> Floats:
         rho, rest = expit(z), expit(-z)

@@ -34,11 +34,10 @@ def slider_thresholds(scale: Scale, family: Family, convention: Convention) -> t
     low, high = (limit / size for limit in rulers.drawn_range(scale, family))
     rough = (high - low) / 62
     power = 10.0 ** math.floor(math.log10(rough))
-    step = (
-        math.pi / 48 if isinstance(scale, Spread) else max(k * power for k in (1, 2, 5) if k * power <= rough)
-    )
+    is_spread = isinstance(scale, Spread)
+    step = math.pi / 48 if is_spread else max(k * power for k in (1, 2, 5) if k * power <= rough)
     values = step * np.arange(math.floor(low / step + 0.1) + 1, math.ceil(high / step - 0.1))
-    values = values if isinstance(scale, Spread) else floats([float(f"{value:.10g}") for value in values])
+    values = values if is_spread else floats([float(f"{value:.10g}") for value in values])
     return floats(values), scale.coordinate(family, values * size)
 
 
@@ -105,39 +104,31 @@ def _frames(priors: _Priors, view: str, threshold: Floats, arc: Arc, convention:
     return frames
 
 
-def _arc_of(scale: Scale) -> Arc:
-    return scale if isinstance(scale, Arc) else Arc()
-
-
-def _translations(said: Statement, family: Family, threshold: Floats, alpha: Floats) -> list[list[str]]:
-    scale, kappa = said.scale, family.concentration(threshold)
-    above = (alpha if scale.increasing else 1 - alpha).tolist()
-    columns = [[f"P(κ > {k:.3g}) = {p:.3g}" for k, p in zip(kappa, above, strict=True)]] * (
-        family.is_unbounded
-    )
+def _translations(said: Statement, family: Family, z: Floats, alpha: Floats) -> list[list[str]]:
+    """For each threshold z, the statement on the other scales."""
+    above = (alpha if said.scale.increasing else 1 - alpha).tolist()
+    rows = [
+        [f"P(κ > {kappa:.3g}) = {p:.3g}"] if family.is_unbounded else []
+        for kappa, p in zip(family.concentration(z), above, strict=True)
+    ]
     for other in scales_for(family):
-        if other.name != scale.name:
+        if other.name != said.scale.name:
             name = f"{percent(other.share)} arc" if isinstance(other, Arc) else other.symbol
-            columns.append(
-                [
-                    f"P({name} > {other.format(u, said.convention, 3)}) = {p if other.increasing else 1 - p:.3g}"
-                    for u, p in zip(shown_value(other, family, threshold).tolist(), above, strict=True)
-                ]
-            )
-    return [list(row) for row in zip(*columns, strict=True)]
+            for row, u, p in zip(rows, shown_value(other, family, z).tolist(), above, strict=True):
+                chance = p if other.increasing else 1 - p
+                row.append(f"P({name} > {other.format(u, said.convention, 3)}) = {chance:.3g}")
+    return rows
 
 
 def _mass_on_distance(density: Frame, base: Base) -> Frame:
-    return {key: density[key] for key in ("mass", "massLabel") if key in density} | {
-        "massAtEnd": not base.is_uniform
-    }
+    spike = {key: density[key] for key in ("mass", "massLabel") if key in density}
+    return spike | {"massAtEnd": not base.is_uniform}
 
 
 def _distance_plots(base: Base, rate: Floats, continuous: Floats, threshold: Floats) -> list[Frame]:
     cut = base.measure(threshold)[0]
-    edges = np.outer(
-        np.minimum(base.largest, np.maximum(2 * cut, np.minimum(5 / rate, 4))), rulers.STEPS[::2]
-    )
+    ends = np.minimum(base.largest, np.maximum(2 * cut, np.minimum(5 / rate, 4)))
+    edges = np.outer(ends, rulers.STEPS[::2])
     density = np.exp(pc.log_distance_density(base, rate[:, None], (edges[:, 1:] + edges[:, :-1]) / 2))
     plots = _plots(rulers.distance_title(base), edges, density * continuous[:, None])
     return [plot | {"cut": place} for plot, place in zip(plots, cut.tolist(), strict=True)]
@@ -163,19 +154,17 @@ def statement_frames(prior: pc.PCPrior, view: str, vary: str | None = None) -> l
         mass,
         pc.pc_quantile(base, rate[:, None], (PERCENTILES - mass[:, None]) / continuous[:, None]),
     )
-    frames = _frames(priors, view, threshold, _arc_of(scale), convention)
+    frames = _frames(priors, view, threshold, scale if isinstance(scale, Arc) else Arc(), convention)
     distances = _distance_plots(base, rate, continuous, threshold)
     translations = _translations(said, family, threshold, alpha)
     above = priors.above(threshold[:, None])[:, 0]
     achieved = (above if scale.increasing else 1 - above).tolist()
     lowest, highest = pc.alpha_limits(base, scale, threshold)
+    distance_side = "right" if pc.alpha_is_far(base, scale) else "left"
     for i, frame in enumerate(frames):
         written, density = scale.format(u[i] * size, convention), frame["density"]
         density |= {"side": "right" if scale.increasing else "left", "label": percent(achieved[i])}
-        distances[i] |= {
-            "side": "right" if pc.alpha_is_far(base, scale) else "left",
-            "label": density["label"],
-        }
+        distances[i] |= {"side": distance_side, "label": density["label"]}
         if distances[i]["range"][1] == base.largest:
             distances[i] |= _mass_on_distance(density, base)
         frame |= {
@@ -198,10 +187,8 @@ def statement_frames(prior: pc.PCPrior, view: str, vary: str | None = None) -> l
 
 def still_frame(prior: Prior, base: Base, view: str, convention: Convention) -> Frame:
     """The frame of a prior that no single statement sets, with its distance from this base."""
-    percentiles = prior.coordinate_ppf(PERCENTILES)[None]
-    priors = _Priors(
-        prior.family, lambda z: prior.whole_tails(z)[1], floats([prior.boundary_mass]), percentiles
-    )
+    percentiles, mass = prior.coordinate_ppf(PERCENTILES)[None], floats([prior.boundary_mass])
+    priors = _Priors(prior.family, lambda z: prior.whole_tails(z)[1], mass, percentiles)
     frame = _frames(priors, view, np.clip(percentiles[:, 1], -3, 12), Arc(), convention)[0]
     ruler = rulers.distance_ruler(base)
     distance = _plots(ruler.title, ruler.edges, ruler.density(priors.above(ruler.z[None])))[0]

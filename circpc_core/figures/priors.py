@@ -38,20 +38,14 @@ def overlay(priors: Sequence[tuple[str, Prior]], ruler: rulers.Ruler, height: in
     for index, (name, prior) in enumerate(priors):
         density = ruler.density(prior.whole_tails(ruler.z)[1])
         top = max(top, float(rulers.density_top(density)))
-        mass = f" (+ {percent(prior.boundary_mass)} at {prior.family.symbol} = 0)" * (
-            prior.boundary_mass > 5e-4
-        )
-        trace = style.curve(ruler.centres, density, style.literal(name) + mass, style.PRIOR, fill=index == 0)
+        mass = prior.boundary_mass
+        note = f" (+ {percent(mass)} at {prior.family.symbol} = 0)" if mass > 5e-4 else ""
+        trace = style.curve(ruler.centres, density, style.literal(name) + note, style.PRIOR, fill=index == 0)
         # The palette's second colour is the first prior's.
         line = {"line": style.series_line(index - (index == 1))} if index else {}
         traces.append(trace | line | {"hovertemplate": "%{x:.3g}: %{y:.3g}"})
-    return style.figure(
-        traces,
-        height,
-        xaxis=style.axis(ruler.title),
-        yaxis=style.axis("Prior density", range=[0, top]),
-        showlegend=True,
-    )
+    x, y = style.axis(ruler.title), style.axis("Prior density", range=[0, top])
+    return style.figure(traces, height, xaxis=x, yaxis=y, showlegend=True)
 
 
 def direction_figure(expected: DirectionPrior, convention: Convention) -> go.Figure:
@@ -59,16 +53,10 @@ def direction_figure(expected: DirectionPrior, convention: Convention) -> go.Fig
     turns = 2 if convention.axial else 1
     half = expected.arc() / 2 if expected.kappa else TAU / 2
     whole = np.pi * np.sinh(np.linspace(-4, 4, 241)) / np.sinh(4)
-    traces = []
+    traces, log_peak = [], expected.log_density(np.array(expected.mean))
     for end in range(turns):
         for offsets, shaded in ((whole, False), (np.linspace(-half, half, 121), True)):
-            radius = np.exp(
-                (
-                    expected.log_density(expected.mean + offsets)
-                    - expected.log_density(np.array(expected.mean))
-                )
-                / 2
-            )
+            radius = np.exp((expected.log_density(expected.mean + offsets) - log_peak) / 2)
             theta = np.degrees(expected.mean + offsets) / turns + 180 * end
             traces.append(
                 {

@@ -10,23 +10,15 @@ from scipy.optimize import minimize_scalar
 from circpc_core.angles import Floats
 from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES, Base, Family
-from circpc_core.priors.pc import (
-    KEEPS_BOUNDARY,
-    RATE_LIMITS,
-    PCPrior,
-    base_named,
-    calibrate,
-    log_boundary_mass,
-    pc_tails,
-)
+from circpc_core.priors import pc
 from circpc_core.priors.scales import Statement, check_alpha, scale_named
 
-_LOG_RATES = np.log(np.geomspace(*RATE_LIMITS, 1107))[1:-1]
+_LOG_RATES = np.log(np.geomspace(*pc.RATE_LIMITS, 1107))[1:-1]
 
 
 @dataclass(frozen=True)
 class JudgementFit:
-    prior: PCPrior
+    prior: pc.PCPrior
     statements: tuple[Statement, ...]
 
     @property
@@ -50,16 +42,16 @@ def _fit_base(family: Family, base: Base, statements: tuple[Statement, ...]) -> 
 
     def loss(log_rate: Floats) -> Floats:
         rate = np.exp(log_rate)[..., None]
-        above = -np.expm1(log_boundary_mass(base, rate)) * pc_tails(base, rate, thresholds)[1]
+        above = -np.expm1(pc.log_boundary_mass(base, rate)) * pc.pc_tails(base, rate, thresholds)[1]
         return np.sum((above - stated_above) ** 2, axis=-1)
 
     # Statements that contradict each other give the loss several minima, so search before refining.
     best = int(np.argmin(loss(_LOG_RATES)))
     bounds = _LOG_RATES[max(best - 1, 0)], _LOG_RATES[min(best + 1, len(_LOG_RATES) - 1)]
     found = minimize_scalar(loss, bounds=bounds, method="bounded", options={"xatol": 1e-10})
-    prior = PCPrior(family, base, math.exp(found.x), judgements=statements)
+    prior = pc.PCPrior(family, base, math.exp(found.x), judgements=statements)
     if len(statements) == 1 and found.fun < 1e-12:
-        prior = calibrate(family, base, statements[0])
+        prior = pc.calibrate(family, base, statements[0])
     return JudgementFit(prior, statements)
 
 
@@ -80,7 +72,7 @@ def fit_judgements(
     >>> best.typical_miss < other.typical_miss
     True
     """
-    members, keeps = choose(FAMILIES, family, "family"), choose(KEEPS_BOUNDARY, boundary, "boundary")
+    members, keeps = choose(FAMILIES, family, "family"), choose(pc.KEEPS_BOUNDARY, boundary, "boundary")
     statements = tuple(
         said if isinstance(said, Statement) else Statement(scale_named(scale, share), *said)
         for said in judgements
@@ -89,7 +81,7 @@ def fit_judgements(
         raise InputError("There are no judgements to fit. Give at least one (U, alpha) pair.")
     for said in statements:
         check_alpha(said.alpha)
-    bases = members.bases.values() if base is None else [base_named(members, base)]
+    bases = members.bases.values() if base is None else [pc.base_named(members, base)]
     fits = [_fit_base(members, origin, statements) for origin in bases]
     # Rounding leaves a tie to the uniform base, which comes first.
     fits.sort(key=lambda fit: round(fit.typical_miss, 7))

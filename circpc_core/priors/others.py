@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import betainc, betaln, gammainc, gammaincc, gammaln, ndtr
@@ -22,25 +22,28 @@ def _require(what: str, value: float, low: float, high: float) -> None:
 
 @dataclass(frozen=True)
 class TwoParameterPrior(Prior):
+    kind: ClassVar[str]
     first: float
     second: float
 
+    @property
+    def label(self) -> str:
+        quantity = "κ" if self.kind != "beta" else "ψ" if self.family.largest_resultant == 1 else "2ψ"
+        return f"{self.kind}({self.first:g}, {self.second:g}) on {quantity}"
+
+    @property
+    def components(self) -> tuple[Component, ...]:
+        return (Component(self.kind, self.first, self.second),)
+
     def to_dict(self) -> dict[str, Any]:
-        return super().to_dict() | {"kind": self.components[0].kind, "parameters": [self.first, self.second]}
+        return super().to_dict() | {"kind": self.kind, "parameters": [self.first, self.second]}
 
 
 class GammaPrior(TwoParameterPrior):
     """κ ~ gamma(shape, rate)."""
 
+    kind = "gamma"
     tail_decay = math.inf
-
-    @property
-    def label(self) -> str:
-        return f"gamma({self.first:g}, {self.second:g}) on κ"
-
-    @property
-    def components(self) -> tuple[Component, ...]:
-        return (Component("gamma", self.first, self.second),)
 
     @property
     def landmarks(self) -> tuple[float, ...]:
@@ -57,15 +60,8 @@ class GammaPrior(TwoParameterPrior):
 class LogNormalPrior(TwoParameterPrior):
     """log κ ~ normal(mean, sd)."""
 
+    kind = "log-normal"
     tail_decay = math.inf
-
-    @property
-    def label(self) -> str:
-        return f"log-normal({self.first:g}, {self.second:g}) on κ"
-
-    @property
-    def components(self) -> tuple[Component, ...]:
-        return (Component("log-normal", self.first, self.second),)
 
     @property
     def landmarks(self) -> tuple[float, ...]:
@@ -82,18 +78,11 @@ class LogNormalPrior(TwoParameterPrior):
 class BetaPrior(TwoParameterPrior):
     """ψ ~ beta(a, b), stretched over the family's range of ψ."""
 
+    kind = "beta"
+
     @property
     def tail_decay(self) -> float:
         return self.second
-
-    @property
-    def label(self) -> str:
-        quantity = "ψ" if self.family.largest_resultant == 1 else "2ψ"
-        return f"beta({self.first:g}, {self.second:g}) on {quantity}"
-
-    @property
-    def components(self) -> tuple[Component, ...]:
-        return (Component("beta", self.first, self.second),)
 
     @property
     def landmarks(self) -> tuple[float, ...]:

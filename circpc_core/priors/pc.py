@@ -86,8 +86,7 @@ class PCPrior(Prior):
     @cached_property
     def achieved_alpha(self) -> float | None:
         """The probability that this prior really gives to the stated event."""
-        said = self.statement
-        return None if said is None else self.chance_of(said)
+        return None if self.statement is None else self.chance_of(self.statement)
 
     @cached_property
     def tail_decay(self) -> float:
@@ -110,9 +109,9 @@ class PCPrior(Prior):
         return pc_quantile(self.base, self.rate, (q - self.boundary_mass) / self.continuous_mass)
 
     def written_in(self, convention: Convention) -> Self:
-        said = self.statement
-        is_same = said is None or said.convention == convention
-        return self if is_same else replace(self, statement=said and replace(said, convention=convention))
+        if self.statement is None or self.statement.convention == convention:
+            return self
+        return replace(self, statement=replace(self.statement, convention=convention))
 
     def to_dict(self) -> dict[str, Any]:
         said = self.statement
@@ -150,9 +149,8 @@ def _distance_table(base: Base) -> Any:
     z = np.concatenate(
         [-np.geomspace(300, 30, 200), np.arange(-2999, 3000) / 100, np.geomspace(30, 1e40, 4000)]
     )
-    levels, firsts = np.unique(
-        np.maximum.accumulate(_signed_log(base, base.measure(z)[0])), return_index=True
-    )
+    rising = np.maximum.accumulate(_signed_log(base, base.measure(z)[0]))
+    levels, firsts = np.unique(rising, return_index=True)
     return PchipInterpolator(levels, z[firsts], extrapolate=False)
 
 

@@ -43,9 +43,8 @@ class PooledPrior(Prior):
     @cached_property
     def landmarks(self) -> tuple[float, ...]:
         # Even a broad member can be stepped over, if a valley parts it from the others.
-        return tuple(float(member.coordinate_at(0.5, 0.5)) for member in self.members) + tuple(
-            z for member in self.members for z in member.landmarks
-        )
+        medians = (float(member.coordinate_at(0.5, 0.5)) for member in self.members)
+        return (*medians, *(z for member in self.members for z in member.landmarks))
 
     @property
     def components(self) -> tuple[Component, ...]:

@@ -84,9 +84,8 @@ def first_runs(points: Floats, counts: Floats, spikes: ArrayLike = ()) -> list[R
     whole = Run(points, counts)
     if whole.is_short:
         return [whole]
-    cuts = np.union1d(
-        [0, whole.halves[1].start, len(points)], np.searchsorted(points, floats(spikes))
-    ).tolist()
+    at_spikes = np.searchsorted(points, floats(spikes))
+    cuts = np.union1d([0, whole.halves[1].start, len(points)], at_spikes).tolist()
     return [Run(points[start:stop], counts[start:stop], start) for start, stop in pairwise(cuts)]
 
 

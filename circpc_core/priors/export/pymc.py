@@ -118,18 +118,16 @@ def pymc_code(prior: Prior, convention: Convention = DEGREES) -> str:
     """
     name, of_z, _ = SPELLINGS[prior.family.name]
     of_z = of_z.replace("exp", "pt.exp").replace("inv_logit", "pt.sigmoid")
-    terms = [_term(component, prior.family) for component in prior.components]
-    if len(terms) > 1:
-        weighted = (f"np.log({float(c.weight)}) + {t}" for c, t in zip(prior.components, terms, strict=True))
-        terms = ["pt.logsumexp(pt.stack([\n        " + ",\n        ".join(weighted) + ",\n    ]))"]
-    pull = ""
+    density, pull = _term(prior.components[0], prior.family), ""
+    if len(prior.components) > 1:
+        weighted = (f"np.log({float(c.weight)}) + {_term(c, prior.family)}" for c in prior.components)
+        density = "pt.logsumexp(pt.stack([\n        " + ",\n        ".join(weighted) + ",\n    ]))"
     if (expected := prior.direction).kappa:
-        pull = (
-            f'\n    pm.Potential("expected", von_mises_logp(mu, {expected.mean}, np.log({expected.kappa})))'
-        )
+        potential = f"von_mises_logp(mu, {expected.mean}, np.log({expected.kappa}))"
+        pull = f'\n    pm.Potential("expected", {potential})'
     code = _with_definitions(f'''def concentration_logp(z):
     """The prior on z, where {name} = {of_z}."""
-    return {terms[0]}
+    return {density}
 
 
 with pm.Model() as model:

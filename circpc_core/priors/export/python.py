@@ -14,6 +14,8 @@ from circpc_core.priors.pool import PooledPrior
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.scales import Arc
 
+_IN_UNIT = "convention=data.convention"
+
 
 def keywords(**values: object) -> list[str]:
     """Values go through `repr`, so that no text in one can become code."""
@@ -27,10 +29,6 @@ def call(function: str, *expressions: str, **values: object) -> str:
     return f"cpc.{function}({', '.join([*expressions, *keywords(**values)])})"
 
 
-def _in_unit(convention: Convention | None) -> list[str]:
-    return ["convention=data.convention"] * (convention is not None)
-
-
 def _pc(prior: PCPrior, convention: Convention | None) -> str:
     arguments: dict[str, Any] = {"family": prior.family.name, "base": prior.base.name}
     strength, unit = {"rate": prior.rate}, []
@@ -38,7 +36,7 @@ def _pc(prior: PCPrior, convention: Convention | None) -> str:
         arguments |= {"scale": said.scale.name, "u": said.u}
         if convention and said.scale.is_angle:
             arguments["u"] = float(f"{said.u / said.scale.unit_size(convention):.12g}")
-            unit = _in_unit(convention)
+            unit = [_IN_UNIT]
         arguments |= {"share": said.scale.share} if isinstance(said.scale, Arc) else {}
         # Where λ was given and α derived, or U was converted, the statement has lost some of λ's digits.
         with suppress(InputError):
@@ -67,7 +65,7 @@ def _direction(expected: DirectionPrior, convention: Convention | None) -> str:
         with suppress(InputError):
             if DirectionPrior.within(mean, arc, expected.probability, convention) == expected:
                 typed = keywords(mean=mean, arc=arc, probability=expected.probability)
-                return call("DirectionPrior.within", *typed, *_in_unit(convention))
+                return call("DirectionPrior.within", *typed, _IN_UNIT)
     return call("DirectionPrior", mean=expected.mean, kappa=expected.kappa)
 
 

@@ -53,14 +53,12 @@ def _term(component: Component, family: Family) -> str:
 
 
 def prior_function(prior: Prior) -> str:
-    terms = [_term(component, prior.family) for component in prior.components]
-    if len(terms) > 1:
-        weighted = (
-            f"log({float(c.weight)}) + {term}" for c, term in zip(prior.components, terms, strict=True)
-        )
-        terms = ["log_sum_exp({\n    " + ",\n    ".join(weighted) + "\n  })"]
+    density = _term(prior.components[0], prior.family)
+    if len(prior.components) > 1:
+        weighted = (f"log({float(c.weight)}) + {_term(c, prior.family)}" for c in prior.components)
+        density = "log_sum_exp({\n    " + ",\n    ".join(weighted) + "\n  })"
     name, of_z, _ = SPELLINGS[prior.family.name]
-    return f"// The prior on z, where {name} = {of_z}.\nreal concentration_lpdf(real z) {{\n  return {terms[0]};\n}}"
+    return f"// The prior on z, where {name} = {of_z}.\nreal concentration_lpdf(real z) {{\n  return {density};\n}}"
 
 
 def stan_code(prior: Prior, convention: Convention = DEGREES) -> str:
