@@ -115,7 +115,7 @@ class Comparison(Ranking[Fit]):
             return f"The prior matters here: {move.medians}, and {reach}."
         if moved > 0.1:
             return f"These priors agree: {move.medians}. But the prior matters beyond them: {on_map}."
-        extremes = f" Only extreme ones do: {on_map}." * (moved > 0)
+        extremes = f" Only extreme priors do: {on_map}." * (moved > 0)
         return f"The prior hardly matters: {move.medians}, and its interval barely moves.{extremes}"
 
     def to_dict(self) -> dict[str, Any]:

@@ -62,6 +62,13 @@ class PooledPrior(Prior):
         return super().to_dict() | {"kind": "pool", "members": members}
 
 
+def _within(prior: Prior, share: float) -> list[tuple[Prior, float]]:
+    """A pool within a pool gives up its members, so that each can be described."""
+    if not isinstance(prior, PooledPrior):
+        return [(prior, share)]
+    return [(member, share * weight) for member, weight in zip(prior.members, prior.weights, strict=True)]
+
+
 def pool(priors: Sequence[Prior], weights: Sequence[float] | None = None) -> PooledPrior:
     """The mixture of several `priors` of one family. `weights` need not add to 1, and are equal by default.
 
@@ -76,5 +83,5 @@ def pool(priors: Sequence[Prior], weights: Sequence[float] | None = None) -> Poo
     if len({(prior.family, prior.direction) for prior in priors}) > 1:
         raise InputError("Pooled priors must share one family and one expected direction.")
     kept = [(prior, w / sum(weights)) for prior, w in zip(priors, weights, strict=True) if w > 0]
-    members, shares = zip(*kept, strict=True)
+    members, shares = zip(*(pair for prior, share in kept for pair in _within(prior, share)), strict=True)
     return PooledPrior(priors[0].family, members, shares, direction=priors[0].direction)

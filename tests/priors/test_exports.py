@@ -72,3 +72,8 @@ def test_python_expression_rebuilds_the_prior(prior):
     rebuilt, z = eval(python_expression(prior), {"cpc": cpc}), np.linspace(-5, 5, 11)
     assert (rebuilt.label, rebuilt.direction) == (prior.label, prior.direction)
     assert np.array(rebuilt.whole_tails(z)) == pytest.approx(np.array(prior.whole_tails(z)), rel=1e-14, abs=0)
+
+
+def test_a_pool_of_pools_names_every_member_at_its_weight():
+    nested = cpc.pool([cpc.pool([cpc.pc_prior(), cpc.gamma_prior()]), cpc.pc_prior(alpha=0.2)])
+    assert "with weight 0.25, a gamma" in cpc.methods_paragraph(nested)
