@@ -48,8 +48,6 @@ right.pills(
     **state.bound("reported", list(project.reported), lambda names: state.edit(reported=tuple(names))),
 )
 
-with right:
-    save_button()
 
 makers: dict[str, Callable[[], object]] = {
     "sensitivity": partial(analyses.grid, inputs),
@@ -76,6 +74,7 @@ report = analyses.awaited(
 )
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     widgets.download("Download the report", "circpc-report.html", lambda: report, primary=True)
+    save_button()
     widgets.figure_format_choice()
 st.subheader("Reproduce it in Python", anchor=False)
 st.code(reproducing_script(results, project.notes), "python")

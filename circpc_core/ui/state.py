@@ -1,5 +1,6 @@
 """What a visitor carries from page to page: their project, and what has been worked out from it."""
 
+import uuid
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
@@ -28,6 +29,7 @@ class Session:
     settled: dict[str, Project] = field(default_factory=dict)
     results: dict[str, OrderedDict[Hashable, Any]] = field(default_factory=dict)
     messages: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
+    widgets: dict[str, str] = field(default_factory=dict)
     page: str = ""
     # Counts the changes of page, each of which clears the browser's widgets.
     visits: int = 0
@@ -53,8 +55,13 @@ def edit(part: str = "", **changes: Any) -> None:
 
 def bound(key: str, value: Any, change: Callable[[Any], None]) -> dict[str, Any]:
     """Keywords that make a widget show this value, and pass the visitor's own to `change`."""
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: change(st.session_state[key])}
+    # Until a new value reaches the browser, it sends the old one, which would read as the visitor's change.
+    # So a value that has changed by other means gets a new widget.
+    keys = session().widgets
+    if key not in keys or st.session_state.get(keys[key], value) != value:
+        keys[key] = f"{key}.{uuid.uuid4().hex}"
+    st.session_state[own := keys[key]] = value
+    return {"key": own, "on_change": lambda: change(st.session_state[own])}
 
 
 def choice(part: str, name: str, otherwise: Any = None) -> dict[str, Any]:

@@ -33,6 +33,7 @@ def test_clock_axial_and_plain_data(example, visit, circpc, tmp_path):
     click(page, "button", EXAMPLES[example].title)
     go_to(page, "Report")
     pick(page, "Intervals", "95%")
+    shows(page, "level=0.95")
     (saved := tmp_path / "report.html").write_bytes(downloaded(page, "Download the report").read_bytes())
     click(page, "button", "Save project")
     page.get_by_text("Include the data").click()

@@ -199,6 +199,7 @@ def filter_choices(source: Source, table: Table) -> None:
     role, key = source.role, f"{source.role}.filtered"
 
     def keep(names: Sequence[str]) -> None:
+        st.session_state[key] = names
         change(role, where={name: filters.get(name, []) for name in names})
 
     def keep_values(name: str, values: list[str]) -> None:
