@@ -6,7 +6,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from circpc_core.angles import Floats
 from circpc_core.special.chebyshev import Mesh
@@ -21,12 +20,8 @@ def _below_peak(profiles: Floats) -> Floats:
     return np.maximum(profiles - profiles.max(1, keepdims=True), -1e30)
 
 
-def matters(profiles: Floats) -> NDArray[np.bool_]:
-    return _below_peak(profiles).max(0) > -_NEGLIGIBLE
-
-
-def further_trials(points: Floats, profiles: Floats, parts: int) -> Floats:
-    """New points beside every peak that is not yet found, and wherever a tail's end is vague."""
+def further_trials(points: Floats, profiles: Floats, parts: int, limit: float) -> Floats:
+    """New points beside every peak that is not yet found, wherever a tail's end is vague, and above the last."""
     level = _below_peak(profiles)
     padded = np.concatenate([level[:, :1], level, level[:, -1:]], 1)
     left, right = padded[:, :-2], padded[:, 2:]
@@ -38,15 +33,18 @@ def further_trials(points: Floats, profiles: Floats, parts: int) -> Floats:
     vague = (higher > -_NEGLIGIBLE) & (lower < -3 * _NEGLIGIBLE)
     gaps = np.diff(points)
     split = (hidden[:-1] | hidden[1:] | vague) & (gaps > 1e-12 * np.abs(points[1:]) + 1e-16)
-    return (points[:-1][split, None] + gaps[split, None] * (np.arange(1, parts) / parts)).ravel()
+    between = (points[:-1][split, None] + gaps[split, None] * (np.arange(1, parts) / parts)).ravel()
+    if points[-1] < limit and best[-1] > -_NEGLIGIBLE:
+        return np.append(between, np.unique(np.minimum(points[-1] + np.array([1, 3, 7]), limit)))
+    return between
 
 
 def mesh_over(points: Floats, profiles: Floats) -> Mesh:
     """Two panels for each stretch that matters, meeting at its top."""
-    inside = matters(profiles)
+    best = _below_peak(profiles).max(0)
+    inside = best > -_NEGLIGIBLE
     covered = np.concatenate([[False], inside[:-1] | inside[1:], [False]])
     starts, stops = np.flatnonzero(covered[1:] != covered[:-1]).reshape(-1, 2).T
-    best = _below_peak(profiles).max(0)
     lower, upper = [], []
     for start, stop in zip(starts, stops, strict=True):
         top = start + int(best[start : stop + 1].argmax())
@@ -61,13 +59,6 @@ def relative(log_values: Floats) -> Floats:
     return np.exp(log_values - log_values.max(-1, keepdims=True))
 
 
-def beyond(points: Floats, profiles: Floats, limit: float) -> Floats:
-    """New points above the last, while that one still matters."""
-    if points[-1] < limit and matters(profiles)[-1]:
-        return np.unique(np.minimum(points[-1] + np.array([1, 3, 7]), limit))
-    return np.empty(0)
-
-
 def merged(points: Floats, more: Floats, values: Floats, at_more: Floats, axis: int) -> tuple[Floats, Floats]:
     together = np.concatenate([points, more])
     order = np.argsort(together)
@@ -79,10 +70,7 @@ def adapt(
 ) -> tuple[Mesh, Floats]:
     """A mesh that resolves every row of the function, and the rows at its nodes."""
     profiles = log_densities(trials)
-    while len(trials) < 2000:
-        more = np.append(further_trials(trials, profiles, parts), beyond(trials, profiles, limit))
-        if not len(more):
-            break
+    while len(trials) < 2000 and len(more := further_trials(trials, profiles, parts, limit)):
         trials, profiles = merged(trials, more, profiles, log_densities(more), axis=1)
     mesh = mesh_over(trials, profiles)
     while True:

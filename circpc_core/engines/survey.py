@@ -1,72 +1,60 @@
 """A rough look at where one mode's posteriors lie in (z, μ). Both engines start from it."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from circpc_core.angles import Floats, wrap
-from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.search import beyond, further_trials, merged
-from circpc_core.priors.direction import DirectionPrior
+from circpc_core.angles import Floats
+from circpc_core.engines.integrand import Axis, Integrand, with_the_others
+from circpc_core.engines.progress import Progress, silent
+from circpc_core.engines.search import further_trials, merged
 
-# Below this z the likelihood is the uniform's, to double precision.
-Z_LOWEST = -20.0
-
-# z → log weights, with a row for each posterior.
-LogWeights = Callable[[Floats], Floats]
 # Trial points along one axis, and each posterior's log profile there.
 Profiles = tuple[Floats, Floats]
 
 
+class _Sketch:
+    """One integrand's rough log values at trial points."""
+
+    def __init__(self, integrand: Integrand, outer: Floats) -> None:
+        self.integrand, self.outer, self.inner = integrand, outer, integrand.inner.trials
+        self.values = self._at(outer, self.inner)
+
+    def _at(self, outer: Floats, inner: Floats) -> Floats:
+        return self.integrand.log_values(outer, inner, 0.3)[0]
+
+    @property
+    def narrowing(self) -> Floats | float:
+        """A peak's mass is its height times its width, and exact angles let the width in μ shrink freely."""
+        if self.integrand.origin is not None or self.integrand.likelihood.resolution:
+            return 0.0
+        return self.integrand.likelihood.family.sharpening * np.logaddexp(0, self.outer)
+
+    def grow(self, log_weights: Floats, more_outer: Floats) -> Profiles:
+        """The profiles along the inner axis so far. Adds the trials that they ask for, and these outer ones."""
+        profiles = self.inner, (log_weights[..., None] + self.values).max(1)
+        if len(more := further_trials(*profiles, 3, self.integrand.inner.limits[1])):
+            self.inner, self.values = merged(self.inner, more, self.values, self._at(self.outer, more), 2)
+        if len(more_outer):
+            added = self._at(more_outer, self.inner)
+            self.outer, self.values = merged(self.outer, more_outer, self.values, added, 1)
+        return profiles
+
+
 def survey(
-    likelihood: Likelihood, expected: DirectionPrior, weights: LogWeights, landmarks: Sequence[float]
-) -> tuple[Profiles, Profiles]:
-    """Along z, and along μ. `expected` is about an offset from the sample's centre."""
-    family = likelihood.family
-    z, mu = first_trials(likelihood, expected, landmarks)
-
-    def rough(z: Floats, mu: Floats) -> Floats:
-        return likelihood.log_kernel(z[:, None], mu, expected.log_density(mu), 0.3)[0]
-
-    kernel = rough(z, mu)
+    axis: Axis, integrands: Sequence[Integrand], progress: Progress = silent
+) -> tuple[Profiles, list[Profiles]]:
+    """Along the outer `axis`, and along each integrand's inner one."""
+    sketches = [_Sketch(one, axis.trials) for one in integrands]
     while True:
-        # A peak's mass is its height times its width, and exact angles let the width shrink freely.
-        narrowing = 0 if likelihood.resolution else family.sharpening * np.logaddexp(0, z)
-        log_weights = weights(z) - narrowing
-        along_z = log_weights + kernel.max(1)
-        along_mu = (log_weights[:, :, None] + kernel).max(1)
-        more_z = np.append(further_trials(z, along_z, 3), beyond(z, along_z, family.z_limit))
-        more_mu = further_trials(mu, along_mu, 3)
-        if not len(more_z) + len(more_mu) or len(z) + len(mu) > 2000:
-            return (z, along_z), (mu, along_mu)
-        if len(more_mu):
-            mu, kernel = merged(mu, more_mu, kernel, rough(z, more_mu), axis=1)
-        if len(more_z):
-            z, kernel = merged(z, more_z, kernel, rough(more_z, mu), axis=0)
-
-
-def first_trials(
-    likelihood: Likelihood, expected: DirectionPrior, landmarks: Sequence[float]
-) -> tuple[Floats, Floats]:
-    """Values of z and of μ from which to search. Higher z cost more, and are tried only if need be."""
-    sample, limit = likelihood.sample, likelihood.family.z_limit
-    (offsets, counts), (places, widths) = sample.distinct, likelihood.lumps
-    shortfall = sample.deficit / sample.n + likelihood.resolution**2 / 24
-    guess = min(math.log(max(sample.mean_resultant_length, 0.05) / max(shortfall, 1e-20)), limit - 2)
-    z = np.concatenate([[Z_LOWEST, -10], np.arange(-5, guess - 1.5, 2), guess + np.arange(-1, 2.1, 0.5)])
-    # Any sharp mode in μ sits on a cluster of the data, so one of these quantiles is near it.
-    clusters = offsets[np.searchsorted(np.cumsum(counts), (np.arange(9) + 0.5) / 9 * sample.n)]
-    mu = np.concatenate([np.linspace(-math.pi, math.pi, 13), clusters, wrap([expected.mean]), places])
-    if len(places):
-        # A robust loss may settle on a tight cluster, beyond a valley where the search would stop.
-        z = np.append(z, np.arange(z[-1] + 1.5, -math.log(widths.min()) / likelihood.family.sharpening, 1.5))
-    return np.unique(np.clip(np.append(z, landmarks), Z_LOWEST, limit)), _apart(mu)
-
-
-def _apart(points: Floats) -> Floats:
-    """Sorted, without the near repeats that would look like a flat top."""
-    ordered = np.unique(points)
-    gaps = np.diff(ordered, prepend=-np.inf, append=np.inf)
-    keep = gaps[:-1] > 1e-9 * np.minimum(gaps[1:], 1)
-    return ordered[keep]
+        outer, sizes = sketches[0].outer, [own.values.size for own in sketches]
+        tops = [own.values.max(2) for own in sketches]
+        weights = with_the_others(axis.log_prior(outer) - sum(own.narrowing for own in sketches), tops)
+        along_outer = np.concatenate([own + top for own, top in zip(weights, tops, strict=True)])
+        more_outer, along_inner = further_trials(outer, along_outer, 3, axis.limits[1]), []
+        for sketch, own in zip(sketches, weights, strict=True):
+            progress("Fitting", None)
+            along_inner.append(sketch.grow(own, more_outer))
+        is_settled = sizes == [own.values.size for own in sketches]
+        if is_settled or len(outer) + max(len(inner) for inner, _ in along_inner) > 2000:
+            return (outer, along_outer), along_inner

@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import i0e
 
 from circpc_core.angles import LOG_TAU, TAU, Floats, circular_mean, floats, versine, wrap
+from circpc_core.engines.integrand import Z_LOWEST, LogWeights
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.engines.quadrature.surface import Surface
 from circpc_core.engines.search import adapt
-from circpc_core.engines.survey import Z_LOWEST, LogWeights
 from circpc_core.families import VON_MISES
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.special.bessel import log_i0e, log_shortfall_and_slope
@@ -37,8 +37,8 @@ class ConjugateSurface(Surface):
     def __init__(
         self, likelihood: Likelihood, expected: DirectionPrior, weights: LogWeights, landmarks: list[float]
     ) -> None:
-        super().__init__(likelihood, expected)
         sample = likelihood.sample
+        self.likelihood, self.expected = likelihood, expected.seen_from(sample.centre)
         self._resultant = likelihood.eta * max(sample.n - sample.deficit, 0.0)
         psi, shortfall = max(sample.mean_resultant_length, 1e-3), max(sample.deficit / sample.n, 1e-20)
         guess = math.log(psi * (2 - psi**2) / (shortfall * (1 + psi)))

@@ -1,124 +1,135 @@
-"""The surface for any family and for rounded data: quadrature over μ as well."""
+"""The integral over (z, μ), for one sample or for several that share the outer parameter.
 
-import math
+Given that parameter the samples are independent, so each has a mesh of its own for the inner one.
+"""
+
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
 from circpc_core.angles import Floats
-from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.integrand import Axis, Integrand, with_the_others
 from circpc_core.engines.pointwise import Pointwise
-from circpc_core.engines.quadrature.surface import Surface
+from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.search import mesh_over, relative
-from circpc_core.engines.survey import Z_LOWEST, LogWeights, survey
-from circpc_core.priors.direction import DirectionPrior
-from circpc_core.special.chebyshev import PANEL_SIZE, Curve, Mesh
+from circpc_core.engines.survey import Profiles, survey
+from circpc_core.special.chebyshev import PANEL_SIZE, Mesh
 from circpc_core.special.sums import log_sum_exp
 
 _MOST_BLOCKS = 1500
-_EVEN_LEVELS = (np.arange(4000) + 0.5) / 4000
-_WIDEST_RADIUS = 0.8
 # Arrays of about this many numbers stay in the processor's cache.
 _BLOCK = 60_000
 
+Panel = tuple[float, float]
 
-class GridSurface(Surface):
-    def __init__(
-        self, likelihood: Likelihood, expected: DirectionPrior, weights: LogWeights, landmarks: list[float]
-    ) -> None:
-        super().__init__(likelihood, expected)
-        along_z, along_mu = survey(likelihood, self.expected, weights, landmarks)
-        self.mesh, self.mu_mesh = mesh_over(*along_z), mesh_over(*along_mu)
-        # Pointwise scores can be rougher in μ than the posterior is, as near a cardioid's zero.
-        while (wide := self.mu_mesh.radius > _WIDEST_RADIUS).any():
-            self.mu_mesh = self.mu_mesh.halve(wide)
+
+class Grid:
+    """One integrand on the nodes of an outer mesh crossed with those of an inner one."""
+
+    def __init__(self, integrand: Integrand, inner: Mesh, tolerance: float) -> None:
+        self.integrand, self.inner, self._tolerance = integrand, inner, tolerance
         # The runs of angles that were fine enough for every block so far.
-        self.runs = likelihood.runs
-        self._blocks: dict[tuple[float, ...], Floats] = {}
-        z_limits = (Z_LOWEST, likelihood.family.z_limit)
-        while True:
-            joint = self._joint()
-            self.log_marginal = log_sum_exp(joint + np.log(self.mu_mesh.weights))
-            self.log_posteriors = weights(self.mesh.nodes) + self.log_marginal
-            self._log_given = joint - self.log_marginal[:, None]
-            posteriors = relative(self.log_posteriors)
-            posteriors /= (posteriors @ self.mesh.weights)[:, None]
-            given = np.exp(self._log_given)
-            directions = (posteriors * self.mesh.weights) @ given
-            slices = posteriors.max(0)[:, None] * given
-            # Until μ is resolved, the marginal in z is too rough to judge.
-            if better := self._improved(
-                self.mu_mesh, directions, slices * self.mesh.weights[:, None], (-math.pi, math.pi)
-            ):
-                self.mu_mesh = better
-            elif better := self._improved(self.mesh, posteriors, (slices * self.mu_mesh.weights).T, z_limits):
-                self.mesh = better
-            else:
-                break
-        self._blocks.clear()
+        self._runs = integrand.likelihood.runs
+        self.blocks: dict[Panel, dict[Panel, Floats]] = {}
 
-    def _improved(
-        self, mesh: Mesh, marginals: Floats, slices: Floats, limits: tuple[float, float]
-    ) -> Mesh | None:
+    def _strip(self, panels: Floats, inner: Floats) -> Floats:
+        """One inner panel along all the outer ones. Only the blocks that are new are worked out."""
+        known = self.blocks.setdefault((inner[0], inner[-1]), {})
+        if new := [panel for panel in panels if (panel[0], panel[-1]) not in known]:
+            values, self._runs = self.integrand.log_values(
+                np.concatenate(new), inner, 10 * self._tolerance, self._runs
+            )
+            for index, panel in enumerate(new):
+                known[panel[0], panel[-1]] = values[:, index * PANEL_SIZE : (index + 1) * PANEL_SIZE]
+        return np.concatenate([known[panel[0], panel[-1]] for panel in panels], 1)
+
+    def fill(self, outer: Mesh) -> None:
+        """Integrate the inner parameter out of each variant, at these nodes."""
+        panels = outer.by_panel(outer.nodes)
+        joint = np.concatenate([self._strip(panels, own) for own in self.inner.by_panel(self.inner.nodes)], 2)
+        self.outer, self._log_weights = outer, self.integrand.inner.log_weights(self.inner)
+        self.log_marginals = log_sum_exp(joint + self._log_weights)
+        # The inner parameter's log posterior density, shaped (variant, outer, inner).
+        self.log_given = joint - self.log_marginals[..., None]
+
+    def improved(self, axis: Axis, log_weights: Floats) -> tuple[Mesh | None, Mesh | None]:
+        """A better inner mesh for these weights on the outer nodes, or failing that a better outer one."""
+        outer, inner = self.outer, self.inner
+        if len(outer.lower) * len(inner.lower) > _MOST_BLOCKS:
+            return None, None
+        along_outer = relative(log_weights + self.log_marginals)
+        along_outer /= (along_outer @ outer.weights)[:, None]
+        given = np.exp(self.log_given)
+        along_inner = ((along_outer * outer.weights)[:, None] @ given)[:, 0]
+        # Of the whole sample alone, since the highest of several variants has kinks that never resolve.
+        slices = (along_outer[:1] if self.integrand.left_out else along_outer).max(0)[:, None] * given[0]
+        if better := self._better(inner, self.integrand.inner, along_inner, slices * outer.weights[:, None]):
+            return better, None
+        return None, self._better(outer, axis, along_outer, (slices * inner.weights).T)
+
+    def _better(self, mesh: Mesh, axis: Axis, marginals: Floats, slices: Floats) -> Mesh | None:
         """Finer, or else longer where the search lost a thin ridge such as the edge between two bins."""
-        if len(self.mesh.lower) * len(self.mu_mesh.lower) > _MOST_BLOCKS:
-            return None
-        coarse = mesh.unresolved(marginals, 2 * self.likelihood.tolerance)
+        coarse = mesh.unresolved(marginals, 2 * self._tolerance)
         # A ridge that runs across both axes has smooth marginals and sharp slices. Slices need only
         # be integrated, which is about twice as many digits as they can be interpolated to.
         coarse |= mesh.misplaced(slices).sum(0) > 3e-4
         coarse &= mesh.divisible
-        return mesh.halve(coarse) if coarse.any() else mesh.extended(marginals, limits)
-
-    def _joint(self) -> Floats:
-        def block(z: Floats, mu: Floats) -> Floats:
-            key = (z[0], z[-1], mu[0], mu[-1])
-            if key not in self._blocks:
-                self._blocks[key], self.runs = self.likelihood.log_kernel(
-                    z[:, None], mu, self.expected.log_density(mu), 10 * self.likelihood.tolerance, self.runs
-                )
-            return self._blocks[key]
-
-        mu_panels = self.mu_mesh.by_panel(self.mu_mesh.nodes)
-        return np.block([[block(z, mu) for mu in mu_panels] for z in self.mesh.by_panel(self.mesh.nodes)])
+        return mesh.halve(coarse) if coarse.any() else mesh.extended(marginals, axis.limits)
 
     @cached_property
-    def _log_shares(self) -> Floats:
-        """Each μ node's share of the posterior given z."""
-        return self._log_given + np.log(self.mu_mesh.weights)
+    def log_shares(self) -> Floats:
+        """Each inner node's share of the posterior given each outer one."""
+        return self.log_given[0] + self._log_weights
 
     @cached_property
     def _penalty(self) -> Floats:
-        z, mu = self.mesh.nodes[:, None], self.mu_mesh.nodes
-        rows = [self.likelihood.penalty(panel, mu) for panel in np.split(z, len(self.mesh.lower))]
-        return np.concatenate([np.broadcast_to(row, (PANEL_SIZE, len(mu))) for row in rows])[..., None]
+        panels, inner = self.outer.by_panel(self.outer.nodes), self.inner.nodes
+        rows = [self.integrand.likelihood.penalty(*self.integrand.z_and_mu(own, inner)) for own in panels]
+        return np.concatenate([np.broadcast_to(row, (PANEL_SIZE, len(inner))) for row in rows])[..., None]
 
     def pointwise(self, offsets: Floats) -> Pointwise:
-        t, z = offsets - self.mu_mesh.nodes[:, None], self.mesh.nodes[:, None, None]
-        step = min(PANEL_SIZE, max(3, _BLOCK // t.size))
+        """Averages over the inner parameter, shaped (outer node, angle)."""
+        likelihood, outer, inner = self.integrand.likelihood, self.outer.nodes, self.inner.nodes
+        step = min(PANEL_SIZE, max(3, _BLOCK // (len(inner) * len(offsets))))
         parts = []
-        for rows in (slice(first, first + step) for first in range(0, len(z), step)):
-            log_p = self.likelihood.log_density(t, z[rows])
-            log_f = self.likelihood.log_factor(log_p, self._penalty[rows])
-            parts.append(Pointwise.average(log_p, self._log_shares[rows], log_f))
+        for rows in (slice(first, first + step) for first in range(0, len(outer), step)):
+            z, mu = self.integrand.z_and_mu(outer[rows], inner)
+            log_p = likelihood.log_density(offsets - mu[..., None], z[..., None])
+            log_f = likelihood.log_factor(log_p, self._penalty[rows])
+            parts.append(Pointwise.average(log_p, self.log_shares[rows], log_f))
         return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def log_predictive(self, offsets: Floats, log_shares: Floats) -> Floats:
-        # Nodes taken evenly by weight stand for a grid that may hold a hundred times as many.
-        running = np.cumsum(np.exp(self._log_shares + log_shares[:, None]))
-        nodes, repeats = np.unique(np.searchsorted(running, _EVEN_LEVELS * running[-1]), return_counts=True)
-        rows, columns = np.divmod(nodes[:, None], len(self.mu_mesh.nodes))
-        log_p = self.likelihood.log_density(offsets - self.mu_mesh.nodes[columns], self.mesh.nodes[rows])
-        return log_sum_exp(log_p + np.log(repeats / len(_EVEN_LEVELS))[:, None], 0)
 
-    def directions(self, weights: Floats) -> tuple[Mesh, Floats]:
-        return self.mu_mesh, weights @ np.exp(self._log_given)
+def _first_mesh(axis: Axis, profiles: Profiles) -> Mesh:
+    mesh = mesh_over(*profiles)
+    while (wide := mesh.radius > axis.widest_radius).any():
+        mesh = mesh.halve(wide)
+    return mesh
 
-    def draw_directions(self, z: Floats, rng: np.random.Generator) -> Floats:
-        # Between two nodes, the posterior of μ is taken as a linear blend of theirs.
-        place = np.interp(z, self.mesh.nodes, np.arange(len(self.mesh.nodes)))
-        rows, levels = (place + rng.random(len(z))).astype(int), rng.random(len(z))
-        mu = np.empty(len(z))
-        for row in np.unique(rows):
-            mu[rows == row] = Curve(self.mu_mesh, np.exp(self._log_given[row])).rough_ppf(levels[rows == row])
-        return mu
+
+def integrate(
+    axis: Axis, integrands: Sequence[Integrand], tolerance: float, progress: Progress = silent
+) -> list[Grid]:
+    """A grid for each integrand, all on one mesh along the outer `axis`, that resolves every posterior."""
+    along_outer, along_inner = survey(axis, integrands, progress)
+    outer: Mesh | None = _first_mesh(axis, along_outer)
+    grids = [
+        Grid(one, _first_mesh(one.inner, along), tolerance)
+        for one, along in zip(integrands, along_inner, strict=True)
+    ]
+    while outer:
+        for grid in grids:
+            progress("Fitting", None)
+            grid.fill(outer)
+        weights = with_the_others(axis.log_prior(outer.nodes), [grid.log_marginals for grid in grids])
+        wishes = [grid.improved(axis, own) for grid, own in zip(grids, weights, strict=True)]
+        inners, outers = zip(*wishes, strict=True)
+        for grid, better in zip(grids, inners, strict=True):
+            grid.inner = better or grid.inner
+        # Until the inner parameter is resolved, the outer one's marginal is too rough to judge.
+        if not any(inners):
+            outer = next(filter(None, outers), None)
+    for grid in grids:
+        grid.blocks.clear()
+    return grids

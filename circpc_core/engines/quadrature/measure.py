@@ -7,7 +7,9 @@ beyond such an end sits on that end's node, and so can the mass at zero concentr
 import numpy as np
 
 from circpc_core.angles import Floats
+from circpc_core.engines.integrand import Z_LOWEST
 from circpc_core.priors.prior import Prior
+from circpc_core.special.chebyshev import Mesh
 
 Level = tuple[bool, bool]
 
@@ -40,3 +42,9 @@ def log_masses(prior: Prior, nodes: Floats, weights: Floats, level: Level) -> Fl
     """The whole prior, on a rule whose first and last nodes are its ends."""
     ends = log_end_masses(prior, nodes[[0, -1]], level)
     return with_ends(log_density(prior, nodes) + np.log(weights), ends)
+
+
+def log_weights(prior: Prior, mesh: Mesh) -> Floats:
+    """What turns `log_density` into the whole prior's masses, on a mesh that may stop short of the ends."""
+    level = (mesh.lower[0] <= Z_LOWEST, mesh.upper[-1] >= prior.family.z_limit)
+    return log_masses(prior, mesh.nodes, mesh.weights, level) - log_density(prior, mesh.nodes)

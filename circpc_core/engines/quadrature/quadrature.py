@@ -9,16 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circpc_core.angles import Floats, wrap
+from circpc_core.engines.integrand import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.engines.posterior import Evidence
 from circpc_core.engines.quadrature import measure
 from circpc_core.engines.quadrature.conjugate import ConjugateSurface
-from circpc_core.engines.quadrature.grid import GridSurface
-from circpc_core.engines.quadrature.surface import Surface
+from circpc_core.engines.quadrature.surface import GridSurface, Surface
 from circpc_core.engines.scores import Scores
 from circpc_core.engines.search import relative
-from circpc_core.engines.survey import Z_LOWEST
 from circpc_core.errors import InputError
 from circpc_core.priors.prior import Prior
 from circpc_core.special.chebyshev import Mesh

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from circpc_core.angles import TAU, Floats
+from circpc_core.engines.integrand import Integrand, mu_axis, z_axis
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import SampledMarginal, direction_summary
 from circpc_core.engines.stan.build import PROGRAMS
@@ -94,9 +95,9 @@ def _rough_marginal(along: Profiles) -> SampledMarginal:
 def one_mode(target: Target, chains: int, rng: np.random.Generator) -> Start:
     likelihood, prior, sample = target.likelihood, target.model.prior, target.likelihood.sample
     likelihood.require_proper(prior)
-    expected = prior.direction.seen_from(sample.centre)
-    profiles = survey(likelihood, expected, lambda z: prior.log_density(z)[None], prior.landmarks)
-    z, mu = map(_rough_marginal, profiles)
+    integrand = Integrand(likelihood, mu_axis(likelihood, prior.direction))
+    along_z, (along_mu,) = survey(z_axis(likelihood, prior.log_density, prior.landmarks), [integrand])
+    z, mu = _rough_marginal(along_z), _rough_marginal(along_mu)
     (low, middle, high), direction = z.ppf([0.16, 0.5, 0.84]).tolist(), direction_summary(mu, 0.0, 0.9)
     centre, width = (0.0, 1.8 * math.pi) if math.isnan(direction.mean) else (direction.mean, direction.width)
     far_out = np.array([0, 0.02, 0.16, 0.5, 0.84, 0.98, 1])
@@ -115,7 +116,7 @@ def one_mode(target: Target, chains: int, rng: np.random.Generator) -> Start:
         # A 90% arc spans 3.3 SDs, and the program's tanh stretches by π/2.
         "mu_scale": width / (3.3 * math.pi / 2),
         # One bin, or a firm expectation, fixes the direction's spread whatever the concentration.
-        "funnel": 0 if likelihood.bins_spanned == 1 or expected.kappa else prior.family.sharpening,
+        "funnel": 0 if likelihood.bins_spanned == 1 or prior.direction.kappa else prior.family.sharpening,
     }
     probes = np.column_stack([part.ravel() for part in np.meshgrid(z.ppf(far_out[::2]), mu.ppf(far_out))])
     # Smaller steps cope with the skew and funnels of a posterior that the data barely shape.

@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from circpc_core.angles import TAU, Floats, floats, wrap
+from circpc_core.engines.integrand import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.quadrature import measure
-from circpc_core.engines.survey import Z_LOWEST
 from circpc_core.generalised.calibration.scores import log_predictive, product_score, waic_score
 from circpc_core.generalised.one_sample.nodes import Axis
 from circpc_core.priors.prior import Prior

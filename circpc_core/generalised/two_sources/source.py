@@ -7,12 +7,12 @@ from itertools import pairwise
 import numpy as np
 
 from circpc_core.angles import LOG_TAU, Floats
+from circpc_core.engines.integrand import Z_LOWEST, z_axis
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import Interval, concentration_summary
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.quadrature import measure
 from circpc_core.engines.search import adapt
-from circpc_core.engines.survey import Z_LOWEST, first_trials
 from circpc_core.errors import InputError
 from circpc_core.generalised.two_sources.curves import (
     NEGLIGIBLE,
@@ -23,7 +23,6 @@ from circpc_core.generalised.two_sources.curves import (
     resolve,
 )
 from circpc_core.generalised.two_sources.scores import Panel, Scores
-from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.prior import Prior
 from circpc_core.special.chebyshev import PANEL_SIZE, Curve
 from circpc_core.special.sums import log_sum_exp
@@ -154,7 +153,7 @@ class Source:
             kernel = likelihood.log_kernel(z[:, None], mu - self.centre, log_weights, 1e-5)[0]
             return (log_sum_exp(kernel) + prior.log_density(z))[None]
 
-        trials = first_trials(likelihood, DirectionPrior(), prior.landmarks)[0]
+        trials = z_axis(likelihood, prior.log_density, prior.landmarks).trials
         mesh, (values,) = adapt(log_density, trials, 1e-4, prior.family.z_limit)
         marginal = Curve(mesh, np.exp(values - values.max()))
         return concentration_summary(marginal, prior.family, at_zero, likelihood.finite_moments(prior), level)
