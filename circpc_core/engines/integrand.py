@@ -60,7 +60,7 @@ def mu_axis(likelihood: Likelihood, expected: DirectionPrior) -> Axis:
 
 @dataclass(frozen=True, eq=False)
 class Integrand:
-    """One sample's likelihood, times the prior of its inner parameter."""
+    """One sample's likelihood, and the axis of its inner parameter."""
 
     likelihood: Likelihood
     inner: Axis
@@ -76,11 +76,11 @@ class Integrand:
         return inner[None], wrap(outer + self.origin - self.likelihood.sample.centre)[:, None]
 
     def log_values(
-        self, outer: Floats, inner: Floats, error: float, runs: list[Run] | None = None
+        self, outer: Floats, inner: Floats, log_prior: Floats, error: float, runs: list[Run] | None = None
     ) -> tuple[Floats, list[Run]]:
         """As `Likelihood.log_kernel`, shaped (variant, outer, inner). The first variant is the whole sample."""
         likelihood, (z, mu) = self.likelihood, self.z_and_mu(outer, inner)
-        whole, runs = likelihood.log_kernel(z, mu, self.inner.log_prior(inner), error, runs)
+        whole, runs = likelihood.log_kernel(z, mu, log_prior, error, runs)
         without = [whole - likelihood.eta * likelihood.log_density(x - mu, z) for x in self.left_out]
         return np.array([whole, *without]), runs
 

@@ -21,11 +21,11 @@ class _Sketch:
         self.values = self._at(outer, self.inner)
 
     def _at(self, outer: Floats, inner: Floats) -> Floats:
-        return self.integrand.log_values(outer, inner, 0.3)[0]
+        return self.integrand.log_values(outer, inner, self.integrand.inner.log_prior(inner), 0.3)[0]
 
     @property
     def narrowing(self) -> Floats | float:
-        """A peak's mass is its height times its width, and exact angles let the width in μ shrink freely."""
+        """For an outer z. A peak's mass is its height times its width, and exact angles let the width shrink freely."""
         if self.integrand.origin is not None or self.integrand.likelihood.resolution:
             return 0.0
         return self.integrand.likelihood.family.sharpening * np.logaddexp(0, self.outer)

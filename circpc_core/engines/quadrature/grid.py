@@ -21,8 +21,6 @@ _MOST_BLOCKS = 1500
 # Arrays of about this many numbers stay in the processor's cache.
 _BLOCK = 60_000
 
-Panel = tuple[float, float]
-
 
 class Grid:
     """One integrand on the nodes of an outer mesh crossed with those of an inner one."""
@@ -31,24 +29,24 @@ class Grid:
         self.integrand, self.inner, self._tolerance = integrand, inner, tolerance
         # The runs of angles that were fine enough for every block so far.
         self._runs = integrand.likelihood.runs
-        self.blocks: dict[Panel, dict[Panel, Floats]] = {}
+        self.blocks: dict[tuple[float, ...], Floats] = {}
 
-    def _strip(self, panels: Floats, inner: Floats) -> Floats:
-        """One inner panel along all the outer ones. Only the blocks that are new are worked out."""
-        known = self.blocks.setdefault((inner[0], inner[-1]), {})
-        if new := [panel for panel in panels if (panel[0], panel[-1]) not in known]:
-            values, self._runs = self.integrand.log_values(
-                np.concatenate(new), inner, 10 * self._tolerance, self._runs
+    def _block(self, outer: Floats, inner: Floats, log_prior: Floats) -> Floats:
+        key, error = (outer[0], outer[-1], inner[0], inner[-1]), 10 * self._tolerance
+        if key not in self.blocks:
+            self.blocks[key], self._runs = self.integrand.log_values(
+                outer, inner, log_prior, error, self._runs
             )
-            for index, panel in enumerate(new):
-                known[panel[0], panel[-1]] = values[:, index * PANEL_SIZE : (index + 1) * PANEL_SIZE]
-        return np.concatenate([known[panel[0], panel[-1]] for panel in panels], 1)
+        return self.blocks[key]
 
     def fill(self, outer: Mesh) -> None:
         """Integrate the inner parameter out of each variant, at these nodes."""
-        panels = outer.by_panel(outer.nodes)
-        joint = np.concatenate([self._strip(panels, own) for own in self.inner.by_panel(self.inner.nodes)], 2)
-        self.outer, self._log_weights = outer, self.integrand.inner.log_weights(self.inner)
+        axis, inner = self.integrand.inner, self.inner
+        log_prior = inner.by_panel(axis.log_prior(inner.nodes))
+        columns = list(zip(inner.by_panel(inner.nodes), log_prior, strict=True))
+        rows = [np.dstack([self._block(row, *own) for own in columns]) for row in outer.by_panel(outer.nodes)]
+        joint = np.concatenate(rows, 1)
+        self.outer, self._log_weights = outer, axis.log_weights(inner)
         self.log_marginals = log_sum_exp(joint + self._log_weights)
         # The inner parameter's log posterior density, shaped (variant, outer, inner).
         self.log_given = joint - self.log_marginals[..., None]
