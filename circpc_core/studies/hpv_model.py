@@ -188,8 +188,8 @@ class TemperedFit:
         ).x
         return mode, np.linalg.cholesky(np.linalg.inv(expansion(*mode)[2]))
 
-    def quadrature(self, eta: float, size: int = 11) -> Prevalences:
-        (mode, root), (nodes, log_weights) = self._normal(eta), _hermite(size)
+    def quadrature(self, eta: float) -> Prevalences:
+        (mode, root), (nodes, log_weights) = self._normal(eta), _hermite(11)
         heights, masses, _ = self._given(mode + nodes @ root.T, eta)
         return Prevalences(heights + log_weights, self._rule(eta)[0], masses)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any, Protocol
 
 import numpy as np
@@ -80,10 +80,7 @@ class Replicate:
 
 
 def risk_table(
-    replicates: Iterator[Replicate],
-    targets: Sequence[str],
-    estimators: Sequence[str],
-    references: Mapping[str, Mapping[str, float]] | None = None,
+    replicates: Iterator[Replicate], targets: Sequence[str], estimators: Sequence[str]
 ) -> pd.DataFrame:
     """A row for each replicate, target and estimator that has a value, with its risk ratios.
 
@@ -98,7 +95,7 @@ def risk_table(
             for estimator in estimators:
                 if point := getattr(result, choose(ESTIMATORS, estimator, "estimator")):
                     row = {"replicate": index, "target": target, "estimator": estimator, **point}
-                    for label, risk in risk_ratios(test_score, point, references).items():
+                    for label, risk in risk_ratios(test_score, point).items():
                         row |= {f"ratio_{label}": risk.ratio, f"gain_{label}": risk.mean_log}
                     rows.append(row)
     return pd.DataFrame(rows)
@@ -106,15 +103,8 @@ def risk_table(
 
 def _remembered(score: Callable[..., Floats]) -> Callable[..., Floats]:
     """Every estimator is set against the same references, which need scoring only once."""
-    known: dict[bytes, Floats] = {}
-
-    def remembered(*axes: Floats) -> Floats:
-        key = np.concatenate(axes).tobytes()
-        if key not in known:
-            known[key] = score(*axes)
-        return known[key]
-
-    return remembered
+    at_point = cache(lambda *point: score(*np.array(point)[:, None]))
+    return lambda *axes: at_point(*np.concatenate(axes))
 
 
 def summarise_risks(table: pd.DataFrame) -> pd.DataFrame:

@@ -52,8 +52,7 @@ class Quadrature:
         self.log_densities = self.surface.log_posteriors[: len(priors)].copy()
         self.log_tails = np.full((len(priors), 2), -np.inf)
         if self.flat_below or self.flat_above:
-            below, above = np.stack([prior.tails(self.ends) for prior in priors], 1)
-            self.log_tails = self.log_tail_masses((below, above))
+            self.log_tails = self.log_tail_masses(tuple(np.stack([p.tails(self.ends) for p in priors], 1)))
         self.log_shares, log_totals = self.shares(self.log_densities, self.log_tails)
         self.log_tails -= log_totals[:, None]
         self.log_densities -= log_totals[:, None]
@@ -71,14 +70,10 @@ class Quadrature:
             rows += [
                 row + self.likelihood.finite_moments(p) * z for row, p in zip(rows, self.priors, strict=True)
             ]
-        return np.array(rows + [row + tilt for tilt in self._tilts(z) for row in rows[: len(self.priors)]])
-
-    def _tilts(self, z: Floats) -> list[Floats]:
-        """The log densities of outliers that a β-loss discounts.
-
-        They are predicted from far out in the posterior's tail, so the mesh has to reach there too.
-        """
-        return [self.likelihood.log_density(distance, z) for distance in self._discounted]
+        # Outliers that a β-loss discounts are predicted from far out in the posterior's tail, so the mesh
+        # has to reach there too.
+        tilts = [self.likelihood.log_density(distance, z) for distance in self._discounted]
+        return np.array(rows + [row + tilt for tilt in tilts for row in rows[: len(self.priors)]])
 
     @cached_property
     def _discounted(self) -> Floats:

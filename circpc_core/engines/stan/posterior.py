@@ -188,10 +188,8 @@ def stan_posterior(
         raise InputError(
             "Stan's chains would not settle on these angles. Fit a simpler model, or try another seed."
         )
-    if (
-        not (shape.is_mixture or likelihood.levels_off)
-        and (points[:, 0] > model.family.z_limit).mean() > 0.01
-    ):
+    may_pass_limit = shape.is_mixture or likelihood.levels_off
+    if not may_pass_limit and (points[:, 0] > model.family.z_limit).mean() > 0.01:
         raise likelihood.too_sharp()
     steps: dict[str, np.ndarray] = {name: output[column] for name, column in _STEPS.items()}
     steps["diverging"] = steps["diverging"] > 0

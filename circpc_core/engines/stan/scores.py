@@ -31,9 +31,9 @@ def _smoothed(log_p: Floats, log_f: Floats) -> tuple[float, float]:
     with suppress(ValueError), np.errstate(all="ignore"):
         log_weights, k = array_stats().psislw(log_f)
         gain = log_sum_exp(log_weights + log_p) - log_sum_exp(raw + log_p) + log_sum_exp(raw)
-        return (
-            (float(gain), float(k)) if np.isfinite(gain + k) else (0.0, math.inf if np.ptp(raw) > 1 else 0.0)
-        )
+        if np.isfinite(gain + k):
+            return float(gain), float(k)
+        return 0.0, math.inf if np.ptp(raw) > 1 else 0.0
     return 0.0, 0.0
 
 

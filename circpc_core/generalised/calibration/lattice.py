@@ -9,6 +9,7 @@ import numpy as np
 
 from circpc_core.angles import Floats, floats
 from circpc_core.engines.progress import Progress
+from circpc_core.engines.search import merged
 from circpc_core.errors import InputError
 from circpc_core.generalised.calibration.hyperparameters import Hyperparameter
 from circpc_core.generalised.calibration.spline import Noisy, Spline, Surface
@@ -130,8 +131,8 @@ def explore(
             "The model gives the held-out data no probability at any value tried. "
             "Check that they are in the same units and range as the training data."
         )
-    spline = Spline(tuple(axes), table[..., 0], table[..., 1])
-    while True:
+    spline, grown = Spline(tuple(axes), table[..., 0], table[..., 1]), True
+    while grown:
         grown = False
         for axis in range(len(axes)):
             places, doubt = _candidates(spline, hyperparameters, axis)
@@ -140,14 +141,9 @@ def explore(
                 progress("Refining the lattice", None)
                 new = np.sort(places[np.argsort(-doubt)[:wanted]])
                 scores = _scored(surface, [*axes[:axis], new, *axes[axis + 1 :]])
-                merged = np.append(axes[axis], new)
-                order = np.argsort(merged)
-                axes[axis], table = merged[order], np.concatenate([table, scores], axis).take(order, axis)
+                axes[axis], table = merged(axes[axis], new, table, scores, axis)
                 spline, grown = Spline(tuple(axes), table[..., 0], table[..., 1]), True
-        if not grown:
-            worst = max(
-                _candidates(spline, hyperparameters, axis, False)[1].max() for axis in range(len(axes))
-            )
-            # A cubic that refining could not settle is ringing at a jump, which straight lines cannot do.
-            ringing = worst > 1 and lattice.most > lattice.start
-            return replace(spline, degree=1) if ringing else spline, min(worst, 1.0)
+    worst = max(_candidates(spline, hyperparameters, axis, False)[1].max() for axis in range(len(axes)))
+    # A cubic that refining could not settle is ringing at a jump, which straight lines cannot do.
+    ringing = worst > 1 and lattice.most > lattice.start
+    return replace(spline, degree=1) if ringing else spline, min(worst, 1.0)

@@ -120,9 +120,8 @@ class Calibration(Generic[Fit]):
         if self.model.refit is None:
             raise InputError("This model cannot be refitted. Give it a `refit` that takes all the data.")
         point = self.estimate
-        point |= {
-            name: self.posterior[name].hyperparameter.check(value) for name, value in (at or {}).items()
-        }
+        for name, value in (at or {}).items():
+            point[name] = self.posterior[name].hyperparameter.check(value)
         return self.model.refit(*(point[h.name] for h in self.model.hyperparameters))
 
     def summary(self) -> dict[str, Any]:

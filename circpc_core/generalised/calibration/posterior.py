@@ -85,6 +85,12 @@ class Marginal:
         return {"mean": self.mean, "mode": self.mode, **spread, "edge": self.edge and self.edge.meaning}
 
 
+def _around(grid: Floats, indices: ArrayLike, margin: int, count: int) -> Floats:
+    """Evenly spaced points over these places of the grid, and a `margin` of its steps either side."""
+    first, last = np.clip([np.min(indices) - margin, np.max(indices) + margin], 0, len(grid) - 1)
+    return np.linspace(grid[first], grid[last], count)
+
+
 def peak(
     height: Callable[[Sequence[Floats]], Floats],
     hyperparameters: Sequence[Hyperparameter],
@@ -95,10 +101,7 @@ def peak(
     near = list(grids)
     for _ in range(2):
         best = np.unravel_index(heights.argmax(), heights.shape)
-        near = [
-            np.linspace(grid[max(int(index) - 2, 0)], grid[min(int(index) + 2, len(grid) - 1)], 41)
-            for grid, index in zip(near, best, strict=True)
-        ]
+        near = [_around(grid, index, 2, 41) for grid, index in zip(near, best, strict=True)]
         heights = height(near)
     best = np.unravel_index(heights.argmax(), heights.shape)
     return {h.name: float(grid[index]) for h, grid, index in zip(hyperparameters, near, best, strict=True)}
@@ -108,10 +111,6 @@ def _subdivided(hyperparameter: Hyperparameter, nodes: Floats, parts: int) -> Fl
     steps = np.linspace(0, len(nodes) - 1, parts * (len(nodes) - 1) + 1)
     inner = np.exp(np.interp(steps[1:-1], np.arange(len(nodes)), np.log(nodes)))
     return np.unique(np.concatenate([[hyperparameter.lower], nodes[[0, -1]], inner]))
-
-
-def _marginal(density: Floats, grids: Sequence[Floats], axis: int) -> Floats:
-    return density if len(grids) == 1 else np.moveaxis(density, axis, 0) @ trapezium(grids[1 - axis])
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,15 +129,12 @@ class Hyperposterior:
         """A few steps in every interval of the lattice, and many more where the mass lies."""
         parts, extra = (16, 800) if len(self.hyperparameters) == 1 else (4, 160)
         rough = [
-            _subdivided(*pair, parts) for pair in zip(self.hyperparameters, self.spline.axes, strict=True)
+            _subdivided(h, x, parts) for h, x in zip(self.hyperparameters, self.spline.axes, strict=True)
         ]
         heights = self._height(rough)
         held = np.nonzero(heights > heights.max() - 14)
         return tuple(
-            np.union1d(
-                grid, np.linspace(grid[max(at.min() - 1, 0)], grid[min(at.max() + 1, len(grid) - 1)], extra)
-            )
-            for grid, at in zip(rough, held, strict=True)
+            np.union1d(grid, _around(grid, at, 1, extra)) for grid, at in zip(rough, held, strict=True)
         )
 
     @cached_property
@@ -157,12 +153,11 @@ class Hyperposterior:
     @cached_property
     def marginals(self) -> dict[str, Marginal]:
         mode = peak(self._height, self.hyperparameters, self.grids, self._heights)
-        return {
-            h.name: _on_edge(
-                Marginal(h, self.grids[axis], _marginal(self.density, self.grids, axis), mode[h.name])
-            )
-            for axis, h in enumerate(self.hyperparameters)
-        }
+        densities = [self.density]
+        if len(self.grids) == 2:
+            densities = [self.density @ trapezium(self.grids[1]), trapezium(self.grids[0]) @ self.density]
+        each = zip(self.hyperparameters, self.grids, densities, strict=True)
+        return {h.name: _on_edge(Marginal(h, grid, density, mode[h.name])) for h, grid, density in each}
 
     def __getitem__(self, name: str) -> Marginal:
         return choose(self.marginals, name, "hyperparameter")
@@ -192,13 +187,10 @@ class Hyperposterior:
 def _on_edge(marginal: Marginal) -> Marginal:
     """A score is level near 0 on the spline's log scale, so a ripple there must not hide an optimum at 0."""
     own, mode = marginal.hyperparameter, marginal.mode
-    at_zero = own.lower == 0 and (mode <= own.finest * 1e-6 or _is_level_below(marginal))
+    at_mode = np.interp(mode, marginal.grid, marginal.density)
+    is_level_below = marginal.cdf(mode) < 0.01 and marginal.density[0] > 0.9 * at_mode
+    at_zero = own.lower == 0 and (mode <= own.finest * 1e-6 or is_level_below)
     return replace(marginal, mode=0.0) if at_zero else marginal
-
-
-def _is_level_below(marginal: Marginal) -> bool:
-    at_mode = np.interp(marginal.mode, marginal.grid, marginal.density)
-    return bool(marginal.cdf(marginal.mode) < 0.01 and marginal.density[0] > 0.9 * at_mode)
 
 
 def hyperposterior(

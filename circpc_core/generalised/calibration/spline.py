@@ -109,10 +109,7 @@ class Spline:
             values = along(basis(nodes, grid, degree), values, axis)
         return values
 
-    def between(self, axis: int, middles: Floats) -> tuple[Floats, Floats]:
+    def between(self, axis: int, middles: Floats) -> list[Floats]:
         """Cubic and quintic values along one axis. They differ by about the cubic's error."""
-        cubic, quintic = (
-            self._expand(along(basis(self.axes[axis], middles, degree), self._heights, axis))
-            for degree in (3, 5)
-        )
-        return cubic, quintic
+        matrices = (basis(self.axes[axis], middles, degree) for degree in (3, 5))
+        return [self._expand(along(matrix, self._heights, axis)) for matrix in matrices]

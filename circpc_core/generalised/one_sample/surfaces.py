@@ -15,7 +15,7 @@ from circpc_core.engines.integrand import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.quadrature import measure
-from circpc_core.generalised.calibration.scores import log_predictive, product_score, waic_score
+from circpc_core.generalised.calibration.scores import log_predictive, pooled_score, product_score, waic_score
 from circpc_core.generalised.one_sample.nodes import Axis
 from circpc_core.priors.prior import Prior
 from circpc_core.special.sums import log_sum_exp
@@ -144,12 +144,11 @@ class Posteriors:
 
     def pooled(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         """log E[Πⱼ p(yⱼ)]."""
-
         # As η falls to 0, the held-out angles are left to make a posterior alone.
         held_out.likelihood.require_proper(self.prior)
 
         def score(_: Grid, log_weights: Floats, totals: Floats) -> Floats:
-            return log_sum_exp(log_weights + totals.ravel()) - log_sum_exp(log_weights)
+            return pooled_score(log_weights, totals.reshape(-1, 1))
 
         return self._scored(etas, betas, score, lambda grid: held_out.gains(grid, np.ones(1)))
 

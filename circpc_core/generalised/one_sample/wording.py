@@ -53,10 +53,8 @@ def notes(calibration: Calibration[Fit], split: Split) -> list[str]:
     for own in calibration.posterior.hyperparameters:
         if own.lower > 0.051:
             found.append(f"{own.symbol} is kept above {own.lower:.2g}: {own.lower_edge.meaning}.")
-    if (
-        split.kind == "file"
-        and abs(split.training.resolution - split.held_out.resolution) > 0.1 * split.whole.circular_sd
-    ):
+    mismatch = abs(split.training.resolution - split.held_out.resolution)
+    if split.kind == "file" and mismatch > 0.1 * split.whole.circular_sd:
         width = split.whole.resolution
         taken = f"rounded to {split.whole.convention.format_width(width)}" if width else "exact"
         found.append(f"The two files are rounded differently. The fit to both takes every angle as {taken}.")

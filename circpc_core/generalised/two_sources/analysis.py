@@ -75,7 +75,7 @@ class TwoSources(Blend):
             "learning": learning,
             "notes": wording.notes(self),
             **self.fit.to_dict(convention),
-            "concentration": self.fit.concentrations_dict(),
+            "concentration": {name: own and own.to_dict() for name, own in self.fit.concentrations.items()},
             "cut": self.cut.to_dict(convention),
             "bayes": self.bayes.to_dict(convention),
         }

@@ -11,7 +11,7 @@ from circpc_core.angles import Convention, Floats, wrap
 from circpc_core.engines.marginals import DirectionSummary, Interval, direction_summary
 from circpc_core.generalised.two_sources.curves import LogCurves
 from circpc_core.generalised.two_sources.stages import Stages
-from circpc_core.special.chebyshev import Curve, Mesh
+from circpc_core.special.chebyshev import Mesh
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +38,9 @@ class Estimate:
     @cached_property
     def concentrations(self) -> dict[str, Interval | None]:
         """The trusted one is given that it is not zero. None where the angles set no upper bound."""
-        density: Curve = self.log_direction.density()
+        trusted, density = self.stages.trusted, self.log_direction.density()
         return {
-            "trusted": self.stages.trusted_concentration(density, self.level),
+            "trusted": trusted.concentration(density, 0.0, self.level),
             "suspect": self.stages.suspect_concentration(self.log_direction, self.level),
         }
 
@@ -56,9 +56,6 @@ class Estimate:
             "direction": self.direction.to_dict(convention),
             "offset": {name: float(convention.width(value)) for name, value in offset.items()},
         }
-
-    def concentrations_dict(self) -> dict[str, Any]:
-        return {name: found and asdict(found) for name, found in self.concentrations.items()}
 
 
 def estimates(stages: Stages, method: str, rates: Floats, level: float, beta: float = 1.0) -> list[Estimate]:

@@ -1,7 +1,7 @@
 """One source's evidence about its own mean direction, with its concentration integrated out."""
 
 import math
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -40,7 +40,7 @@ class Source:
         self.scores = Scores(likelihood)
         self.spread = self.scores.spread
         self.edges = edges_round(self.centre, self.spread)
-        self._log_priors: dict[Panel, Floats] = {}
+        self._log_prior = cache(lambda z_panel: measure.log_density(prior, nodes_between(*z_panel)))
 
     def require_spread(self, name: str) -> None:
         """Exact angles that all but coincide leave the direction's posterior with an infinite spike."""
@@ -55,11 +55,6 @@ class Source:
                 "they let the concentration grow without limit, and the posterior is improper. Give the resolution "
                 "to which they were recorded, such as 1 for whole degrees."
             )
-
-    def _log_prior(self, z_panel: Panel) -> Floats:
-        if z_panel not in self._log_priors:
-            self._log_priors[z_panel] = measure.log_density(self.prior, nodes_between(*z_panel))
-        return self._log_priors[z_panel]
 
     def _over_z(
         self, directions: Panel, etas: Floats, betas: Floats, boundary: bool = True
@@ -138,16 +133,14 @@ class Source:
 
         return resolve(on_panel, self.edges, 1e-3, tails=True, scale=self.spread / 4)
 
-    def concentration(
-        self, direction: Curve, log_marginal: LogCurves, at_zero: float, level: float
-    ) -> Interval | None:
+    def concentration(self, direction: Curve, at_zero: float, level: float) -> Interval | None:
         """Given this posterior of the source's own direction. None if the data set no upper bound."""
         likelihood, prior = self.likelihood, self.prior
         if likelihood.tail_decay < 1 and prior.family.sharpening:
             return None
         held = direction.weights > 1e-12
         mu = direction.nodes[held]
-        log_weights = np.log(direction.weights[held]) - log_marginal(mu)
+        log_weights = np.log(direction.weights[held]) - self.log_marginal_given_direction(mu)
 
         def log_density(z: Floats) -> Floats:
             kernel = likelihood.log_kernel(z[:, None], mu - self.centre, log_weights, 1e-5)[0]

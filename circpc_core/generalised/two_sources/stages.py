@@ -24,7 +24,7 @@ from circpc_core.generalised.two_sources.curves import (
 )
 from circpc_core.generalised.two_sources.source import Source
 from circpc_core.priors.direction import DirectionPrior
-from circpc_core.special.chebyshev import Curve, Mesh
+from circpc_core.special.chebyshev import Mesh
 
 MOST_OFFSET_KAPPA = 1e8
 METHODS = {"eta": "η-SMI", "gamma": "γ-SMI", "eta-beta": "(η, β)-SMI"}
@@ -133,9 +133,6 @@ class Stages:
         z = VON_MISES.coordinate(self.offset.kappa)
         return float(np.mean(-np.expm1(VON_MISES.log_central_share(2 * gaps + 1e-12, z))))
 
-    def trusted_concentration(self, direction: Curve, level: float) -> Interval | None:
-        return self.trusted.concentration(direction, self.trusted.log_marginal_given_direction, 0.0, level)
-
     def suspect_concentration(self, direction: LogCurves, level: float) -> Interval | None:
         """The rest of the second stage, through the posterior of the suspect source's own centre."""
         suspect, weights = self.suspect, self._over_evidence(direction)
@@ -147,4 +144,4 @@ class Stages:
 
         centre = resolve(on_panel, suspect.edges, 1e-3, scale=suspect.spread / 4)
         at_zero = max(0.0, -math.expm1(centre.log_total())) if suspect.prior.boundary_mass else 0.0
-        return suspect.concentration(centre.density(), directed, at_zero, level)
+        return suspect.concentration(centre.density(), at_zero, level)

@@ -54,11 +54,9 @@ def learning(result: Blend) -> str:
 
 def _advice(result: Blend) -> str:
     convention, calibration = result.convention, result.calibration
-    pull = abs(float(wrap(result.bayes.direction.mean - result.cut.direction.mean)))
-    if (
-        pull < 0.1 * result.cut.direction.width
-        and result.bayes.direction.width > 0.9 * result.cut.direction.width
-    ):
+    cut, bayes = result.cut.direction, result.bayes.direction
+    pull = abs(float(wrap(bayes.mean - cut.mean)))
+    if pull < 0.1 * cut.width and bayes.width > 0.9 * cut.width:
         return "The cut and Bayes nearly agree, so it hardly matters how far you trust the suspect source."
     stakes = f"Trusting the suspect source in full moves it by {convention.format_width(pull)} from the cut."
     if calibration is None or math.isnan(pull):
