@@ -1,5 +1,6 @@
 """The `circpc` command."""
 
+import gc
 import signal
 import sys
 
@@ -36,6 +37,8 @@ def _default(context: typer.Context) -> None:
 def main() -> None:
     # Our matrix products are small, and threads that wait for a busy core make them many times slower.
     threadpool_limits(1)
+    # What the imports made is never garbage, and searching it at exit takes longer than an exact fit.
+    gc.freeze()
     # As after Ctrl-C, so that a compiler or a chain is stopped and its files are removed.
     for ending in (own for own in signal.Signals if own.name in ("SIGTERM", "SIGHUP")):
         if signal.getsignal(ending) != signal.SIG_IGN:
