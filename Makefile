@@ -20,7 +20,7 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps -e .
 	touch $@
 
-# About forty minutes. ONLY="fits reading" picks parts.
+# About fifty minutes. ONLY="fits reading" picks parts.
 bench: install
 	$(BIN)/circpc setup
 	$(BIN)/python -m benchmarks $(ONLY)
