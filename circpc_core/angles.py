@@ -81,6 +81,9 @@ class Convention:
         """A typed angle as degrees of the real circle, without the dust that would show when it is saved."""
         return value if self.period == 360 else float(f"{value * 360 / self.period:.14g}")
 
+    def from_degrees(self, degrees: float) -> float:
+        return degrees * self.period / 360
+
     def to_radians(self, values: ArrayLike) -> Floats:
         x = floats(values)
         # The remainder is slow, and a large file seldom needs it.

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from circpc_core.analysis.checks import check
-from circpc_core.analysis.compare import Comparison, compare_models, comparison_of
+from circpc_core.analysis.compare import Comparison, compare, compare_models, comparison_of
 from circpc_core.analysis.fit import solve
 from circpc_core.cli.inputs import Engine, FileArgument, Given, Modes, Report, Timeout, Word, shared_options
 from circpc_core.cli.options import JsonFlag, with_groups
@@ -74,11 +74,10 @@ def fit_command(
             next(own for own in draws_files(fit) if own.file_name.endswith(draws.suffix.lower())).content(),
         )
     if report:
-        grid = given.project.grid_priors(inputs)[0] if given.project.has_grid else []
-        compared = solve([inputs.changed(prior=own) for own in grid], progress, fit)
-        write_report(
-            [fit, *([comparison_of(compared)] if grid else [])], report, given.project.notes, progress
-        )
+        results: list[object] = [fit]
+        if given.project.has_grid:
+            results.append(compare(fit, given.project.grid_priors(inputs)[0], progress=progress))
+        write_report(results, report, given.project.notes, progress)
     show(sections, given.warnings, as_json)
 
 

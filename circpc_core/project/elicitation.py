@@ -56,7 +56,7 @@ class Judgement(Saved):
 
     def shown(self, convention: Convention) -> float:
         """U in the data's unit."""
-        return self.u * convention.period / 360 if scale_named(self.scale).is_angle else self.u
+        return convention.from_degrees(self.u) if scale_named(self.scale).is_angle else self.u
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class Row(Saved):
         """With U as text in the data's unit."""
         if self.u is None or isinstance(self.u, str):
             return self
-        return replace(self, u=f"{self.u * (convention.period / 360 if self._is_angle else 1):.12g}")
+        return replace(self, u=f"{convention.from_degrees(self.u) if self._is_angle else self.u:.12g}")
 
     def typed(self, convention: Convention) -> Self:
         """The reverse of `shown`. Text that is no number stays, to be mended."""

@@ -52,7 +52,7 @@ def direction() -> None:
                 ("direction", "Expected direction"),
                 ("arc", "Whole width of the arc around it"),
             ):
-                shown = f"{getattr(expected, field) * convention.period / 360:.6g}"
+                shown = f"{convention.from_degrees(getattr(expected, field)):.6g}"
                 st.text_input(
                     label + unit, **mirror(_PLACE, f"expected.{field}", shown, partial(_set, field))
                 )
