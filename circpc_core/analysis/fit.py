@@ -10,10 +10,10 @@ import pandas as pd
 
 from circpc_core.analysis import meaning, numbers, words
 from circpc_core.analysis.contrasts import Contrast
-from circpc_core.analysis.groups import TINY, SideBySide, by_label
+from circpc_core.analysis.groups import SideBySide, by_label
 from circpc_core.analysis.inputs import ENGINES, Inputs, Settings
 from circpc_core.analysis.ranking import Ranking
-from circpc_core.analysis.sharing import Arrangement, arrangements
+from circpc_core.analysis.sharing import Arrangement
 from circpc_core.angles import Floats
 from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
@@ -204,8 +204,7 @@ class Fit:
             found["groups"] = {
                 label: own.to_dict() | {"note": self.note(label)} for label, own in self.groups.items()
             }
-            found["contrasts"] = [own.to_dict(sample.convention) for own in self.side_by_side.contrasts]
-            found["refused"] = dict(self.refused)
+            found |= self.side_by_side.to_dict() | {"refused": dict(self.refused)}
         else:
             found["bin_width"] = float(sample.convention.width(self.posterior.likelihood.resolution))
             found["diagnostics"] = self.posterior.diagnostics
@@ -219,10 +218,10 @@ class Fit:
     def side_by_side(self) -> SideBySide:
         if not self.groups:
             raise InputError("This fit has no groups. Read the data with `by`, and use fit_groups().")
-        return SideBySide(self.posteriors, self.settings.seed, self.settings.level)
+        return SideBySide(self.inputs, self.posteriors)
 
     def note(self, label: str) -> str:
-        return self.side_by_side.note(label, self.groups[label].is_widened)
+        return self.side_by_side.note(label)
 
     def contrast(self, first: str, second: str) -> Contrast:
         """The group labelled `first` minus the `second`."""
@@ -240,22 +239,8 @@ class Fit:
         return pd.json_normalize(rows, sep="_").assign(level=self.settings.level)
 
     def sharing(self, progress: Progress = silent) -> Ranking[Arrangement]:
-        """Shared against separate parameters. With one angle left out, a tiny group has none of its own."""
-        labels = [label for label, own in self.side_by_side.posteriors.items() if own.sample.n >= TINY]
-        if len(labels) < 2 or not self.model.parameters:
-            raise InputError(
-                f"Comparing shared with separate takes two groups of at least {TINY} angles each."
-            )
-        whole, parts = self.sample.of_groups(labels), [self.groups[label] for label in labels]
-        pooled = self.inputs._replace(sample=whole).changed(by_group=False, series="none").quickest
-        separate = [own.independent(progress).posterior.without_noise for own in parts]
-        rows, notes = [whole.group_rows[label] for label in labels], []
-        if left_out := [label for label in self.groups if label not in labels]:
-            notes.append(f"Groups of fewer than {TINY} angles are left out: {listed(left_out)}.")
-        if self.is_widened:
-            notes.append("These scores take the rows as independent, so they overstate any difference.")
-        (together,) = solve([pooled], progress)
-        return Ranking(arrangements(together.posterior, separate, rows, progress), tuple(notes))
+        """Shared against separate parameters."""
+        return self.side_by_side.sharing(progress)
 
 
 def fit_of(result: Any) -> Fit:

@@ -4,12 +4,18 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from circpc_core.analysis import words
 from circpc_core.analysis.contrasts import Contrast, Side
+from circpc_core.analysis.inputs import Inputs
+from circpc_core.analysis.ranking import Ranking
+from circpc_core.analysis.sharing import Arrangement, arrangements
 from circpc_core.data.options import listed
+from circpc_core.engines.choice import posteriors
 from circpc_core.engines.posterior import Posterior
-from circpc_core.errors import choose
+from circpc_core.engines.progress import Progress
+from circpc_core.errors import InputError, choose
 from circpc_core.model.shapes import ANGLE
 from circpc_core.priors.numbers import percent
 
@@ -21,15 +27,20 @@ _MOST_NAMED = 6
 
 @dataclass(frozen=True, eq=False)
 class SideBySide:
+    inputs: Inputs
     posteriors: Mapping[str, Posterior]
-    seed: int
-    level: float
+
+    @property
+    def level(self) -> float:
+        return self.inputs.settings.level
 
     @cached_property
     def sides(self) -> dict[str, Side]:
         """Without noise where possible, so that no verdict turns on the engine."""
         each = enumerate(self.posteriors.items())
-        return {label: Side(label, own.without_noise, [self.seed, i]) for i, (label, own) in each}
+        return {
+            label: Side(label, own.without_noise, [self.inputs.settings.seed, i]) for i, (label, own) in each
+        }
 
     def contrast(self, first: str, second: str) -> Contrast:
         return choose(self.sides, first, "group").minus(choose(self.sides, second, "group"), self.level)
@@ -42,15 +53,36 @@ class SideBySide:
         largest = max(own, key=own.__getitem__)
         return [self.contrast(label, largest) for label in own if label != largest]
 
-    def note(self, label: str, is_widened: bool) -> str:
+    def note(self, label: str) -> str:
         """What a reader should know before trusting this group's numbers."""
         n = self.posteriors[label].sample.n
         notes = {
             f"only {n} angle{'s' * (n > 1)}, so mostly the prior": n < TINY,
             "no clear direction": not self.sides[label].is_directed,
-            "widened for serial dependence": is_widened,
+            "widened for serial dependence": self.posteriors[label].model.loss != self.inputs.model.loss,
         }
         return "; ".join(note for note, applies in notes.items() if applies)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"contrasts": [own.to_dict(self.inputs.sample.convention) for own in self.contrasts]}
+
+    def sharing(self, progress: Progress) -> Ranking[Arrangement]:
+        """With one angle left out, a tiny group has no parameters of its own."""
+        sample, model, how = self.inputs
+        labels = [label for label, own in self.posteriors.items() if own.sample.n >= TINY]
+        if len(labels) < 2 or not model.parameters:
+            raise InputError(
+                f"Comparing shared with separate takes two groups of at least {TINY} angles each."
+            )
+        whole, engine = sample.of_groups(labels), self.inputs.quickest.settings.engine
+        together, *separate = (
+            posteriors(own, [model], engine, how.seed, how.sampling, progress)[0]
+            for own in (whole, *map(sample.group, labels))
+        )
+        rows, notes = [whole.group_rows[label] for label in labels], []
+        if left_out := [label for label in self.posteriors if label not in labels]:
+            notes.append(f"Groups of fewer than {TINY} angles are left out: {listed(left_out)}.")
+        return Ranking(arrangements(together, separate, rows, progress), tuple(notes))
 
     def explain(self) -> str:
         first = next(iter(self.posteriors.values()))

@@ -15,8 +15,8 @@ from circpc_core.engines.quadrature.posterior import supports
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import InputError, choose
 from circpc_core.model.loss import Loss
-from circpc_core.model.model import Model
-from circpc_core.model.shapes import SHAPES
+from circpc_core.model.model import USUAL_BETWEEN, Model
+from circpc_core.model.shapes import ONE_MODE, SHAPES
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
 
@@ -42,7 +42,7 @@ class Settings:
 
 
 _SETTINGS = [own.name for own in fields(Settings)]
-_CHOICES = dict.fromkeys(["prior", "modes", "eta", "beta", "by_group", "series", *_SETTINGS])
+_CHOICES = dict.fromkeys(["prior", "between", "modes", "eta", "beta", "by_group", "series", *_SETTINGS])
 
 
 class Inputs(NamedTuple):
@@ -59,11 +59,14 @@ class Inputs(NamedTuple):
             choose(_CHOICES, name, "choice")
         given = {name: value for name, value in choices.items() if value is not None}
         sample, model, settings = self
+        shape = choose(SHAPES, str(given.get("modes", model.shape.name)), "choice of modes")
+        between = given.get("between", model.between or USUAL_BETWEEN).written_in(sample.convention)
         model = Model(
             given.get("prior", model.prior).written_in(sample.convention),
-            choose(SHAPES, str(given.get("modes", model.shape.name)), "choice of modes"),
+            shape,
             Loss(float(given.get("eta", model.loss.eta)), float(given.get("beta", model.loss.beta))),
             given.get("by_group", model.by_group),
+            between if sample.subjects is not None and shape == ONE_MODE else None,
         )
         given.setdefault("engine", settings.engine if supports(model) else "stan")
         settings = replace(settings, **{name: given[name] for name in _SETTINGS if name in given})

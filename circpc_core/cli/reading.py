@@ -39,6 +39,13 @@ def reading_options(
     series: Annotated[
         str | None, _option("series", "Whether the rows are in time order; judged if left out.")
     ] = None,
+    subject: Annotated[
+        str | None, _option("COLUMN|none", "Rows with the same label are of one individual or site.")
+    ] = None,
+    exposure: Annotated[str | None, _option("COLUMN", "Each row's denominator, such as all births.")] = None,
+    observed: Annotated[
+        str | None, _option("FROM,TO", "The dates between which events could be seen.")
+    ] = None,
     timezone: Annotated[str | None, _option("ZONE", "Convert timestamps, as to Europe/Paris.")] = None,
     date_order: Annotated[str | None, _option("date_order", "How to read 01/02/2024.")] = None,
     dial: Annotated[str | None, _option("dial", "How figures draw the circle.")] = None,

@@ -77,6 +77,9 @@ class ReadOptions:
     date_order: str | None = None
     out_of_range: str | None = None
     series: str | None = None
+    subject: str | None = None
+    exposure: str | None = None
+    observed: str | None = None
 
     def __post_init__(self) -> None:
         # Callers and saved files give lists, mappings and numbers; store one hashable form of each.
@@ -85,7 +88,17 @@ class ReadOptions:
         object.__setattr__(self, "missing", tuple(map(str, codes)))
         object.__setattr__(self, "where", _pairs(self.where, "where", "COLUMN=VALUE"))
         object.__setattr__(self, "labels", _pairs(self.labels, "label", "LABEL=ANGLE"))
-        for name in ("column", "sheet", "count", "by", "timezone", "encoding"):
+        for name in (
+            "column",
+            "sheet",
+            "count",
+            "by",
+            "timezone",
+            "encoding",
+            "subject",
+            "exposure",
+            "observed",
+        ):
             if (value := getattr(self, name)) is not None:
                 parts = value if isinstance(value, list | tuple) else [value]
                 object.__setattr__(self, name, ",".join(map(str, parts)))

@@ -152,6 +152,8 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         convention = replace(convention, start=-convention.span / 2)
     by = table.find(options.by, "by") if options.by else None
     groups = structure.read_groups(table, by, ledger) if by else None
+    who = options.subject not in (None, "none") and table.find(str(options.subject), "subject")
+    subjects = structure.read_groups(table, who, ledger) if who else None
     used = _in_use(values.numbers, column, ledger)
     count = structure.count_column(table, replace(options, by=by), parts, used, ledger)
     if {by, count} & set(parts) and len(parts) == 1:
@@ -169,6 +171,7 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         None if groups is None else structure.groups_in_use(groups, ledger),
         Provenance(column=column),
         options.series,
+        None if subjects is None else structure.groups_in_use(subjects, ledger),
     )
     provenance = Provenance(
         source=table.source if table.sheet is None else f"{table.source} ({table.sheet})",

@@ -59,6 +59,7 @@ class Sample:
     groups: "pd.Categorical | None" = None
     provenance: Provenance = Provenance()
     series: str | None = None
+    subjects: "pd.Categorical | None" = None
 
     def __post_init__(self) -> None:
         if self.n == 0:
@@ -189,6 +190,7 @@ class Sample:
             angles=self.angles[rows],
             counts=None if self.counts is None else self.counts[rows],
             groups=None if self.groups is None else self.groups[rows],
+            subjects=None if self.subjects is None else self.subjects[rows],
         )
 
     def group(self, label: str) -> "Sample":

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from circpc_core.angles import LOG_TAU, Floats, floats, versine
+from circpc_core.angles import LOG_TAU, Floats, floats, versine, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.families import Family
@@ -79,6 +79,19 @@ class Likelihood:
     def log_density(self, t: Floats, z: Floats) -> Floats:
         """One angle's term, untempered."""
         return self.family.log_likelihood(t, z, self.resolution)
+
+    def log_p(self, offsets: Floats, mu: Floats, z: Floats) -> Floats:
+        """Of angles as they were recorded, untempered. The arguments broadcast."""
+        return self.log_density(offsets - mu, z)
+
+    def log_p_at(self, draws: Draws, offsets: Floats) -> Floats:
+        """The same, shaped (draw, angle)."""
+        return draws.log_density(offsets, self.resolution)
+
+    def simulate(self, draws: Draws, n: int, rng: np.random.Generator) -> Floats:
+        """n offsets from each draw, recorded as the sample's were."""
+        exact, first, step = wrap(draws.simulate(n, rng)), self.sample.distinct[0][0], self.sample.resolution
+        return first + step * np.round((exact - first) / step) if step else exact
 
     def penalty(self, z: Floats, mu: Floats) -> Floats:
         """What the β-loss charges each angle for the density's sharpness."""

@@ -6,7 +6,8 @@ import numpy as np
 
 from circpc_core.angles import Floats, circular_mean, wrap
 from circpc_core.families import Family
-from circpc_core.model.shapes import ANGLE, POSITIVE, SHARE, Parameter
+from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE, SHARE, Parameter
+from circpc_core.special.bessel import kappa_of
 from circpc_core.special.sums import log_sum_exp
 
 
@@ -22,6 +23,8 @@ class Draws:
     z: Floats
     weight: Floats
     z_limit: float
+    # With subjects, log τ as a column. −∞ is no common direction.
+    between: Floats | None = None
 
     @classmethod
     def single(cls, family: Family, mu: Floats, z: Floats) -> "Draws":
@@ -31,10 +34,19 @@ class Draws:
         return len(self.mu)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Draws":
-        return replace(self, mu=self.mu[rows], z=self.z[rows], weight=self.weight[rows])
+        between = None if self.between is None else self.between[rows]
+        return replace(self, mu=self.mu[rows], z=self.z[rows], weight=self.weight[rows], between=between)
+
+    def of_new_subjects(self, codes: np.ndarray, rng: np.random.Generator) -> "Draws":
+        """Draw by draw, one for each row, about the own direction of the subject that has the row's code."""
+        assert self.between is not None
+        own = rng.vonmises(self.mu, kappa_of(self.between), (len(self), codes.max() + 1))[:, codes]
+        return Draws.single(self.family, own, np.broadcast_to(self.z, own.shape))
 
     def of(self, parameter: Parameter) -> Floats:
         """One parameter's draws, as an offset, a z or a share."""
+        if parameter == BETWEEN and self.between is not None:
+            return self.between[:, 0]
         return {ANGLE: self.mu, POSITIVE: self.z, SHARE: self.weight}[parameter.kind][:, parameter.component]
 
     @property

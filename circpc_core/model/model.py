@@ -9,12 +9,13 @@ from scipy.special import expit
 
 from circpc_core.angles import Floats
 from circpc_core.errors import InputError, choose
-from circpc_core.families import FAMILIES, Family
+from circpc_core.families import FAMILIES, VON_MISES, Family
 from circpc_core.model.draws import Draws
 from circpc_core.model.loss import Loss
 from circpc_core.model.shapes import MIXTURES, ONE_MODE, Parameter, Shape
 from circpc_core.priors.carrying import carry
 from circpc_core.priors.direction import DirectionPrior
+from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
 
 # The models on offer, by the name that options and project files give them.
@@ -22,21 +23,32 @@ MODELS: dict[str, tuple[Family, Shape]] = {name: (family, ONE_MODE) for name, fa
     name: (shape.family, shape) for name, shape in MIXTURES.items() if shape.family
 }
 TITLES = {name: shape.title.format(family.title) for name, (family, shape) in MODELS.items()}
+# Its base is that every subject agrees, and its boundary mass that they have no common direction.
+USUAL_BETWEEN = pc_prior(base="point-mass")
 
 
 @dataclass(frozen=True)
 class Model:
-    """A shape, with `prior` on each peak and its family, under a loss. `by_group` gives each group its own."""
+    """A shape, with `prior` on each peak and its family, under a loss. `by_group` gives each group its own.
+
+    With a prior `between` subjects, each subject's own direction is von Mises about the common one.
+    """
 
     prior: Prior
     shape: Shape = ONE_MODE
     loss: Loss = field(default_factory=Loss)
     by_group: bool = False
+    between: Prior | None = None
 
     def __post_init__(self) -> None:
         if self.shape.family not in (None, self.family):
             raise InputError(
                 f"The modes of a mixture are von Mises, not {self.family.title}. State a von Mises prior."
+            )
+        if self.between and self.between.family is not VON_MISES:
+            raise InputError(
+                f"Subjects' own directions are von Mises, not {self.between.family.title}. State a von Mises "
+                "prior between subjects."
             )
         if self.shape.is_mixture and self.loss.beta != 1:
             raise InputError(

@@ -30,6 +30,8 @@ class Parameter:
 
 
 DIRECTION, CONCENTRATION = Parameter("direction", ANGLE), Parameter("concentration", POSITIVE)
+# τ: how closely subjects' own directions gather about the common one.
+BETWEEN = Parameter("between", POSITIVE)
 
 
 @dataclass(frozen=True)
