@@ -9,6 +9,7 @@ from circpc_core.engines.progress import Progress, part_of
 from circpc_core.engines.quadrature.posterior import exact_posteriors, supports
 from circpc_core.engines.stan.posterior import stan_posterior
 from circpc_core.engines.stan.run import Sampling
+from circpc_core.engines.subjects.posterior import SubjectsPosterior
 from circpc_core.errors import InputError
 from circpc_core.model.model import Model
 
@@ -18,8 +19,15 @@ def posteriors(
 ) -> list[Posterior]:
     open_ = [model for model in models if model.parameters]
     found: Sequence[Posterior]
-    if engine == "stan":
-        reports = (part_of(progress, index, len(open_), "Fit") for index in range(len(open_)))
+    reports = (part_of(progress, index, len(open_), "Fit") for index in range(len(open_)))
+    if any(model.between for model in open_):
+        found = [
+            SubjectsPosterior.of(sample, model, report)
+            if model.between
+            else posteriors(sample, [model], engine, seed, sampling, report)[0]
+            for model, report in zip(open_, reports, strict=True)
+        ]
+    elif engine == "stan":
         found = [stan_posterior(sample, model, seed, sampling, next(reports)) for model in open_]
     elif refused := [model for model in open_ if not supports(model)]:
         raise InputError(

@@ -42,14 +42,15 @@ class Evidence:
 
     @classmethod
     def weigh(
-        cls, log_given: float, likelihood: Likelihood, prior: Prior | None, se: float = 0.0
+        cls, log_given: float, without: Likelihood | float, prior: Prior | None, se: float = 0.0
     ) -> "Evidence":
-        """From the log evidence given a direction, and the prior if its boundary mass counts."""
+        """From the log evidence given a direction and `without` one, and the prior if its boundary mass counts."""
+        log_none = without if isinstance(without, float) else without.log_uniform
         some, none = log_given, -math.inf
         if prior and prior.boundary_mass:
             some += math.log(prior.continuous_mass)
-            none = math.log(prior.boundary_mass) + likelihood.log_uniform
-        return cls(float(np.logaddexp(some, none)), log_given - likelihood.log_uniform, none - some, se)
+            none = math.log(prior.boundary_mass) + log_none
+        return cls(float(np.logaddexp(some, none)), log_given - log_none, none - some, se)
 
 
 class Posterior(ABC):
@@ -109,6 +110,14 @@ class Posterior(ABC):
         """With its modes in the order that matches the other's."""
         return self
 
+    def log_likelihood_at(self, draws: Draws) -> Floats:
+        """Up to a constant, at draws given a direction."""
+        return self.likelihood.at_draws(draws)
+
+    def own_directions(self, level: float) -> dict[str, DirectionSummary]:
+        """Each subject's, by label, if the model has subjects."""
+        return {}
+
     def finite_moments(self, parameter: Parameter) -> int:
         return self.likelihood.finite_moments(self.model.prior)
 
@@ -131,9 +140,9 @@ class Posterior(ABC):
         return float(expit(self.evidence.boundary_log_odds)) if self.model.boundary_mass else 0.0
 
     def summary(self, parameter: Parameter, level: float, given_direction: bool = False) -> Any:
-        """A `DirectionSummary` of an angle, or else an `Interval`. Only a concentration has a mass at zero."""
+        """A `DirectionSummary` of an angle, or else an `Interval`. Only the `vanishing` one has a mass at zero."""
         at_zero = 0.0 if given_direction or self.boundary_probability < 1e-16 else self.boundary_probability
-        if (key := (parameter, level, at_zero * (parameter.kind == POSITIVE))) not in self._summaries:
+        if (key := (parameter, level, at_zero * (parameter == self.model.vanishing))) not in self._summaries:
             self._summaries[key] = self._summarise(*key)
         return self._summaries[key]
 
@@ -143,7 +152,7 @@ class Posterior(ABC):
             return direction_summary(own, self.sample.centre, level)
         if parameter.kind == POSITIVE:
             moments = self.finite_moments(parameter)
-            return concentration_summary(own, self.model.family, at_zero, moments, level)
+            return concentration_summary(own, self.model.prior_on(parameter).family, at_zero, moments, level)
         return Interval.of_draws(own.nodes, level)
 
     def with_boundary(self, draws: Draws, rng: np.random.Generator) -> Draws:

@@ -12,7 +12,7 @@ from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES, VON_MISES, Family
 from circpc_core.model.draws import Draws
 from circpc_core.model.loss import Loss
-from circpc_core.model.shapes import MIXTURES, ONE_MODE, Parameter, Shape
+from circpc_core.model.shapes import BETWEEN, CONCENTRATION, MIXTURES, ONE_MODE, Parameter, Shape
 from circpc_core.priors.carrying import carry
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.pc import pc_prior
@@ -62,7 +62,16 @@ class Model:
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return self.shape.parameters
+        return self.shape.parameters + (BETWEEN,) * bool(self.between)
+
+    def prior_on(self, parameter: Parameter) -> Prior:
+        """That of a concentration, which names its family too."""
+        return self.between if parameter == BETWEEN and self.between else self.prior
+
+    @property
+    def vanishing(self) -> Parameter:
+        """The concentration that is 0 if there is no direction."""
+        return BETWEEN if self.between else CONCENTRATION
 
     @property
     def name(self) -> str:
@@ -70,12 +79,12 @@ class Model:
 
     @property
     def title(self) -> str:
-        return self.shape.title.format(self.family.title)
+        return "two-level " * bool(self.between) + self.shape.title.format(self.family.title)
 
     @property
     def boundary_mass(self) -> float:
         """The prior probability of no direction. A mode with κ = 0 is no mode, so a mixture has none."""
-        return self.prior.boundary_mass if self.shape == ONE_MODE else 0.0
+        return self.prior_on(self.vanishing).boundary_mass if self.shape == ONE_MODE else 0.0
 
     @property
     def expected(self) -> DirectionPrior:
@@ -102,8 +111,9 @@ class Model:
 
     def log_prior(self, draws: Draws, centre: float) -> Floats:
         """Given a direction, as a density of the weight, each z and each free direction."""
-        on_z = self.prior.log_density(draws.z[:, : self.shape.peaks])
-        return on_z.sum(1) + self.expected.log_density(draws.mu[:, : self.shape.directions] + centre).sum(1)
+        on_z = self.prior.log_density(draws.z[:, : self.shape.peaks]).sum(1)
+        on_z += self.between.log_density(draws.of(BETWEEN)) if self.between else 0
+        return on_z + self.expected.log_density(draws.mu[:, : self.shape.directions] + centre).sum(1)
 
     def to_dict(self) -> dict[str, Any]:
         prior = self.prior.to_dict() if self.parameters else None

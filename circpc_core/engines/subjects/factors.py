@@ -1,0 +1,261 @@
+"""Each subject's factor in the likelihood, with its own direction θ integrated out.
+
+`w` is log τ. Exact von Mises angles have a closed form. Any others are summed on a lattice in θ.
+"""
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.polynomial.chebyshev import chebvander
+from numpy.polynomial.hermite_e import hermegauss
+
+from circpc_core.angles import TAU, Floats, floats, versine, wrap
+from circpc_core.data.sample import Sample
+from circpc_core.engines.integrand import Z_LOWEST
+from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.quadrature.conjugate import log_mean_pull
+from circpc_core.engines.subjects.axis import Axis
+from circpc_core.errors import InputError
+from circpc_core.model.draws import Draws
+from circpc_core.model.model import Model
+from circpc_core.model.shapes import BETWEEN, CONCENTRATION, DIRECTION
+from circpc_core.special.bessel import kappa_of
+from circpc_core.special.chebyshev import rule
+from circpc_core.special.condense import Run, condensed_sum
+
+MOST_SUBJECTS = 20_000
+# Beyond this log τ the subjects agree to double precision.
+W_LIMIT = 50.0
+_MOST_NODES, _MOST_CELLS, _MOST_KEPT = 16_384, 3e7, 4e6
+_NARROW_RULE = hermegauss(9)
+# Its square is not denormal, which would slow a product of matrices many times over.
+_TINY = 1e-150
+
+
+class Subjects:
+    """For exact von Mises angles, which enter only through each subject's resultant."""
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        sample = likelihood.sample
+        assert sample.subjects is not None
+        present, self.codes = np.unique(sample.subjects.codes, return_inverse=True)
+        self.likelihood, self.labels = likelihood, [str(own) for own in sample.subjects.categories[present]]
+        if len(present) > MOST_SUBJECTS:
+            raise InputError(
+                f"There are {len(present):,} subjects, and the limit is {MOST_SUBJECTS:,}. Filter the rows, or "
+                "give one mean angle for each subject."
+            )
+        offsets = sample.distinct[0][sample.places]
+        self.sizes = self._sums(np.ones(1))
+        self.means = np.arctan2(self._sums(np.sin(offsets)), self._sums(np.cos(offsets)))
+        self.deficits = self._sums(versine(offsets - self.means[self.codes]))
+        self.ceiling = likelihood.family.z_limit
+
+    def _sums(self, by_row: Floats) -> Floats:
+        return floats(np.bincount(self.codes, by_row * self.likelihood.sample.weights))
+
+    @property
+    def shortfall(self) -> float:
+        """About 1 − ψ within a subject. With one angle each, the most that it could be."""
+        sample, spare = self.likelihood.sample, (self.sizes - 1).clip(0).sum()
+        return float(self.deficits.sum() / spare if spare else sample.deficit / sample.n)
+
+    @cached_property
+    def tally(self) -> Any:
+        """How often each subject has each of the sample's distinct angles, as a sparse matrix."""
+        from scipy.sparse import csr_array
+
+        sample = self.likelihood.sample
+        tally = csr_array((sample.weights, (self.codes, sample.places)))
+        tally.eliminate_zeros()
+        return tally
+
+    @cached_property
+    def tail_decay(self) -> float:
+        """As `Likelihood.tail_decay`. Each subject has a direction to itself, so their rates add."""
+        likelihood, tally, total = self.likelihood, self.tally, 0.0
+        for start, stop in zip(tally.indptr[:-1], tally.indptr[1:], strict=True):
+            offsets, spanned = likelihood.sample.distinct[0][tally.indices[start:stop]], None
+            if likelihood.resolution and stop > start:
+                spanned = min(3, 1 + round(np.ptp(wrap(offsets - offsets[0])) / likelihood.resolution))
+            if stop > start:
+                total += likelihood.family.tail_decay(likelihood.eta * tally.data[start:stop], spanned)
+            if math.isinf(total):
+                break
+        return total
+
+    @property
+    def has_known_tail(self) -> bool:
+        """Whether the likelihood is known above the `ceiling` in z, from its `tail_decay`."""
+        return self.tail_decay == 0
+
+    def vectors(self, z: float) -> np.ndarray:
+        """Each subject's likelihood in θ, as a von Mises: its mean direction, with its concentration as length."""
+        lengths = self.likelihood.eta * math.exp(min(z, self.ceiling)) * (self.sizes - self.deficits)
+        return lengths * np.exp(1j * self.means)
+
+    def log_likelihoods(self, z: float, theta: Floats) -> Floats:
+        """Up to a constant for each subject, at its own row of directions."""
+        return -np.abs(self.vectors(z))[:, None] * versine(theta - self.means[:, None])
+
+    def log_factors(self, z: float, w: Floats, mu: Floats) -> Floats:
+        """Shaped (subject, pair of w and μ)."""
+        found = self._log_factors(min(z, self.ceiling), kappa_of(np.minimum(w, W_LIMIT)), mu)
+        if z <= self.ceiling:
+            return found
+        return found - (self.tail_decay if self.has_known_tail else 1e3) * (z - self.ceiling) / len(found)
+
+    def _log_factors(self, z: float, tau: Floats, mu: Floats) -> Floats:
+        peak = self.likelihood.log_density(np.zeros(()), floats(z))
+        at_means = self.likelihood.eta * (self.sizes * peak - math.exp(z) * self.deficits)
+        distinct, places = np.unique(mu, return_inverse=True)
+        gaps = versine(self.means[:, None] - distinct)[:, places]
+        return at_means[:, None] + log_mean_pull(tau, np.abs(self.vectors(z))[:, None], gaps)
+
+    def log_factors_at(self, draws: Draws) -> Floats:
+        """Shaped (draw, subject). Each comes from a parabola through the three nearest of some evenly spaced z."""
+        z, w, mu = (
+            draws.of(CONCENTRATION).clip(Z_LOWEST, self.ceiling),
+            draws.of(BETWEEN),
+            draws.of(DIRECTION),
+        )
+        step = float(np.clip(z.std() / 2, 1e-4, 0.1))
+        places, found = (z - self.ceiling) / step, np.zeros((len(z), len(self.labels)))
+        middles = np.minimum(np.rint(places), -1)
+        for knot in np.unique(middles[:, None] + [-1, 0, 1]).tolist():
+            near = np.abs(middles - knot) <= 1
+            away, side = places[near] - middles[near], knot - middles[near]
+            weights = np.where(side == 0, 1 - away**2, away * (away + side) / 2)
+            found[near] += (weights * self.log_factors(self.ceiling + knot * step, w[near], mu[near])).T
+        self.forget()
+        return found
+
+    def forget(self) -> None:
+        """Let go of anything kept only to save work."""
+
+
+class LatticeSubjects(Subjects):
+    """For any family, rounding and loss. Each z has a lattice in θ that resolves every subject's likelihood."""
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        super().__init__(likelihood)
+        self._runs, self._kept = likelihood.runs, dict[object, Any]()
+        self._reach = max(float(np.abs(likelihood.sample.distinct[0]).max()), likelihood.resolution, 1e-4)
+        most = min(_MOST_NODES, _MOST_CELLS / max(len(self.sizes), min(self.tally.shape[1], 2000)))
+        # The lattice has about this many nodes over the number of its steps in one `_reach`.
+        span = 2 * (1 + math.asinh(math.pi / self._reach)) * self._reach
+        z = np.linspace(-5, self.ceiling, 400)
+        self.ceiling = float(z[span / self._step(z) <= most].max(initial=z[0]))
+
+    def _step(self, z: Floats) -> Floats:
+        """Half the SD of the narrowest likelihood in θ that a subject can have."""
+        likelihood = self.likelihood
+        log_sharpness = likelihood.family.sharpening * np.logaddexp(0, z)
+        robust = max(likelihood.beta - 1, 0) * np.maximum(log_sharpness - 1, 0) + math.log(likelihood.beta)
+        weight = np.maximum(likelihood.eta * self.sizes.max() * np.exp(np.minimum(robust, 200)), 2)
+        return np.minimum(0.5 * np.exp(-log_sharpness) / np.sqrt(weight), 0.1)
+
+    @property
+    def has_known_tail(self) -> bool:
+        likelihood = self.likelihood
+        if not likelihood.resolution or not likelihood.family.sharpening:
+            return self.tail_decay == 0
+        width = math.exp(-likelihood.family.sharpening * self.ceiling)
+        return math.isfinite(self.tail_decay) and (3 * width < likelihood.resolution or self.sizes.max() == 1)
+
+    def _keep(self, key: object, size: int, make: Any) -> Any:
+        if key not in self._kept:
+            if size + sum(own for own, _ in self._kept.values()) > _MOST_KEPT:
+                self.forget()
+            self._kept[key] = size, make()
+        return self._kept[key][1]
+
+    def forget(self) -> None:
+        self._kept = {}
+
+    def _lattice(self, z: float) -> tuple[Axis, float]:
+        """Crowded where the angles are, and its step there. Steps come in few sizes, so that z share kernels."""
+        step = 2 ** (math.floor(2 * math.log2(self._step(floats(z)))) / 2)
+        return Axis(0.0, self._reach, math.pi, math.pi, True, step / min(1.5 * self._reach, 2.0)), step
+
+    def _node_weights(self, run: Run) -> Any:
+        """What each subject's angles in a run weigh on its nodes."""
+        counts = self.tally[:, run.start : run.start + len(run.points)]
+        if run.is_short:
+            return counts
+        places = 2 * (run.points - run.points[0]) / (run.points[-1] - run.points[0]) - 1
+        return counts @ chebvander(places, len(run.nodes) - 1) @ rule(len(run.nodes)).to_series.T
+
+    def _table(self, z: float) -> Floats:
+        """The log likelihoods, shaped (subject, lattice node)."""
+        likelihood, theta = self.likelihood, self._lattice(z)[0].nodes[:, None]
+
+        def make() -> Floats:
+            penalty = likelihood.penalty(floats([[z]]), theta)
+
+            def terms(offsets: Floats) -> Floats:
+                return likelihood.log_factor(likelihood.log_p(offsets, theta, floats([[z]])), penalty)
+
+            runs = condensed_sum(terms, self._runs, lambda _: floats(1e-3))[1]
+            weights = (
+                self._keep(run, len(self.sizes), lambda run=run: self._node_weights(run)) for run in runs
+            )
+            parts = (own @ terms(run.nodes).T for run, own in zip(runs, weights, strict=True))
+            return np.maximum(sum(parts), -1e30)
+
+        return self._keep(z, len(self.sizes) * len(theta), make)
+
+    def _spline(self, z: float) -> Any:
+        from scipy.interpolate import CubicSpline
+
+        theta, table = self._lattice(z)[0].nodes, self._table(z)
+        closed = np.append(theta, theta[0] + TAU), np.column_stack([table, table[:, 0]])
+        return CubicSpline(*closed, axis=1, bc_type="periodic")
+
+    def vectors(self, z: float) -> np.ndarray:
+        lattice, table = self._lattice(z := min(z, self.ceiling))[0], self._table(z)
+        masses = np.exp(table - table.max(1, keepdims=True)) * lattice.weights
+        moments = masses @ np.exp(1j * lattice.nodes) / masses.sum(1)
+        length = np.minimum(np.abs(moments), 1 - 1e-15)
+        return moments * (2 - length**2) / (1 - length**2)
+
+    def log_likelihoods(self, z: float, theta: Floats) -> Floats:
+        spline = self._spline(min(z, self.ceiling))
+        theta = (theta - spline.x[0]) % TAU + spline.x[0]
+        cells = np.minimum(np.searchsorted(spline.x, theta, "right"), len(spline.x) - 1) - 1
+        return np.polyval(spline.c[:, cells, np.arange(len(theta))[:, None]], theta - spline.x[cells])
+
+    def _log_factors(self, z: float, tau: Floats, mu: Floats) -> Floats:
+        (lattice, step), table = self._lattice(z), self._table(z)
+        top, is_wide = table.max(1, keepdims=True), tau * step**2 <= 1
+        means = np.empty((len(table), len(tau)))
+
+        def kernel() -> Floats:
+            gaps = versine(lattice.nodes[:, None] - mu[is_wide])
+            own = np.exp(-tau[is_wide] * (gaps - gaps.min(0))) * lattice.weights[:, None]
+            return np.maximum(own / own.sum(0), _TINY)
+
+        key, size = (step, tau.tobytes(), mu.tobytes()), len(tau) * len(lattice.nodes)
+        means[:, is_wide] = np.maximum(np.exp(table - top), _TINY) @ self._keep(key, size, kernel)
+        if not is_wide.all():
+            # A kernel too narrow for the lattice is a Gaussian in sin(θ/2), and gets nodes of its own.
+            sines = _NARROW_RULE[0] / (2 * np.sqrt(tau[~is_wide, None]))
+            weights = _NARROW_RULE[1] / np.sqrt(1 - sines**2)
+            near = self._spline(z)(mu[~is_wide, None] + 2 * np.arcsin(sines)) - top[..., None]
+            means[:, ~is_wide] = np.vecdot(np.exp(np.clip(near, -690, 1)), weights / weights.sum(1)[:, None])
+        return np.log(means) + top
+
+
+def subjects_under(likelihood: Likelihood) -> Subjects:
+    return Subjects(likelihood) if likelihood.is_conjugate else LatticeSubjects(likelihood)
+
+
+def subjects_of(sample: Sample, model: Model) -> Subjects:
+    likelihood = Likelihood.of(sample, model)
+    # Rounding that is nothing beside the spread of all the angles may matter beside that of one subject's.
+    if sample.resolution > 0.01 * math.sqrt(2 * Subjects(likelihood).shortfall):
+        likelihood = replace(likelihood, resolution=sample.resolution)
+    return subjects_under(likelihood)
