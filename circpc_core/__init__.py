@@ -5,6 +5,7 @@ from circpc_core.analysis.compare import compare, compare_models
 from circpc_core.analysis.fitting import allow_for_dependence, fit, fit_groups, fit_modes
 from circpc_core.analysis.plane import sensitivity_plane
 from circpc_core.analysis.power_scaling import power_scaling
+from circpc_core.analysis.subjects import own_directions
 from circpc_core.analysis.suggestions import suggest
 from circpc_core.analysis.uniformity import direction_test
 from circpc_core.data.examples import load_example
@@ -51,6 +52,7 @@ __all__ = [
     "load_project",
     "lognormal_prior",
     "methods_paragraph",
+    "own_directions",
     "pc_prior",
     "pool",
     "power_scaling",

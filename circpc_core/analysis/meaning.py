@@ -2,6 +2,9 @@
 
 import math
 
+import numpy as np
+
+from circpc_core.analysis.numbers import agreement, subject_count
 from circpc_core.analysis.words import (
     direction_text,
     interval_text,
@@ -12,22 +15,27 @@ from circpc_core.analysis.words import (
     strength,
 )
 from circpc_core.angles import TAU
+from circpc_core.data.options import counted
 from circpc_core.engines.posterior import Posterior
-from circpc_core.model.shapes import CONCENTRATION, DIRECTION, MIXTURES, ONE_MODE, UNIFORM
+from circpc_core.families import VON_MISES
+from circpc_core.model.shapes import BETWEEN, CONCENTRATION, DIRECTION, MIXTURES, ONE_MODE, UNIFORM
 from circpc_core.priors.implications import shown_value
 from circpc_core.priors.numbers import percent
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.scales import Arc
+from circpc_core.priors.tiers import BETWEEN_SUBJECTS
 
 
 def direction_verdict(posterior: Posterior) -> str:
     """Whether there is a preferred direction at all."""
     log_factor, what = posterior.evidence.log_bayes_factor, noun(posterior.sample.convention)
+    single, claim = "single " * (posterior.model.shape.peaks == 1), f"preferred {what}"
+    if posterior.model.between:
+        single, claim = "", f"common {what} among the {counted(subject_count(posterior), 'subject')}"
     if abs(log_factor) < math.log(3):
-        verdict = f"The data cannot tell a preferred {what} from none (Bayes factor {odds(log_factor)})"
+        verdict = f"The data cannot tell a {claim} from none (Bayes factor {odds(log_factor)})"
     else:
-        single = "single " * (posterior.model.shape.peaks == 1)
-        side = f"of a preferred {what}" if log_factor > 0 else f"against a {single}preferred {what}"
+        side = f"of a {claim}" if log_factor > 0 else f"against a {single}{claim}"
         verdict = f"The data give {strength(log_factor)} evidence {side} ({odds(abs(log_factor))} to 1)"
     if (none := posterior.boundary_probability) >= 0.001:
         verdict += f"; with your prior, the probability of none is {probability(none)}"
@@ -40,6 +48,19 @@ def _at_least(posterior: Posterior, level: float, given_direction: bool) -> str:
     return f"{family.symbol} is at least {number(low, family.limit - low)}, with {chance} probability."
 
 
+def _agreement(posterior: Posterior, level: float) -> str:
+    convention, tau = posterior.sample.convention, posterior.summary(BETWEEN, level)
+    members, psi = BETWEEN_SUBJECTS.members(convention), agreement(posterior, level)
+    opening = f"The agreement between {members} is about {psi.q50:.2f} ({psi.lower:.2f} to {psi.upper:.2f}), out of 1"
+    shares = np.radians(
+        shown_value(Arc(0.9), VON_MISES, VON_MISES.coordinate([tau.q50, tau.upper, tau.lower]))
+    )
+    if shares[0] > 0.75 * TAU:
+        return f"{opening}, so they spread round most of the circle."
+    reach = "{} ({} to {})".format(*(convention.format_width(share / 2) for share in shares))
+    return f"{opening}, so nine in ten lie within about {reach} of the common one."
+
+
 def _one_mode(posterior: Posterior, level: float) -> list[str]:
     family, convention = posterior.model.family, posterior.sample.convention
     what, doubtful = noun(convention), posterior.evidence.log_bayes_factor < math.log(20)
@@ -49,18 +70,31 @@ def _one_mode(posterior: Posterior, level: float) -> list[str]:
     if math.isnan(direction.mean):
         return [*sentences, f"The angles balance exactly, so no {what} is more likely than its opposite."]
     mean, arc = direction_text(direction, convention)
-    opening = "If there is one, it" if doubtful else f"The mean {what}"
+    opening = (
+        "If there is one, it" if doubtful else f"The {'common' if posterior.model.between else 'mean'} {what}"
+    )
     sentences.append(f"{opening} is about {mean}, and lies from {arc} with {percent(level)} probability.")
-    if posterior.likelihood.tail_decay < 1 and family.sharpening:
-        return [*sentences, f"The concentration {_at_least(posterior, level, True)}"]
+    opening, their, about = "The concentration", "", "it"
+    if posterior.model.between:
+        sentences.append(_agreement(posterior, level))
+        opening, their, about, doubtful = (
+            "Within a subject, the concentration",
+            "of its ",
+            f"its own {what}",
+            False,
+        )
+    if posterior.tail_decay < 1 and family.sharpening:
+        return [*sentences, f"{opening} {_at_least(posterior, level, True)}"]
     mean, median, interval = interval_text(given)
     # A long tail drags the mean away from anything typical.
     typical = mean if abs(given.mean - given.q50) < 0.1 * (given.q95 - given.q05) else median
     share = math.radians(shown_value(Arc(0.9), family, family.coordinate(given.q50)))
-    reach = f", so nine in ten observations fall within {convention.format_width(share / 2)} of it"
+    reach = (
+        f", so nine in ten {their}observations fall within {convention.format_width(share / 2)} of {about}"
+    )
     return [
         *sentences,
-        f"The concentration {family.symbol} is {'then ' if doubtful else ''}about {typical} ({interval})"
+        f"{opening} {family.symbol} is {'then ' if doubtful else ''}about {typical} ({interval})"
         f"{reach if share < 0.75 * TAU else ', so the observations spread round most of the circle'}.",
     ]
 
@@ -110,7 +144,7 @@ def _about_the_concentration(posterior: Posterior, level: float) -> list[str]:
             f"bound: {_at_least(posterior, level, False)} How far above that is up to the prior; finer readings "
             "would tell."
         )
-    if likelihood.finite_moments(prior) == 0:
+    if posterior.finite_moments(CONCENTRATION) == 0:
         found.append(f"The posterior mean of {symbol} is infinite. Use its quantiles.")
     if isinstance(prior, PCPrior) and prior.statement and not (prior.keeps_boundary or prior.base.is_uniform):
         found.append(
@@ -125,7 +159,12 @@ def cautions(posterior: Posterior, level: float) -> list[str]:
     if not model.parameters:
         return []
     found = _about_the_concentration(posterior, level) if CONCENTRATION in model.parameters else []
-    if model.prior.boundary_mass and not model.boundary_mass:
+    if model.prior.boundary_mass and model.between:
+        found.append(
+            f"The prior within a subject is taken given {model.family.symbol} > 0. The chance of no direction is "
+            "stated between subjects."
+        )
+    elif model.prior.boundary_mass and not model.boundary_mass:
         found.append("Each mode takes the prior given κ > 0, since a mode with κ = 0 is no mode.")
     if model.prior.direction.kappa and not model.expected.kappa:
         found.append("The expected direction is not used, since it could mean either mode.")

@@ -10,12 +10,37 @@ import pandas as pd
 from circpc_core.angles import Floats, wrap
 from circpc_core.engines.marginals import LEVEL, Interval
 from circpc_core.engines.posterior import Posterior
-from circpc_core.model.shapes import ANGLE, CONCENTRATION, POSITIVE, SHARE, Parameter
-from circpc_core.special.condense import smoothly
+from circpc_core.families import VON_MISES
+from circpc_core.model.model import Model
+from circpc_core.model.shapes import ANGLE, BETWEEN, CONCENTRATION, POSITIVE, SHARE, Parameter
+from circpc_core.special.bessel import bessel_ratio
 
 GIVEN = "concentration_given_direction"
 # 4,000 draws at this many angles take 64 MB.
 MOST_POINTWISE = 2000
+
+
+def subject_count(posterior: Posterior) -> int:
+    return len(posterior.subject_labels)
+
+
+def agreement(posterior: Posterior, level: float) -> Interval:
+    """The mean resultant length of subjects' own directions: 0 with no common one, and 1 if they are the same."""
+    tau, own, none = (
+        posterior.summary(BETWEEN, level),
+        posterior.marginal(BETWEEN),
+        posterior.boundary_probability,
+    )
+    mean, square = (
+        (1 - none) * float(own.weights @ VON_MISES.resultant(own.nodes) ** power) for power in (1, 2)
+    )
+    quantiles = bessel_ratio(np.minimum([tau.q05, tau.q50, tau.q95, tau.lower, tau.upper], 1e100))
+    return Interval(mean, math.sqrt(max(square - mean**2, 0)), *quantiles.tolist())
+
+
+def given_name(model: Model) -> str:
+    """That of the concentration which can be 0, given that it is not."""
+    return f"{model.vanishing.name}_given_direction"
 
 
 def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
@@ -28,6 +53,13 @@ def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
     found = {name: components[0][name] for name in ("direction", "concentration") if components}
     if CONCENTRATION in model.parameters:
         found[GIVEN] = posterior.summary(CONCENTRATION, level, given_direction=True).to_dict()
+    if model.between:
+        found["between"] = {
+            "subjects": subject_count(posterior),
+            "concentration": components[0]["between"],
+            GIVEN: posterior.summary(BETWEEN, level, given_direction=True).to_dict(),
+            "agreement": agreement(posterior, level).to_dict(),
+        }
     if model.shape.is_mixture:
         rest = Interval.of_draws(1 - posterior.marginal(posterior.main(SHARE)).nodes, level).to_dict()
         found |= {"components": components, "background_weight": rest if len(components) == 1 else None}
@@ -39,14 +71,16 @@ def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
 
 
 def summary_table(posterior: Posterior, level: float) -> pd.DataFrame:
-    convention, rows = posterior.sample.convention, dict[str, dict[str, Any]]()
-    for parameter in posterior.model.parameters:
+    model, convention, rows = posterior.model, posterior.sample.convention, dict[str, dict[str, Any]]()
+    for parameter in model.parameters:
         rows[parameter.name] = posterior.summary(parameter, level).to_dict(convention)
         if parameter.kind == ANGLE:
             usual = posterior.summary(parameter, LEVEL).to_dict(convention)
             rows[parameter.name] |= {"q05": usual["lower"], "q95": usual["upper"], "unit": convention.name}
-    if posterior.model.boundary_mass:
-        rows[GIVEN] = posterior.summary(CONCENTRATION, level, given_direction=True).to_dict()
+    if model.between:
+        rows["agreement"] = agreement(posterior, level).to_dict()
+    if model.boundary_mass:
+        rows[given_name(model)] = posterior.summary(model.vanishing, level, given_direction=True).to_dict()
         rows["boundary_probability"] = {"mean": posterior.boundary_probability}
     columns = ["mean", "sd", "q05", "q50", "q95", "lower", "upper", "level", "unit"]
     table = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns).assign(level=level)
@@ -68,22 +102,23 @@ def chains(posterior: Posterior, seed: int) -> dict[str, np.ndarray]:
             return sample.convention.from_radians(mean) + sample.convention.width(turns)
         if parameter.kind == POSITIVE:
             limit = whole.z_limit if model.shape.is_mixture else math.inf
-            return model.family.concentration(np.minimum(whole.of(parameter), limit))
+            return model.prior_on(parameter).family.concentration(np.minimum(whole.of(parameter), limit))
         return whole.of(parameter)
 
     # A model with no parameters still says that it has no direction.
     columns = {p.name: values(p) for p in model.parameters if p.is_free} or {"concentration": 0 * given.mu}
     if model.boundary_mass:
-        columns[GIVEN] = model.family.concentration(given.z)
+        columns[given_name(model)] = model.prior_on(model.vanishing).family.concentration(
+            given.of(model.vanishing)
+        )
     return {name: own.reshape(posterior.chains, -1) for name, own in columns.items()}
 
 
 def _pointwise(posterior: Posterior, seed: int) -> tuple[Floats, Floats]:
     sample, draws = posterior.sample, posterior.draws(None, np.random.default_rng(seed))
     angles = np.repeat(sample.angles, sample.weights.astype(int))
-    offsets, width = wrap(angles - sample.centre), posterior.likelihood.resolution
-    log_p = smoothly(lambda x: draws.log_density(x, width), offsets, 1e-8, draws.spikes)
-    return sample.convention.from_radians(angles), log_p.reshape(posterior.chains, -1, sample.n)
+    log_p = posterior.log_p_by_unit(draws)
+    return sample.convention.from_radians(angles), log_p.reshape(posterior.chains, -1, log_p.shape[1])
 
 
 def data_tree(posteriors: Mapping[str, Posterior], seed: int) -> Any:
@@ -101,11 +136,13 @@ def data_tree(posteriors: Mapping[str, Posterior], seed: int) -> Any:
     calm = {"diverging": np.zeros(next(iter(draws.values())).shape[:2], bool)}
     groups = {"posterior": draws, "sample_stats": stacked([part.sampler_stats or calm for part in parts])}
     dims = {name: ["group"] for own in groups.values() for name in own if is_grouped}
-    dims["angle"] = ["observation"]
+    dims |= {"angle": ["observation"], "subject": ["subject_index"]}
     if sum(part.sample.n for part in parts) <= MOST_POINTWISE:
         angles, log_p = zip(*(_pointwise(part, seed + i) for i, part in enumerate(parts)), strict=True)
         groups["observed_data"] = {"angle": np.concatenate(angles)}
-        groups["log_likelihood"] = {"angle": np.concatenate(log_p, -1)}
+        groups["log_likelihood"] = {
+            "subject" if parts[0].model.between else "angle": np.concatenate(log_p, -1)
+        }
     tree = from_dict(groups, dims=dims, coords={"group": list(posteriors)})
     unit = parts[0].sample.convention.name
     for parameter in parts[0].model.parameters:

@@ -17,7 +17,8 @@ from circpc_core.angles import Floats
 from circpc_core.engines.marginals import array_stats
 from circpc_core.engines.stan.diagnostics import about_their_mean
 from circpc_core.errors import InputError
-from circpc_core.model.shapes import ANGLE, POSITIVE
+from circpc_core.families import VON_MISES
+from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE
 
 THRESHOLD = 0.05
 _POWER = 1.01
@@ -45,14 +46,20 @@ def _of_one(fit: Fit) -> pd.DataFrame:
     draws = replace(draws, z=np.minimum(draws.z, family.z_limit))
     # The density that is scaled is the one declared: on the concentration itself, with no Jacobian.
     log_jacobian = family.log_jacobian(draws.z[:, : model.shape.peaks]).sum(1)
+    if model.between:
+        # τ has no upper limit that the data can see, so it is taken as its distance from perfect agreement.
+        distances, log_slopes = VON_MISES.bases["point-mass"].measure(draws.of(BETWEEN))
+        log_jacobian += log_slopes
     declared = model.log_prior(draws, fit.sample.centre) - log_jacobian
-    log_terms, rows = {"prior": declared, "likelihood": posterior.likelihood.at_draws(draws)}, {}
+    log_terms, rows = {"prior": declared, "likelihood": posterior.log_likelihood_at(draws)}, {}
     for parameter in (p for p in model.parameters if p.is_free):
         values = draws.of(parameter)
         if parameter.kind == ANGLE:
             if math.isnan(posterior.summary(parameter, fit.settings.level).mean):
                 continue
             values = about_their_mean(values)
+        elif parameter == BETWEEN:
+            values = distances
         # The distance weighs a parameter's tails by their length, so one with no variance is taken as z.
         elif parameter.kind == POSITIVE and posterior.finite_moments(parameter) == 2:
             values = family.concentration(values)

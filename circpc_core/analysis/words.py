@@ -6,8 +6,9 @@ from circpc_core.angles import Convention
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import DirectionSummary, Interval
 from circpc_core.model.model import Model
-from circpc_core.model.shapes import ANGLE, POSITIVE, Parameter
+from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE, Parameter
 from circpc_core.priors.numbers import power_of_ten
+from circpc_core.priors.tiers import noun as noun
 
 
 def number(value: float | None, spread: float = 0.0) -> str:
@@ -57,13 +58,6 @@ def strength(log_odds: float) -> str:
     return next((word for limit, word in grades if abs(log_odds) < math.log(limit)), "very strong")
 
 
-def noun(convention: Convention) -> str:
-    """What these data's angles are."""
-    if convention.axial:
-        return "axis"
-    return {"hours": "time", "months": "date", "day-of-year": "date"}.get(convention.unit, "direction")
-
-
 def contents(sample: Sample) -> str:
     """How many angles there are, how they were recorded, and what was dropped from their file."""
     convention, dropped = sample.convention, sample.provenance.dropped
@@ -101,18 +95,26 @@ def interval_text(interval: Interval) -> tuple[str, str, str]:
 
 
 def with_interval(summary: DirectionSummary | Interval, convention: Convention) -> str:
-    """The mean and its interval, for a table."""
+    """For a table. A long tail or a mass at zero can put the mean outside the interval, so then it is the median."""
     if isinstance(summary, DirectionSummary):
         return "{} ({})".format(*direction_text(summary, convention))
     mean, median, reach = interval_text(summary)
-    return f"{mean} ({reach})" if math.isfinite(summary.mean) else f"median {median} ({reach})"
+    return (
+        f"{mean} ({reach})"
+        if summary.lower <= summary.mean <= summary.upper
+        else f"median {median} ({reach})"
+    )
 
 
 def parameter_title(parameter: Parameter, model: Model, convention: Convention) -> str:
     symbol = {ANGLE: "μ", POSITIVE: model.family.symbol}.get(parameter.kind, "weight")
     if model.shape.is_mixture:
         return f"Mode {parameter.component + 1}: {symbol}"
-    return f"Mean {noun(convention)} {symbol}" if parameter.kind == ANGLE else f"Concentration {symbol}"
+    if parameter.kind == ANGLE:
+        return f"Mean {noun(convention)} {symbol}"
+    if parameter == BETWEEN:
+        return "Concentration τ between subjects"
+    return f"Concentration {symbol}" + " within a subject" * bool(model.between)
 
 
 def worth(n: int, rate: float, what: str = "angles") -> str:

@@ -76,7 +76,9 @@ def fit_command(
     if report:
         results: list[object] = [fit]
         if given.project.has_grid:
-            results.append(compare(fit, given.project.grid_priors(inputs)[0], progress=progress))
+            grid, faults = given.project.grid_priors(inputs)
+            results.append(compare(fit, grid, progress=progress))
+            given.warnings += faults
         write_report(results, report, given.project.notes, progress)
     show(sections, given.warnings, as_json)
 

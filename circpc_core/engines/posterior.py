@@ -24,6 +24,7 @@ from circpc_core.model.draws import Draws
 from circpc_core.model.model import Model
 from circpc_core.model.shapes import ANGLE, POSITIVE, Parameter
 from circpc_core.priors.prior import Prior
+from circpc_core.special.condense import tabulate
 
 DRAWS = 4000
 
@@ -114,9 +115,23 @@ class Posterior(ABC):
         """Up to a constant, at draws given a direction."""
         return self.likelihood.at_draws(draws)
 
+    def log_p_by_unit(self, draws: Draws) -> Floats:
+        """Shaped (draw, unit), for what LOO leaves out: each observation in row order, or each subject."""
+        likelihood, sample = self.likelihood, self.sample
+        table = tabulate(lambda x: likelihood.log_p_at(draws, x), likelihood.runs, 1e-8)
+        return table[:, np.repeat(sample.places, sample.weights.astype(int))]
+
+    @property
+    def subject_labels(self) -> list[str]:
+        return []
+
     def own_directions(self, level: float) -> dict[str, DirectionSummary]:
         """Each subject's, by label, if the model has subjects."""
         return {}
+
+    @property
+    def tail_decay(self) -> float:
+        return self.likelihood.tail_decay
 
     def finite_moments(self, parameter: Parameter) -> int:
         return self.likelihood.finite_moments(self.model.prior)

@@ -44,16 +44,14 @@ def _prior_curve(x: Floats, density: Floats) -> style.Trace:
     return style.curve(x, density, "Prior", style.PRIOR, fill=True)
 
 
-def _title(fits: Mapping[str, Fit], kind: str) -> str:
-    fit = next(iter(fits.values()))
-    return words.parameter_title(fit.posterior.main(kind), fit.model, fit.sample.convention)
-
-
-def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300) -> go.Figure:
-    """Named fits of one family, by their first mode. A curve leaves out any mass at zero."""
-    posteriors = [fit.posterior for fit in fits.values()]
-    family = posteriors[0].model.family
-    ends = np.minimum([p.z.ppf([0.0005, 0.5, 0.995, 0.9995]) for p in posteriors], 100)
+def concentration_figure(
+    fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300, parameter: Parameter | None = None
+) -> go.Figure:
+    """Named fits of one family, by default by their first mode. A curve leaves out any mass at zero."""
+    first, posteriors = next(iter(fits.values())), [fit.posterior for fit in fits.values()]
+    parameter = parameter or first.posterior.main(POSITIVE)
+    family, can_vanish = first.model.prior_on(parameter).family, parameter == first.model.vanishing
+    ends = np.minimum([p.marginal(parameter).ppf([0.0005, 0.5, 0.995, 0.9995]) for p in posteriors], 100)
     on_log = family.is_unbounded and (ends[:, 2] - ends[:, 1]).max() > math.log(30)
     if on_log:
         z = np.linspace(ends[:, 0].min(), ends[:, 2].max(), _POINTS)
@@ -67,20 +65,24 @@ def concentration_figure(fits: Mapping[str, Fit], prior: Prior | None = None, he
         z = family.coordinate(x)
         per_z = np.exp(-family.log_jacobian(z))
     densities = {
-        name: (1 - p.boundary_probability) * p.z.pdf(z) * per_z
+        name: (1 - can_vanish * p.boundary_probability) * p.marginal(parameter).pdf(z) * per_z
         for name, p in zip(fits, posteriors, strict=True)
     }
     traces = _posterior_curves(x, densities)
     if prior:
         traces.insert(
-            0, _prior_curve(x, (1 - posteriors[0].model.boundary_mass) * np.exp(prior.log_density(z)) * per_z)
+            0,
+            _prior_curve(
+                x, (1 - can_vanish * first.model.boundary_mass) * np.exp(prior.log_density(z)) * per_z
+            ),
         )
     top = 1.08 * max(float(y.max()) for y in densities.values())
     top = max(top, min(1.05 * float(traces[0]["y"].max()), 1.5 * top))
+    title = words.parameter_title(parameter, first.model, first.sample.convention)
     return style.figure(
         traces,
         height,
-        xaxis=style.axis(_title(fits, POSITIVE), type="log" if on_log else "linear", exponentformat="power"),
+        xaxis=style.axis(title, type="log" if on_log else "linear", exponentformat="power"),
         yaxis=style.axis("Density per tenfold" if on_log else "Density", range=[0, top]),
     )
 
@@ -124,7 +126,8 @@ def direction_figure(fits: Mapping[str, Fit], prior: Prior | None = None, height
         traces.insert(0, _prior_curve(x, np.exp(first.model.expected.log_density(angles)) / per_radian))
     # The axis runs on past the unit's zero, so x itself is no direction to show.
     hover = {"text": [convention.format(a, reach / 20) for a in angles], "hovertemplate": "%{text}: %{y:.3g}"}
-    x_axis = direction_axis(convention, centre, reach, _title(fits, ANGLE))
+    title = words.parameter_title(first.posterior.main(ANGLE), first.model, convention)
+    x_axis = direction_axis(convention, centre, reach, title)
     return style.figure([trace | hover for trace in traces], height, xaxis=x_axis, yaxis=_DENSITY_AXIS)
 
 
@@ -138,7 +141,7 @@ def trace_figure(fit: Fit, parameter: Parameter) -> go.Figure:
         shown = shown - shown.mean() + convention.from_radians(centre)
         y_axis = direction_axis(convention, centre, float(1.05 * reach / convention.width(1)), title)
     else:
-        shown = np.minimum(chains.get(numbers.GIVEN, shown), 1e100)
+        shown = np.minimum(chains.get(f"{parameter.name}_given_direction", shown), 1e100)
         on_log = parameter.kind == POSITIVE and shown.max() > 100 * np.median(shown)
         y_axis = style.axis(title, type="log" if on_log else "linear", exponentformat="power")
     traces = [

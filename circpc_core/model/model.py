@@ -117,4 +117,5 @@ class Model:
 
     def to_dict(self) -> dict[str, Any]:
         prior = self.prior.to_dict() if self.parameters else None
-        return {"model": self.title, "modes": self.shape.name, "prior": prior, **vars(self.loss)}
+        between = {"between_prior": self.between.to_dict()} if self.between else {}
+        return {"model": self.title, "modes": self.shape.name, "prior": prior, **vars(self.loss)} | between

@@ -31,7 +31,7 @@ class Parameter:
 
 DIRECTION, CONCENTRATION = Parameter("direction", ANGLE), Parameter("concentration", POSITIVE)
 # τ: how closely subjects' own directions gather about the common one.
-BETWEEN = Parameter("between", POSITIVE)
+BETWEEN = Parameter("between_concentration", POSITIVE)
 
 
 @dataclass(frozen=True)

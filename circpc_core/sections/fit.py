@@ -10,10 +10,12 @@ from circpc_core.analysis.inputs import ENGINES
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.figures.posterior import concentration_figure, direction_figure, trace_figure
 from circpc_core.figures.rose import rose
+from circpc_core.model.shapes import BETWEEN
 from circpc_core.sections import tables
 from circpc_core.sections.files import draws_files
 from circpc_core.sections.groups import groups_section
 from circpc_core.sections.section import Section
+from circpc_core.sections.subjects import subjects_section
 
 _HELP = (
     f"{tables.POSTERIOR_HELP} **Exact** comes from numerical integration and **Stan** from simulation, so they "
@@ -40,11 +42,16 @@ def fit_section(fit: Fit, twin: Fit | None = None, progress: Progress = silent) 
     engines = {ENGINES[own.settings.engine]: labelled_like(own, fit) for own in (fit, twin) if own}
     independent = {"If independent": fit.independent(progress)} if fit.is_widened else {}
     named = {name + ", widened" * fit.is_widened: own for name, own in engines.items()} | independent
+    model, alone = fit.model, {"Posterior": fit}
+    # With subjects ignored, the concentration is another quantity.
     curves = [
-        partial(draw, {"Posterior": fit} | independent, fit.model.prior)
-        for draw in (concentration_figure, direction_figure)
+        partial(concentration_figure, alone if model.between else alone | independent, model.prior),
+        partial(direction_figure, alone | independent, model.prior),
     ]
     downloads, parts = [tables.summaries_file(named)], []
+    if model.between:
+        curves.append(partial(concentration_figure, alone, model.between, parameter=BETWEEN))
+        parts.append(subjects_section(fit))
     if fit.model.parameters:
         downloads += draws_files(twin or fit, f"{list(engines)[-1]} draws")
         parts.append(Section("Prior against posterior", drawings=curves, help=_CURVES_HELP))
@@ -54,7 +61,7 @@ def fit_section(fit: Fit, twin: Fit | None = None, progress: Progress = silent) 
         [tables.summary_table(named)],
         [partial(rose, fit.sample, {"Fitted density": fit.predictive})],
         list(dict.fromkeys([*fit.warnings, *(twin.posterior.sampling_warnings if twin else ())])),
-        help=_HELP,
+        help=_HELP + f"\n\n{tables.SUBJECTS_HELP}" * bool(model.between),
         downloads=downloads,
         fields=fit.to_dict,
         parts=parts,

@@ -16,11 +16,12 @@ from circpc_core.figures.posterior import concentration_figure, direction_figure
 from circpc_core.sections import tables
 from circpc_core.sections.files import as_csv
 from circpc_core.sections.section import Section
+from circpc_core.sections.subjects import between_sensitivity_section
 
 _PLANE_HELP = (
     "Each point is one statement P(quantity > U) = α, and its colour is the result under that statement. "
     "An even colour means that the prior does not matter. Blank areas are statements that no prior can meet, "
-    "or for a mixture those too far from your own to reuse its draws."
+    "or with a mixture or subjects those too far from your own to reuse its draws."
 )
 _SCALING_NOTE = (
     "The prior, then the likelihood, is made slightly stronger and weaker, and the posterior's movement is "
@@ -57,7 +58,10 @@ def sensitivity_section(comparison: Comparison) -> Section:
         tables.POSTERIOR_HELP,
         [as_csv("Posteriors", "posteriors", lambda: comparison.posteriors)],
         lambda: comparison.to_dict() | {"sensitivity": sentences[0] if is_of_priors else None},
-        parts=[scores],
+        parts=[
+            scores,
+            *([between_sensitivity_section(fits[0])] if is_of_priors and fits[0].model.between else []),
+        ],
     )
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from circpc_core.analysis import words
 from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.numbers import agreement
 from circpc_core.analysis.ranking import Ranking
 from circpc_core.analysis.words import fixed
 from circpc_core.model.shapes import CONCENTRATION
@@ -18,6 +19,11 @@ from circpc_core.sections.section import Download
 POSTERIOR_HELP = (
     "**μ** is the mean direction. The **concentration** (κ, ρ or ℓ) is 0 when angles are spread evenly, and "
     "grows as they bunch."
+)
+SUBJECTS_HELP = (
+    "Each subject has a direction of its own, and μ is the one that they have in common. **τ** is the concentration "
+    "of their own directions, and **agreement** says the same from 0 (no common direction) to 1 (all alike). ELPD "
+    "scores the prediction of a whole subject that was left out."
 )
 SCORES_HELP = (
     "**ELPD** adds up how well each angle is predicted when it is left out (LOO); higher is better. **LOOIC** is "
@@ -45,10 +51,13 @@ def parameter_cells(fit: Fit, in_full: bool = True) -> dict[str, str]:
         cells[title] = words.with_interval(posterior.summary(own, level), convention)
     if CONCENTRATION not in model.parameters:
         return cells
-    if in_full:
+    if model.between:
+        cells["Agreement ψ between subjects"] = words.with_interval(agreement(posterior, level), convention)
+        symbol = "τ"
+    elif in_full:
         cells[f"SD of {symbol}"] = words.number(fit.concentration.sd)
-    if in_full and model.boundary_mass:
-        given = posterior.summary(CONCENTRATION, level, given_direction=True)
+    if in_full and model.boundary_mass and not (model.between and posterior.boundary_probability < 0.001):
+        given = posterior.summary(model.vanishing, level, given_direction=True)
         cells[f"{symbol} given {symbol} > 0"] = words.with_interval(given, convention)
     at_zero = words.probability(posterior.boundary_probability) if model.boundary_mass else _NO_MASS
     return cells | {f"P({symbol} = 0 | data)": at_zero}

@@ -254,8 +254,13 @@ def subjects_under(likelihood: Likelihood) -> Subjects:
 
 
 def subjects_of(sample: Sample, model: Model) -> Subjects:
+    """Whether rounding matters depends on the spread of one subject's angles, not on that of them all."""
     likelihood = Likelihood.of(sample, model)
-    # Rounding that is nothing beside the spread of all the angles may matter beside that of one subject's.
-    if sample.resolution > 0.01 * math.sqrt(2 * Subjects(likelihood).shortfall):
-        likelihood = replace(likelihood, resolution=sample.resolution)
-    return subjects_under(likelihood)
+    coarseness = sample.resolution / max(math.sqrt(2 * Subjects(likelihood).shortfall), 1e-100)
+    # Rounding lowers κ by the share coarseness² / 12, which is then under a fiftieth of its posterior SD.
+    has_closed_form = replace(likelihood, resolution=0.0).is_conjugate
+    if has_closed_form and coarseness**2 / 12 < 0.02 * math.sqrt(2 / (sample.n + 200)):
+        return subjects_under(replace(likelihood, resolution=0.0))
+    return subjects_under(
+        replace(likelihood, resolution=sample.resolution) if coarseness > 0.01 else likelihood
+    )

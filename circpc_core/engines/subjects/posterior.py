@@ -65,8 +65,8 @@ class SubjectsPosterior(Posterior):
         subjects.likelihood.require_proper(model.prior)
         if subjects.tail_decay < 0 and subjects.tail_decay + model.prior.tail_decay <= 0:
             raise InputError(
-                f"Within subjects, too many angles are identical. Taken as exact, they drive the {model.family.title}'s "
-                "concentration to its limit. Give the resolution to which they were recorded, such as 1 for whole degrees."
+                "Within subjects, too many angles are identical. Taken as exact, they drive the concentration to "
+                "its limit. Give the resolution to which they were recorded, such as 1 for whole degrees."
             )
         apart = _apart(subjects, model, progress)
         together = _together(apart, model, progress)
@@ -81,12 +81,16 @@ class SubjectsPosterior(Posterior):
         return {DIRECTION: mu, CONCENTRATION: z, BETWEEN: w}
 
     def marginal(self, parameter: Parameter) -> Marginal:
-        """The concentration within subjects has a posterior whether or not they share a direction, and it is of both."""
+        """That of the concentration within subjects is the whole posterior, with a common direction or none."""
         return self._marginals[parameter]
+
+    @property
+    def tail_decay(self) -> float:
+        return self.subjects.tail_decay
 
     def finite_moments(self, parameter: Parameter) -> int:
         # However unlikely the data make it, perfect agreement keeps some of the prior's long tail.
-        rate = 0 if parameter == BETWEEN else self.subjects.tail_decay
+        rate = 0 if parameter == BETWEEN else self.tail_decay
         prior = self.model.prior_on(parameter)
         decay = rate + prior.tail_decay
         return (decay > 1) + (decay > 2) if prior.family.is_unbounded else 2
@@ -95,12 +99,21 @@ class SubjectsPosterior(Posterior):
     def evidence(self) -> Evidence:
         return Evidence.weigh(self.together.log_evidence, self.apart.log_evidence, self.model.between)
 
+    def _untempered(self) -> Subjects:
+        is_bayes = self.model.loss.is_ordinary
+        return self.subjects if is_bayes else subjects_under(replace(self.likelihood, eta=1.0, beta=1.0))
+
+    def log_p_by_unit(self, draws: Draws) -> Floats:
+        return self._untempered().log_factors_at(draws)
+
+    @property
+    def subject_labels(self) -> list[str]:
+        return self.subjects.labels
+
     @cached_property
     def scores(self) -> Scores:
         """A subject is left out whole. Its score is spread evenly over its angles."""
-        subjects, likelihood = self.subjects, self.likelihood
-        is_bayes = likelihood.eta == likelihood.beta == 1
-        predicted = subjects if is_bayes else subjects_under(replace(likelihood, eta=1.0, beta=1.0))
+        subjects, predicted = self.subjects, self._untempered()
         found = self.together.pointwise(predicted)
         if self.model.boundary_mass:
             both = np.stack([found, self.apart.pointwise(predicted)], 1)
@@ -131,7 +144,7 @@ class SubjectsPosterior(Posterior):
         return np.concatenate([self.subjects.log_factors_at(draws[rows]).sum(1) for rows in blocks])
 
     def log_predictive_given_direction(self, offsets: Floats) -> Floats:
-        """Of a new subject's angle. Evenly spaced ranks of many own directions stand for them all, with little noise."""
+        """Of a new subject's angle. Evenly spaced ranks of many own directions stand for them all."""
         rng = np.random.default_rng(1)
         many = self.draws_given_direction(DRAWS, rng).of_new_subjects(np.arange(50), rng)
         return sampled_log_predictive(many[np.argsort(many.mu[:, 0])[50::100]], self.likelihood, offsets)
@@ -140,22 +153,21 @@ class SubjectsPosterior(Posterior):
     def _own_marginals(self) -> list[Tabulated]:
         subjects, rng = self.subjects, np.random.default_rng(1)
         # With many subjects the three parameters are well known, and few draws are needed.
-        draws = self.draws(_STRATA * int(np.clip(20_000 / len(subjects.labels), 2, 250)), rng)
+        draws = self.draws(_STRATA * int(np.clip(5000 / len(subjects.labels), 2, 125)), rng)
         z, mu = draws.of(CONCENTRATION), draws.of(DIRECTION)
         tau = kappa_of(np.minimum(draws.of(BETWEEN), W_LIMIT))
-        pulls = subjects.vectors(float(np.median(z))) + np.median(tau) * np.exp(1j * circular_mean(mu))
-        variance = (
-            1 / (np.abs(pulls) + 1)
-            + versine(mu - circular_mean(mu)).mean() * (np.median(tau) / np.abs(pulls)) ** 2
-        )
+        centre, agreement = circular_mean(mu), np.median(tau)
+        pulls = subjects.vectors(float(np.median(z))) + agreement * np.exp(1j * centre)
+        precisions = np.abs(pulls) + 1
+        variance = 1 / precisions + 2 * versine(mu - centre).mean() * (agreement / precisions) ** 2
         turns = np.tan(np.linspace(-math.pi / 2, math.pi / 2, 2 * _OWN_CELLS + 1))
         places = np.angle(pulls)[:, None] + 2 * np.arctan(np.sqrt(np.minimum(variance, 1))[:, None] * turns)
         edges, theta = places[:, ::2], places[:, 1::2]
         masses, log_widths = np.zeros(theta.shape), np.log(np.diff(edges))
         for stratum in np.split(np.argsort(z), _STRATA):
             own = subjects.log_likelihoods(float(np.median(z[stratum])), theta) + log_widths
-            for draw in stratum:
-                masses += softmax(own - tau[draw] * versine(theta - mu[draw]), 1) / len(z)
+            gaps = versine(theta - mu[stratum, None, None])
+            masses += softmax(own - tau[stratum, None, None] * gaps, -1).sum(0) / len(z)
         subjects.forget()
         levels = np.pad(np.cumsum(masses, 1), ((0, 0), (1, 0)))
         return [Tabulated.round_the_circle(*own) for own in zip(theta, masses, edges, levels, strict=True)]
