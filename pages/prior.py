@@ -1,26 +1,31 @@
+from collections.abc import Callable
+from functools import partial
+
 import streamlit as st
 
-from circpc_core.ui.prior import controls, direction, experts, feedback, keeping, panel
+from circpc_core.ui.prior import controls, direction, experts, feedback, heading, keeping, panel
+from circpc_core.ui.prior.session import has_subjects, named
 from circpc_core.ui.widgets import next_step
 
-SECTIONS = {
-    "What it implies": feedback.implications,
-    "Other priors": feedback.comparison,
-    "Experts": experts.experts,
+tier = heading.heading()
+controls.controls(tier)
+panel.live_panel(tier)
+if has_subjects():
+    next_step("fit", "fit your data")
+else:
+    next_step("data", "load your data, or try an example")
+
+alternatives = {"Other priors": feedback.comparison, "Experts": experts.experts}
+sections: dict[str, Callable[[], None]] = {
+    "What it implies": partial(feedback.implications, tier),
+    **({} if tier.is_between else alternatives),
     "Expected direction": direction.direction,
     "Code and methods": keeping.exports,
     "Save or open": keeping.keeping,
 }
-
-st.title("How concentrated are your angles?")
-controls.controls()
-panel.live_panel()
-next_step("data", "load your data, or try an example")
-
 # Only the open tab runs, which keeps the page quick after a drag.
-for tab, show in zip(
-    st.tabs(list(SECTIONS), key="prior.section", on_change="rerun"), SECTIONS.values(), strict=True
-):
+tabs = st.tabs(list(sections), key=named("prior.section", tier), on_change="rerun")
+for tab, show in zip(tabs, sections.values(), strict=True):
     if tab.open:
         with tab:
             show()

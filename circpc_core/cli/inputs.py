@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from circpc_core.analysis.inputs import Inputs
+from circpc_core.cli.between_choices import BetweenChoices, between_options
 from circpc_core.cli.options import with_groups
 from circpc_core.cli.prior_choices import PriorChoices, prior_options
 from circpc_core.cli.reading import reading_options
@@ -47,6 +48,7 @@ class Given:
     project_file: Path | None
     reading: ReadOptions
     choices: PriorChoices
+    between: BetweenChoices
     settings: dict[str, Any]
     warnings: list[str]
 
@@ -61,6 +63,11 @@ class Given:
         return read(file, **self.project.file(role).reading.to_dict() | options)
 
     def priors(self, sample: Sample) -> list[Prior]:
+        if self.between.typed and sample.subjects is None:
+            raise InputError(
+                f"These data have no subjects, so there is no prior between them to set with {self.between.typed}. "
+                "Name their column with --subject COLUMN, or drop that."
+            )
         priors, skipped = self.choices.priors(self.project.elicitation.suited_to(sample.convention))
         self.warnings += skipped
         if self.choices.family or not self.project.model.name:
@@ -73,7 +80,14 @@ class Given:
         self, sample: Sample, prior: Prior, usual_engine: str, timeout: float, **choices: Any
     ) -> Inputs:
         saved = self.project.inputs(sample, prior).changed(engine=self.project.engine or usual_engine)
-        return saved.changed(sampling=Sampling(timeout=timeout), **lowered(**choices), **self.settings)
+        if sample.subjects is not None:
+            choices["between"] = self.between.prior(self.project.between, sample.convention)
+        inputs = saved.changed(sampling=Sampling(timeout=timeout), **lowered(**choices), **self.settings)
+        if self.between.typed and inputs.model.between is None:
+            raise InputError(
+                f"A mixture has no prior between subjects. Drop {self.between.typed}, or fit --modes 1."
+            )
+        return inputs
 
     def protect(self, *files: Path | None, report: Path | None = None, draws: Path | None = None) -> None:
         """Refuse, before any work, an output that has the wrong ending or is an input under any name."""
@@ -88,10 +102,11 @@ class Given:
                 raise InputError(f"{option} would overwrite the data in {path}. Choose another name.")
 
 
-@with_groups(reading=reading_options, choices=prior_options)
+@with_groups(reading=reading_options, choices=prior_options, between=between_options)
 def shared_options(
     reading: ReadOptions,
     choices: PriorChoices,
+    between: BetweenChoices,
     project: ProjectOption = None,
     level: Annotated[
         float | None, typer.Option(metavar="P", help="The intervals' probability; 0.9 by default.")
@@ -99,4 +114,4 @@ def shared_options(
     seed: Annotated[int | None, typer.Option(help="For draws and random splits; 1 by default.")] = None,
 ) -> Given:
     saved = Project() if project is None else load_project(project)
-    return Given(saved, project, reading, choices, lowered(level=level, seed=seed), [])
+    return Given(saved, project, reading, choices, between, lowered(level=level, seed=seed), [])

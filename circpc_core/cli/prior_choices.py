@@ -31,8 +31,8 @@ def names(text: str | None) -> list[str]:
     return [] if text is None else [part.strip().lower() for part in text.split(",")]
 
 
-def numbers(text: str | None, option: str) -> list[float]:
-    return [parse_number(part, option) for part in names(text)]
+def numbers(text: str | None, what: str) -> list[float]:
+    return [parse_number(part, what) for part in names(text)]
 
 
 def only(priors: list[Prior]) -> Prior:
@@ -62,18 +62,18 @@ def _other(text: str) -> tuple[str, float, float]:
 class PriorChoices:
     """The options as typed. What was left out comes from a project, or else from the defaults."""
 
-    family: str | None
-    base: str | None
-    scale: str | None
-    u: str | None
-    alpha: str | None
-    rate: str | None
-    share: float | None
-    boundary: str | None
-    prior: list[str] | None
-    direction: str | None
-    direction_arc: str | None
-    direction_probability: float | None
+    family: str | None = None
+    base: str | None = None
+    scale: str | None = None
+    u: str | None = None
+    alpha: str | None = None
+    rate: str | None = None
+    share: float | None = None
+    boundary: str | None = None
+    prior: list[str] | None = None
+    direction: str | None = None
+    direction_arc: str | None = None
+    direction_probability: float | None = None
 
     @property
     def is_empty(self) -> bool:
@@ -177,33 +177,33 @@ def _refuse_mistakes(bases: list[str], alphas: list[float], rates: list[float]) 
             raise InputError(f"The rate λ must be from {low:g} to {high:g}, not {rate:g}.")
 
 
-def _option(metavar: str, text: str) -> Any:
+def option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text)
 
 
 def prior_options(
-    family: Annotated[str | None, _option("NAME", "von-mises (default), wrapped-cauchy or cardioid.")] = None,
-    base: Annotated[str | None, _option("NAME", "uniform (default), point-mass or cardioid.")] = None,
+    family: Annotated[str | None, option("NAME", "von-mises (default), wrapped-cauchy or cardioid.")] = None,
+    base: Annotated[str | None, option("NAME", "uniform (default), point-mass or cardioid.")] = None,
     scale: Annotated[
-        str | None, _option("NAME", "resultant (default), spread (radians), circular-sd or arc (degrees).")
+        str | None, option("NAME", "resultant (default), spread (radians), circular-sd or arc (degrees).")
     ] = None,
-    u: Annotated[str | None, _option("VALUE", "U in P(quantity > U) = alpha. Takes pi/2.")] = None,
-    alpha: Annotated[str | None, _option("P", "alpha in P(quantity > U) = alpha; 0.5 by default.")] = None,
-    rate: Annotated[str | None, _option("VALUE", "λ itself, in place of alpha.")] = None,
-    share: Annotated[float | None, _option("P", "The share that the arc holds; 0.9 by default.")] = None,
+    u: Annotated[str | None, option("VALUE", "U in P(quantity > U) = alpha. Takes pi/2.")] = None,
+    alpha: Annotated[str | None, option("P", "alpha in P(quantity > U) = alpha; 0.5 by default.")] = None,
+    rate: Annotated[str | None, option("VALUE", "λ itself, in place of alpha.")] = None,
+    share: Annotated[float | None, option("P", "The share that the arc holds; 0.9 by default.")] = None,
     boundary: Annotated[
-        str | None, _option("keep|condition", "Keep the mass at zero concentration (default), or drop it.")
+        str | None, option("keep|condition", "Keep the mass at zero concentration (default), or drop it.")
     ] = None,
     prior: Annotated[
         list[str] | None,
-        _option("KIND", "pc (default), gamma:SHAPE,RATE, log-normal:MEAN,SD, beta:A,B or brms. Repeatable."),
+        option("KIND", "pc (default), gamma:SHAPE,RATE, log-normal:MEAN,SD, beta:A,B or brms. Repeatable."),
     ] = None,
-    direction: Annotated[str | None, _option("ANGLE", "An expected direction, in the data's unit.")] = None,
+    direction: Annotated[str | None, option("ANGLE", "An expected direction, in the data's unit.")] = None,
     direction_arc: Annotated[
-        str | None, _option("WIDTH", "The whole arc about it that holds the mean direction.")
+        str | None, option("WIDTH", "The whole arc about it that holds the mean direction.")
     ] = None,
     direction_probability: Annotated[
-        float | None, _option("P", "The probability of that arc; 0.9 by default.")
+        float | None, option("P", "The probability of that arc; 0.9 by default.")
     ] = None,
 ) -> PriorChoices:
     return PriorChoices(**locals())

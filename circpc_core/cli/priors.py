@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from circpc_core.angles import Convention, unit_convention
+from circpc_core.cli.between_choices import BetweenChoices, between_options
 from circpc_core.cli.inputs import ProjectOption
 from circpc_core.cli.options import JsonFlag, with_groups
 from circpc_core.cli.output import print_json, print_rows, warn
@@ -15,27 +16,51 @@ from circpc_core.priors.export import EXPORTS
 from circpc_core.priors.implications import quantile_table, translations
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.prior import Prior
+from circpc_core.priors.tiers import ALL_ANGLES, BETWEEN_SUBJECTS, WITHIN_A_SUBJECT, Tier
 from circpc_core.priors.wording import statement_sentence
 from circpc_core.project.file import Project, load_project
 from circpc_core.sections.inputs import prior_cells
 
 
-def _print(prior: Prior, convention: Convention, points: list[float], levels: list[float]) -> None:
-    rows = [*prior_cells(prior, convention).items(), ("In words", statement_sentence(prior, convention))]
+def _print(
+    prior: Prior, convention: Convention, points: list[float], levels: list[float], tier: Tier
+) -> None:
+    if tier.title:
+        print("\n" * tier.is_between + tier.title)
+    rows = [
+        *prior_cells(prior, convention).items(),
+        ("In words", statement_sentence(prior, convention, tier)),
+    ]
     if isinstance(prior, PCPrior) and prior.statement:
         rows.append(("On other scales", "; ".join(map(str, translations(prior.statement, prior.family)))))
-    print_rows(rows)
+    print_rows([[*map(tier.spelled, row)] for row in rows])
     print()
-    print_rows(quantile_table(prior, levels, convention))
+    print_rows(quantile_table(prior, levels, convention, tier=tier))
     if points:
         print()
         values = zip(points, prior.pdf(points), prior.cdf(points), strict=True)
-        print_rows([(prior.family.symbol, "Density", "CDF"), *([f"{v:.7g}" for v in row] for row in values)])
+        print_rows(
+            [
+                (tier.spelled(prior.family.symbol), "Density", "CDF"),
+                *([f"{v:.7g}" for v in row] for row in values),
+            ]
+        )
 
 
-@with_groups(choices=prior_options)
+def _fields(prior: Prior, points: list[float], levels: list[float]) -> dict[str, Any]:
+    at = {"density": prior.pdf(points).tolist(), "cdf": prior.cdf(points).tolist()}
+    return (
+        {"rate": None, "achieved_alpha": None}
+        | prior.to_dict()
+        | at
+        | {"quantiles": prior.ppf(levels).tolist()}
+    )
+
+
+@with_groups(choices=prior_options, between_choices=between_options)
 def prior_command(
     choices: PriorChoices,
+    between_choices: BetweenChoices,
     at: Annotated[
         str | None, typer.Option(metavar="X,…", help="Concentrations at which to give the density and CDF.")
     ] = None,
@@ -53,24 +78,34 @@ def prior_command(
     as_json: JsonFlag = False,
 ) -> None:
     """Calibrate a prior."""
-    said = (Project() if project is None else load_project(project)).elicitation
+    saved = Project() if project is None else load_project(project)
+    said = saved.elicitation
     convention = unit_convention(unit.lower()) if unit else said.convention
     convention = replace(convention, axial=axial or said.convention.axial)
     priors, skipped = choices.priors(said.suited_to(convention))
     prior = only(priors)
+    between = (
+        between_choices.prior(saved.between, convention) if between_choices.typed or saved.between else None
+    )
     points, levels = numbers(at, "--at"), numbers(quantiles, "--quantiles")
     if wrong := [level for level in levels if not 0 <= level <= 1]:
         raise InputError(
             f"--quantiles takes probabilities from 0 to 1, not {wrong[0]:g}. For 5%, write 0.05."
         )
-    text = choose(EXPORTS, export.lower(), "export")(prior, convention) if export else None
+    text = choose(EXPORTS, export.lower(), "export")(prior, convention, between) if export else None
     if as_json:
-        result: dict[str, Any] = {"rate": None, "achieved_alpha": None, "warnings": skipped} | prior.to_dict()
-        result |= {"density": prior.pdf(points).tolist(), "cdf": prior.cdf(points).tolist()}
-        print_json(result | {"quantiles": prior.ppf(levels).tolist()} | ({"export": text} if text else {}))
+        result = _fields(prior, points, levels) | {"warnings": skipped}
+        if between:
+            result["between"] = _fields(between, points, levels) | {
+                "label": BETWEEN_SUBJECTS.spelled(between.label)
+            }
+        print_json(result | ({"export": text} if text else {}))
         return
     if text:
         print(text)
+    elif between:
+        _print(prior, convention, points, levels, WITHIN_A_SUBJECT)
+        _print(between, convention, points, levels, BETWEEN_SUBJECTS)
     else:
-        _print(prior, convention, points, levels)
+        _print(prior, convention, points, levels, ALL_ANGLES)
     warn(skipped)

@@ -18,6 +18,7 @@ from circpc_core.priors.numbers import percent
 from circpc_core.priors.predictive import rose_counts
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.scales import Arc, Resultant, Scale, Spread, Statement
+from circpc_core.priors.tiers import ALL_ANGLES, Tier
 from circpc_core.priors.wording import concentration_sentence, event_words, is_conditioned
 
 Frame = dict[str, Any]
@@ -75,11 +76,13 @@ def _ruler(priors: _Priors, view: str, threshold: Floats) -> tuple[rulers.Ruler,
     return rulers.kappa_ruler(np.maximum(3 * place, bulk)), place
 
 
-def _frames(priors: _Priors, view: str, threshold: Floats, arc: Arc, convention: Convention) -> list[Frame]:
-    family, symbol = priors.family, priors.family.symbol
+def _frames(
+    priors: _Priors, view: str, threshold: Floats, arc: Arc, convention: Convention, tier: Tier
+) -> list[Frame]:
+    family, symbol = priors.family, tier.spelled(priors.family.symbol)
     ruler, places = _ruler(priors, view, threshold)
     above = priors.above(np.atleast_2d(ruler.z))
-    plots = _plots(ruler.title, ruler.edges, ruler.density(above))
+    plots = _plots(tier.spelled(ruler.title), ruler.edges, ruler.density(above))
     counts = rose_counts(family, priors.percentiles).astype(np.uint8)
     arcs = shown_value(arc, family, priors.percentiles).tolist()
     frames = []
@@ -104,11 +107,11 @@ def _frames(priors: _Priors, view: str, threshold: Floats, arc: Arc, convention:
     return frames
 
 
-def _translations(said: Statement, family: Family, z: Floats, alpha: Floats) -> list[list[str]]:
+def _translations(said: Statement, family: Family, z: Floats, alpha: Floats, tier: Tier) -> list[list[str]]:
     """For each threshold z, the statement on the other scales."""
     above = (alpha if said.scale.increasing else 1 - alpha).tolist()
     rows = [
-        [f"P(κ > {kappa:.3g}) = {p:.3g}"] if family.is_unbounded else []
+        [tier.spelled(f"P(κ > {kappa:.3g}) = {p:.3g}")] if family.is_unbounded else []
         for kappa, p in zip(family.concentration(z), above, strict=True)
     ]
     for other in scales_for(family):
@@ -134,7 +137,9 @@ def _distance_plots(base: Base, rate: Floats, continuous: Floats, threshold: Flo
     return [plot | {"cut": place} for plot, place in zip(plots, cut.tolist(), strict=True)]
 
 
-def statement_frames(prior: pc.PCPrior, view: str, vary: str | None = None) -> list[Frame]:
+def statement_frames(
+    prior: pc.PCPrior, view: str, vary: str | None = None, tier: Tier = ALL_ANGLES
+) -> list[Frame]:
     """The prior's frame; or one for each place of the slider `u` or `alpha`, with the other held."""
     family, base, said = prior.family, prior.base, prior.statement
     assert said is not None
@@ -154,13 +159,14 @@ def statement_frames(prior: pc.PCPrior, view: str, vary: str | None = None) -> l
         mass,
         pc.pc_quantile(base, rate[:, None], (PERCENTILES - mass[:, None]) / continuous[:, None]),
     )
-    frames = _frames(priors, view, threshold, scale if isinstance(scale, Arc) else Arc(), convention)
+    frames = _frames(priors, view, threshold, scale if isinstance(scale, Arc) else Arc(), convention, tier)
     distances = _distance_plots(base, rate, continuous, threshold)
-    translations = _translations(said, family, threshold, alpha)
+    translations = _translations(said, family, threshold, alpha, tier)
     above = priors.above(threshold[:, None])[:, 0]
     achieved = (above if scale.increasing else 1 - above).tolist()
     lowest, highest = pc.alpha_limits(base, scale, threshold)
     distance_side = "right" if pc.alpha_is_far(base, scale) else "left"
+    event, symbol = event_words(scale, convention, tier), tier.spelled(family.symbol)
     for i, frame in enumerate(frames):
         written, density = scale.format(u[i] * size, convention), frame["density"]
         density |= {"side": "right" if scale.increasing else "left", "label": percent(achieved[i])}
@@ -171,29 +177,31 @@ def statement_frames(prior: pc.PCPrior, view: str, vary: str | None = None) -> l
             "u": float(u[i]),
             "alpha": float(alpha[i]),
             "typedU": written.removesuffix(scale.unit_suffix(convention)),
-            "sentence": ["", percent(alpha[i]), f" chance that {event_words(scale)} ", written, "."],
+            "sentence": ["", percent(alpha[i]), f" chance that {event} ", written, "."],
             "translations": translations[i],
             "rate": f"{rate[i]:.4g}",
             "distance": distances[i],
             "reach": [float(lowest[i]), float(highest[i])],
         }
         if is_conditioned(prior):
-            frame["sentence"] += ["", f" Given {family.symbol} > 0, it is really ", density["label"], "."]
+            frame["sentence"] += ["", f" Given {symbol} > 0, it is really ", density["label"], "."]
         if math.isnan(solved[i]):
             bound = f"above {lowest[i]:.3f}" if lowest[i] else f"below {highest[i]:.3f}"
             frame |= {"rate": "none", "problem": f"No λ meets this. For this U, α must be {bound}."}
     return frames
 
 
-def still_frame(prior: Prior, base: Base, view: str, convention: Convention) -> Frame:
+def still_frame(
+    prior: Prior, base: Base, view: str, convention: Convention, tier: Tier = ALL_ANGLES
+) -> Frame:
     """The frame of a prior that no single statement sets, with its distance from this base."""
     percentiles, mass = prior.coordinate_ppf(PERCENTILES)[None], floats([prior.boundary_mass])
     priors = _Priors(prior.family, lambda z: prior.whole_tails(z)[1], mass, percentiles)
-    frame = _frames(priors, view, np.clip(percentiles[:, 1], -3, 12), Arc(), convention)[0]
+    frame = _frames(priors, view, np.clip(percentiles[:, 1], -3, 12), Arc(), convention, tier)[0]
     ruler = rulers.distance_ruler(base)
     distance = _plots(ruler.title, ruler.edges, ruler.density(priors.above(ruler.z[None])))[0]
     return frame | {
-        "sentence": [concentration_sentence(prior, convention)],
+        "sentence": [concentration_sentence(prior, convention, tier)],
         "translations": [],
         "rate": f"{prior.rate:.4g}" if isinstance(prior, pc.PCPrior) else "",
         "distance": distance | _mass_on_distance(frame["density"], base),

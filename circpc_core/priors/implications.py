@@ -11,6 +11,7 @@ from circpc_core.families import Family
 from circpc_core.priors.numbers import from_log, percent
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.scales import SCALES, Arc, Scale, Statement
+from circpc_core.priors.tiers import ALL_ANGLES, Tier
 from circpc_core.priors.wording import scale_title
 
 _ARC_NODES = np.linspace(-20, 20, 321)
@@ -60,7 +61,11 @@ def write_value(
 
 
 def quantile_table(
-    prior: Prior, levels: Sequence[float], convention: Convention = DEGREES, share: float | None = None
+    prior: Prior,
+    levels: Sequence[float],
+    convention: Convention = DEGREES,
+    share: float | None = None,
+    tier: Tier = ALL_ANGLES,
 ) -> list[list[str]]:
     """A header, then a row of quantiles for the concentration and for each scale."""
     family, said = prior.family, getattr(prior, "statement", None)
@@ -68,7 +73,9 @@ def quantile_table(
     # A scale that falls as the concentration rises has its low quantiles at high concentrations.
     rising, falling = prior.rough_ppf(np.stack([floats(levels), 1 - floats(levels)]))
     rows = [["Percentile", *map(percent, levels)]]
-    rows.append([f"Concentration {family.symbol}", *(write_concentration(family, z) for z in rising)])
+    rows.append(
+        [f"Concentration {tier.spelled(family.symbol)}", *(write_concentration(family, z) for z in rising)]
+    )
     for scale in scales_for(family, share):
         places = rising if scale.increasing else falling
         values = zip(places, shown_value(scale, family, places), strict=True)

@@ -165,3 +165,26 @@ class Elicitation(Saved):
     def suited_to(self, convention: Convention) -> Self:
         """The same beliefs, about data in this convention."""
         return replace(self, convention=convention)
+
+
+@dataclass(frozen=True)
+class Agreement(Saved):
+    """How closely subjects' own directions agree: one statement, on the point-mass base."""
+
+    judgement: Judgement = Judgement()
+    boundary: str = "keep"
+
+    def __post_init__(self) -> None:
+        choose(KEEPS_BOUNDARY, self.boundary, "boundary")
+
+    def elicitation(self, convention: Convention) -> Elicitation:
+        """The same belief in the form that the Prior page and the commands edit."""
+        return Elicitation(
+            base="point-mass", boundary=self.boundary, judgement=self.judgement, convention=convention
+        )
+
+    def prior(self, convention: Convention) -> PCPrior:
+        try:
+            return self.elicitation(convention).stated_prior()
+        except InputError as error:
+            raise InputError(f"In the prior between subjects: {error}") from None

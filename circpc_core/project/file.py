@@ -17,13 +17,13 @@ from circpc_core.priors.carrying import carry
 from circpc_core.priors.prior import Prior
 from circpc_core.project.choices import ModelChoices, RateChoices, SettingChoices, SourceChoices
 from circpc_core.project.data_file import MAIN, ROLES, DataFile, SavedFile
-from circpc_core.project.elicitation import Elicitation, Saved
+from circpc_core.project.elicitation import Agreement, Elicitation, Saved
 from circpc_core.project.grid import Grid
 from circpc_core.project.validation import check_version, validated
 from circpc_core.saving import save
 
 FORMAT = "circpc-project"
-VERSION = 2
+VERSION = 3
 _SAME_SOURCE = "The trusted and the suspect source are the same data. Change one of them."
 
 # Gives the sample of a role's file, for a caller that has read it already.
@@ -32,8 +32,12 @@ Reader = Callable[[str], Sample]
 
 @dataclass(frozen=True, kw_only=True)
 class _Choices(Saved):
-    """What the file holds just as the project does. `reported` names what the app's report adds to the fit."""
+    """What the file holds just as the project does. `reported` names what the app's report adds to the fit.
 
+    `between` is the prior between subjects, or None until one is stated.
+    """
+
+    between: Agreement | None = None
     notes: str = ""
     model: ModelChoices = field(default_factory=ModelChoices)
     settings: SettingChoices = field(default_factory=SettingChoices)
@@ -90,6 +94,10 @@ class Project(_Choices):
         said = self.elicitation
         return (said if sample is None else said.suited_to(sample.convention)).prior()
 
+    def between_prior(self, sample: Sample) -> Prior | None:
+        """The prior between this sample's subjects, as stated or else the usual one. None if it has no subjects."""
+        return None if sample.subjects is None else (self.between or Agreement()).prior(sample.convention)
+
     def held(self, role: str) -> DataFile:
         if (file := self.file(role)).content is None:
             was = f" It was saved with {file.name}." if file.name else ""
@@ -115,7 +123,7 @@ class Project(_Choices):
         prior = prior or carry(self.prior(sample), family)[0]
         shape = shape if prior.family is family else MODELS[prior.family.name][1]
         model = Model(prior, shape, chosen.loss, sample.groups is not None and not chosen.pooled)
-        return Inputs(sample, model, self.settings.settings()).changed()
+        return Inputs(sample, model, self.settings.settings()).changed(between=self.between_prior(sample))
 
     def grid_priors(self, inputs: Inputs) -> tuple[list[Prior], list[str]]:
         """The prior of the `inputs` and then the grid's, and a message for each faulty row."""
@@ -161,6 +169,14 @@ class Project(_Choices):
         save(path, self.to_json().encode())
 
 
+def _before_subjects(file: DataFile) -> DataFile:
+    """Until version 3, to say whether the rows are a series was to state the whole design."""
+    reading = file.reading
+    return (
+        replace(file, reading=replace(reading, subject=reading.subject or "none")) if reading.series else file
+    )
+
+
 def _parse(content: bytes | str) -> Project:
     try:
         values = json.loads(content)
@@ -169,19 +185,24 @@ def _parse(content: bytes | str) -> Project:
         raise InputError(f"It is not valid JSON{where}. Choose a project file that circpc saved.") from None
     if not isinstance(values, dict) or values.pop("format", None) != FORMAT:
         raise InputError("It is JSON, but not a circpc project. Choose a project file that circpc saved.")
-    check_version(values.pop("version", "missing"), VERSION)
+    check_version(version := values.pop("version", "missing"), VERSION)
     saved = validated(_Contents, values)
     for role in saved.files:
         choose(ROLES, role, "role of a file")
     files = {role: own.opened() for role, own in (saved.files | {MAIN: saved}).items()}
+    if int(version) < 3:
+        files = {role: _before_subjects(file) for role, file in files.items()}
     held = {role: file for role, file in files.items() if file != DataFile()}
+    if saved.between:
+        saved.between.prior(saved.prior.convention)
     return Project(saved.prior.checked(), held, **saved._choices())
 
 
 def load_project(source: str | Path | bytes | IO[Any]) -> Project:
     """The project that the app saved, of any version so far. `source`: a path, a file object or the file's bytes.
 
-    `read()` gives its data and `prior(data)` its prior. `inputs()` adds its model and settings, for `fit`.
+    `read()` gives its data and `prior(data)` its prior. `inputs()` adds its model, its settings and any
+    prior between subjects, for `fit`.
 
     >>> project = cpc.load_project(b'{"format": "circpc-project", "version": 2, "prior": {"base": "point-mass"}}')
     >>> cpc.fit(project.inputs(cpc.load_example("ants"))).model.prior.base.name

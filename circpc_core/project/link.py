@@ -5,41 +5,47 @@ from collections.abc import Mapping
 from dataclasses import asdict, astuple
 from typing import Any
 
-from circpc_core.angles import PERIODS, unit_convention
+from circpc_core.angles import PERIODS, Convention, unit_convention
 from circpc_core.errors import InputError
 from circpc_core.priors.numbers import parse_number
-from circpc_core.project.elicitation import Elicitation
+from circpc_core.project.elicitation import Agreement, Elicitation
 from circpc_core.project.validation import check_version, validated
 
-VERSION = 1
+VERSION = 2
 _CHOICES = ("kind", "family", "base", "boundary")
 _JUDGEMENT = ("scale", "u", "alpha", "share")
 _EXPECTED = {"direction": "direction", "direction_arc": "arc", "direction_probability": "probability"}
 _CONVENTION = ("unit", "period", "dial", "axial", "start")
-LINK_KEYS = ("v", *_CHOICES, *_JUDGEMENT, "parameters", *_EXPECTED, *_CONVENTION, "experts")
+_BETWEEN = {f"between_{name}": name for name in (*_JUDGEMENT, "boundary")}
+LINK_KEYS = ("v", *_CHOICES, *_JUDGEMENT, "parameters", *_EXPECTED, *_CONVENTION, "experts", *_BETWEEN)
 
 
 def _text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value).removesuffix(".0")
 
 
-def to_link(said: Elicitation) -> dict[str, str]:
+def _unusual(names: tuple[str, ...], given: object, assumed: object) -> dict[str, Any]:
+    return {
+        name: getattr(given, name)
+        for name in names
+        if getattr(given, name) != getattr(assumed, name) or name in ("u", "alpha")
+    }
+
+
+def to_link(said: Elicitation, between: Agreement | None = None) -> dict[str, str]:
+    """Only a link with a prior between subjects needs version 2, so the others still open in earlier releases."""
     default, convention = Elicitation(), said.convention
-    if said == default:
+    if said == default and not between:
         return {}
     usual = unit_convention(convention.unit if convention.unit in PERIODS else "degrees")
-    link: dict[str, Any] = {"v": VERSION}
+    link: dict[str, Any] = {"v": VERSION if between else 1}
     for names, given, assumed in (
         (_CHOICES, said, default),
         (_JUDGEMENT, said.judgement, default.judgement),
         (("unit",), convention, default.convention),
         (_CONVENTION[1:], convention, usual),
     ):
-        link |= {
-            name: getattr(given, name)
-            for name in names
-            if getattr(given, name) != getattr(assumed, name) or name in ("u", "alpha")
-        }
+        link |= _unusual(names, given, assumed)
     if said.parameters != default.parameters:
         link["parameters"] = ",".join(map(_text, said.parameters))
     if said.expected:
@@ -47,6 +53,11 @@ def to_link(said: Elicitation) -> dict[str, str]:
     if said.experts:
         rows = [[e.name, e.weight, e.base, [astuple(j) for j in e.judgements]] for e in said.experts]
         link["experts"] = json.dumps(rows, separators=(",", ":"), ensure_ascii=False)
+    if between:
+        own = _unusual(_JUDGEMENT, between.judgement, default.judgement) | _unusual(
+            ("boundary",), between, default
+        )
+        link |= {key: own[name] for key, name in _BETWEEN.items() if name in own}
     return {key: _text(value) if key != "unit" else value for key, value in link.items()}
 
 
@@ -61,17 +72,31 @@ def _experts(text: str) -> list[dict[str, Any]]:
         raise InputError("Its list of experts is cut short or damaged. Copy the whole link again.") from None
 
 
-def from_link(link: Mapping[str, str]) -> Elicitation:
-    """The prior that a link's parameters hold. Those that belong to a page are ignored."""
+def _judgement(link: Mapping[str, str], prefix: str = "") -> dict[str, Any]:
+    given = {name: link[prefix + name] for name in _JUDGEMENT if prefix + name in link}
+    return given | {
+        name: parse_number(text, prefix + name) for name, text in given.items() if name != "scale"
+    }
+
+
+def _between(link: Mapping[str, str], convention: Convention) -> Agreement | None:
+    if _BETWEEN.keys().isdisjoint(link):
+        return None
+    values = {"judgement": _judgement(link, "between_"), "boundary": link.get("between_boundary", "keep")}
+    between = validated(Agreement, values)
+    between.prior(convention)
+    return between
+
+
+def from_link(link: Mapping[str, str]) -> tuple[Elicitation, Agreement | None]:
+    """The prior that a link's parameters hold, and any between subjects. Those that belong to a page are ignored."""
 
     def given(names: tuple[str, ...]) -> dict[str, Any]:
         return {name: link[name] for name in names if name in link}
 
     try:
         check_version(link.get("v", 1), VERSION)
-        values, judgement = given(_CHOICES), given(_JUDGEMENT)
-        numbers = {name: parse_number(link[name], name) for name in judgement if name != "scale"}
-        values["judgement"] = judgement | numbers
+        values = given(_CHOICES) | {"judgement": _judgement(link)}
         # A unit that is not one of ours comes with its period.
         unit = link.get("unit", "degrees")
         usual = unit_convention("degrees" if unit not in PERIODS and "period" in link else unit)
@@ -82,6 +107,7 @@ def from_link(link: Mapping[str, str]) -> Elicitation:
             values["parameters"] = link["parameters"].split(",")
         if "experts" in link:
             values["experts"] = _experts(link["experts"])
-        return validated(Elicitation, values).checked()
+        said = validated(Elicitation, values).checked()
+        return said, _between(link, said.convention)
     except InputError as error:
         raise InputError(f"The prior in this link cannot be used. {error}") from None

@@ -36,8 +36,8 @@ def awaited(name: str, asked: Hashable, engine: str, work: Callable[[Progress], 
 
 
 def worked(name: str, asked: Hashable, inputs: Inputs, work: Callable[[Progress], T], queue: str = "") -> T:
-    """One exact fit's work is done here and now. The rest goes to the background."""
-    if inputs.settings.engine == "exact" and not inputs.model.by_group:
+    """The work of one exact fit to independent rows is done here and now. The rest goes to the background."""
+    if inputs.settings.engine == "exact" and not inputs.model.by_group and inputs.sample.subjects is None:
         return state.remembered(name, asked, lambda: work(silent))
     return awaited(f"{name}, {inputs.settings.engine}", asked, queue or inputs.settings.engine, work)
 
@@ -96,7 +96,8 @@ def models(inputs: Inputs) -> ModelComparison:
     """Under the prior as it was stated, so that choosing the best leaves the ranking as it is."""
     project, shape = state.project(), inputs.model.shape
     modes = tuple(name for name in MIXTURES if "mixtures" in project.reported or name == shape.name)
-    origin = inputs.changed(prior=state.prior(), modes=1, engine=project.engine or "exact")
+    between = project.between_prior(inputs.sample)
+    origin = inputs.changed(prior=state.prior(), between=between, modes=1, engine=project.engine or "exact")
 
     def work(progress: Progress) -> ModelComparison:
         found = compare_models(origin, modes=modes, progress=progress)

@@ -166,6 +166,57 @@ def test_a_project_without_data_reads_a_later_upload_its_own_way(visit):
     expect(page.get_by_test_id("stMetricValue").first).to_have_text("06:00")
 
 
+def test_the_prior_between_subjects_shows_only_where_it_has_a_use(visit):
+    assert "subject" not in visit().get_by_test_id("stMain").inner_text().lower()
+    page = visit("/?between_scale=arc&between_u=90&between_alpha=0.2&unit=hours")
+    expect(page.get_by_test_id("sentence")).to_contain_text("ψ within a subject is above 0.5")
+    click(page, "radio", "Between subjects")
+    expect(page.get_by_test_id("sentence")).to_have_text(
+        "20% chance that nine in ten subjects' own mean times span more than 6 h."
+    )
+    stated = cpc.pc_prior(base="point-mass", scale="arc", u=90, alpha=0.2)
+    expect(page.get_by_test_id("boundary")).to_have_text(f"{stated.boundary_mass:.2%}")
+    click(page, "button", "log τ")
+    expect(page.locator(".density > svg")).to_contain_text("log₁₀ τ")
+    assert "κ" not in page.locator(".panel").inner_text()
+    go_to(page, "Data")
+    upload(page, "plain.csv", b"degrees\n100\n200\n150\n")
+    shows(page, "plain.csv")
+    go_to(page, "Prior")
+    expect(page.get_by_test_id("rate")).to_have_text(rate_of())
+    click(page, "button", "Forget it")
+    expect(page).not_to_have_url(re.compile("between"))
+
+
+def test_hurried_clicks_leave_each_edit_with_its_own_prior(visit):
+    page = visit("/?between_u=0.5")
+    within, between = (page.get_by_role("radio", name=name) for name in ("Within a", "Between subjects"))
+    sentence = page.get_by_test_id("sentence")
+    # Each edit is still unsent when the other prior is asked for.
+    page.get_by_label("Type U").fill("0.8")
+    between.click()
+    expect(sentence).to_contain_text("own directions is above 0.5")
+    page.get_by_role("slider", name="Chance").press("ArrowLeft")
+    within.click()
+    expect(sentence).to_have_text(
+        "50% chance that the mean resultant length ψ within a subject is above 0.8."
+    )
+    # This edit is made after the click, in the panel that is about to go.
+    page.get_by_label("Type α").evaluate(
+        """box => {
+            [...document.querySelectorAll("[role=radio]")].find(own => own.innerText.includes("Between")).click();
+            box.value = "0.1";
+            box.dispatchEvent(new Event("change"));
+        }"""
+    )
+    expect(sentence).to_contain_text("own directions")
+    for choice in (within, between, within, between):
+        choice.click()
+    settle(page)
+    expect(sentence).to_have_text(re.compile("49% chance .* own directions is above 0.5."))
+    expect(page).to_have_url(re.compile(r"\?v=2&u=0.8&alpha=0.[15]&between_u=0.5&between_alpha=0.49$"))
+
+
 def test_a_prior_too_wide_for_axial_data_says_so(visit):
     page = visit("/data?scale=arc&u=250&alpha=0.3")
     click(page, "button", "Feldspar laths")

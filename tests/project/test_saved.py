@@ -13,7 +13,7 @@ from circpc_core.angles import DEGREES, RADIANS, Convention, unit_convention
 from circpc_core.project import edits
 from circpc_core.project.choices import ModelChoices
 from circpc_core.project.data_file import DataFile
-from circpc_core.project.elicitation import Elicitation, Expectation, Expert, Judgement
+from circpc_core.project.elicitation import Agreement, Elicitation, Expectation, Expert, Judgement
 from circpc_core.project.file import Project
 from circpc_core.project.grid import Grid, Row
 from circpc_core.project.link import from_link, to_link
@@ -23,12 +23,14 @@ SAVED = FIXTURES / "version-1.json"
 ARC = Elicitation(judgement=Judgement("arc", 120, 0.1), expected=Expectation(200, 60))
 
 
+def linked(name):
+    return from_link(dict(parse_qsl(urlsplit((FIXTURES / name).read_text().strip()).query)))
+
+
 def test_version_1_opens_whole():
     project = cpc.load_project(SAVED)
     said, prior, sample = project.elicitation, project.prior(), project.read()
-    assert (
-        from_link(dict(parse_qsl(urlsplit((FIXTURES / "version-1.link").read_text().strip()).query))) == said
-    )
+    assert linked("version-1.link") == (said, None)
     assert [expert.name for expert in said.experts] == ["Field team", "Lab & co"]
     assert (said.judgement, said.parameters) == (Judgement("arc", 120, 0.1, 0.8), (3, 0.5))
     assert prior.weights == (0.75, 0.25)
@@ -51,6 +53,7 @@ def test_version_2_opens_whole():
     project = cpc.load_project(FIXTURES / "version-2.json")
     sample, model, settings = inputs = project.inputs()
     assert (sample.n, sample.series, list(sample.group_rows)) == (16, "none", ["a", "b"])
+    assert (project.reading.subject, project.between) == ("none", None)
     assert (model.name, model.loss.eta, model.loss.beta, model.by_group) == (
         "wrapped-cauchy",
         0.5,
@@ -76,6 +79,26 @@ def test_version_2_opens_whole():
         "target": "product",
     }
     assert cpc.load_project(project.to_json().encode()) == project
+
+
+def test_version_3_opens_whole():
+    project = cpc.load_project(FIXTURES / "version-3.json")
+    assert linked("version-2.link") == (project.elicitation, project.between)
+    sample, model, _ = project.inputs()
+    assert (list(sample.subjects.categories), sample.convention.unit) == (["a", "b", "c"], "hours")
+    assert model.prior == cpc.pc_prior(u=0.8)
+    assert model.between == cpc.pc_prior(
+        base="point-mass", scale="arc", u=90, alpha=0.2, share=0.8, boundary="condition"
+    )
+    assert "80% arc > 6 h" in model.between.label
+    assert cpc.load_project(project.to_json().encode()) == project
+
+
+def test_the_prior_between_subjects_is_used_only_where_there_are_some():
+    project = cpc.load_project(FIXTURES / "version-3.json")
+    assert project.inputs(project.read(subject="none")).model.between is None
+    assert replace(project, between=None).inputs().model.between == cpc.pc_prior(base="point-mass")
+    assert project.inputs(project.read(axial=True)).model.between.statement.u == 180
 
 
 def test_a_given_prior_names_the_family_and_a_mixture_goes_to_stan():
@@ -123,16 +146,24 @@ def test_only_a_new_file_resets_the_rate():
         ARC.suited_to(unit_convention("months")),
     ],
 )
-def test_round_trips(said):
-    assert from_link(to_link(said) | {"a-page's-own": "1"}) == said
-    project = Project(said, {"main": DataFile("a.xlsx", bytes(range(256)))}, notes="Notes\nκ")
+@pytest.mark.parametrize(
+    "between", [None, Agreement(), Agreement(Judgement("arc", 45, 0.3, 0.5), "condition")]
+)
+def test_round_trips(said, between):
+    assert from_link(to_link(said, between) | {"a-page's-own": "1"}) == (said, between)
+    project = Project(
+        said, {"main": DataFile("a.xlsx", bytes(range(256)))}, notes="Notes\nκ", between=between
+    )
     assert cpc.load_project(project.to_json().encode()) == project
 
 
 @pytest.mark.parametrize(
     ("link", "cause"),
     [
-        ({"v": "2"}, "Upgrade"),
+        ({"v": "3"}, "Upgrade"),
+        ({"between_u": "3"}, "between subjects: U = 3 is out of range"),
+        ({"between_alpha": "most"}, "between_alpha takes a number"),
+        ({"between_boundary": "drop"}, "condition"),
         ({"alpha": "1"}, "between 0 and 1"),
         ({"u": "wide"}, "takes a number"),
         ({"u": "3"}, "out of range"),
@@ -156,7 +187,9 @@ def test_bad_link_says_what_is_wrong(link, cause):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 3}, "Upgrade"),
+        ({"version": 4}, "Upgrade"),
+        ({"between": {"base": "uniform"}}, "between.base"),
+        ({"between": {"judgement": {"u": 2}}}, "between subjects: U = 2"),
         ({"format": "other"}, "not a circpc project"),
         ({"prior": {"judgement": {"alpha": "high"}}}, "prior.judgement.alpha"),
         ({"prior": {"bse": "uniform"}}, "not a known field"),

@@ -30,15 +30,27 @@ def _boundary(prior: Prior, tool: str) -> str:
     )
 
 
+def _commented(mark: str, *paragraphs: str) -> str:
+    lines = (line for text in paragraphs for line in textwrap.wrap(text.translate(_ASCII), 96))
+    return "\n".join(f"{mark} {line}" for line in lines)
+
+
+def without_subjects(mark: str) -> str:
+    note = (
+        "This is not a model with subjects. It takes every angle as independent, and leaves out the prior between "
+        "subjects, so give it the angles of one subject only. For all of them, use `circpc fit --subject COLUMN`."
+    )
+    return f"{_commented(mark, note)}\n{mark}\n"
+
+
 def opening_comment(prior: Prior, convention: Convention, tool: str, mark: str) -> str:
     angles = f"Give `angles` in radians{', doubled, since the data are axial' * convention.axial}."
     if convention.unit not in ("radians", DEGREES.unit):
         angles += f" One turn of the data's unit is {convention.period:g}."
-    paragraphs = (
+    return _commented(
+        mark,
         f"From circpc: {prior.family.title}, {prior.label}.",
         statement_sentence(prior, convention),
         _boundary(prior, tool),
         angles,
     )
-    lines = (line for text in paragraphs for line in textwrap.wrap(text.translate(_ASCII), 96))
-    return "\n".join(f"{mark} {line}" for line in lines)

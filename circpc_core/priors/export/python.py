@@ -75,6 +75,9 @@ def python_expression(prior: Prior, convention: Convention | None = None) -> str
     return _concentration(prior, convention) + expecting
 
 
-def python_code(prior: Prior, convention: Convention = DEGREES) -> str:
+def python_code(prior: Prior, convention: Convention = DEGREES, between: Prior | None = None) -> str:
     note = "# Angles in this prior are on the doubled circle of axial data.\n" * convention.axial
-    return f"import circpc_core as cpc\n\n{note}prior = {python_expression(prior)}\n"
+    code = f"import circpc_core as cpc\n\n{note}prior = {python_expression(prior)}\n"
+    if between:
+        code += f"between = {python_expression(between)}\n# Fit both with cpc.fit(data, prior, between=between).\n"
+    return code

@@ -13,10 +13,11 @@ from circpc_core.priors.numbers import percent
 from circpc_core.priors.others import OTHER_PRIORS, gamma_prior, other_prior
 from circpc_core.priors.predictive import resultant_predictive
 from circpc_core.priors.prior import Prior
+from circpc_core.priors.tiers import Tier
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.ui import state
 from circpc_core.ui.prior.markup import histogram, table
-from circpc_core.ui.prior.session import edit, elicitation
+from circpc_core.ui.prior.session import edit, elicitation, named, prior_of
 from circpc_core.ui.text import plain
 from circpc_core.ui.widgets import chart
 
@@ -25,22 +26,25 @@ _OTHER_BASE, _BRMS = "Other base", "brms default"
 _STARTS = {"gamma": (2.0, 0.5), "log-normal": (0.0, 1.0), "beta": (1.0, 1.0)}
 
 
-def implications() -> None:
-    said, prior = elicitation(), state.prior()
+def implications(tier: Tier) -> None:
+    said, prior = elicitation(tier), prior_of(tier)
+    counted = (
+        tier.members(said.convention) if tier.is_between else "angles" + " of one subject" * bool(tier.title)
+    )
     left, right = st.columns(2, gap="large")
     with left:
         st.markdown("**The prior on every scale**")
-        table(quantile_table(prior, _LEVELS, said.convention, said.judgement.share))
-        st.caption("If an end of these ranges looks absurd for your subject, change the prior.")
+        table(quantile_table(prior, _LEVELS, said.convention, said.judgement.share, tier))
+        st.caption("If an end of these ranges looks absurd for your study, change the prior.")
     with right:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.markdown("**What a sample would show,** with n =", width="content")
             n = st.number_input(
-                "Sample size n", 2, 1_000_000, 30, 10,
-                key="prior.n", persist_state="session", label_visibility="collapsed", width=140,
+                "Sample size n", 2, 1_000_000, 10 if tier.is_between else 30, 10,
+                key=named("prior.n", tier), persist_state="session", label_visibility="collapsed", width=140,
             )  # fmt: skip
         predictive = resultant_predictive(prior, n)
-        histogram(*predictive.histogram(), f"Mean resultant length of {n:,} angles")
+        histogram(*predictive.histogram(), f"Mean resultant length of {n:,} {counted}")
         low, middle, high = predictive.quantiles([0.05, 0.5, 0.95])
         st.caption(
             f"The prior expects about {middle:.2f}, and from {low:.2f} to {high:.2f} in nine samples of ten."

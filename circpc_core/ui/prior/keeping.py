@@ -7,12 +7,13 @@ import streamlit as st
 
 from circpc_core.errors import InputError
 from circpc_core.priors.export import EXPORTS
+from circpc_core.priors.tiers import BETWEEN_SUBJECTS
 from circpc_core.project.data_file import MAIN
 from circpc_core.project.file import Project, load_project
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
 from circpc_core.ui.prior.link import link_parameters
-from circpc_core.ui.prior.session import elicitation
+from circpc_core.ui.prior.session import elicitation, expects_subjects, prior_of
 from circpc_core.ui.uploads import upload_box
 from circpc_core.ui.widgets import download
 
@@ -38,7 +39,8 @@ def exports() -> None:
         persist_state="session",
     )
     name, language, extension = _FORMATS[choice or "Stan"]
-    text = EXPORTS[name](state.prior(), elicitation().convention)
+    between = prior_of(BETWEEN_SUBJECTS) if expects_subjects() else None
+    text = EXPORTS[name](state.prior(), elicitation().convention, between)
     st.code(text, language, wrap_lines=language is None, height=420 if text.count("\n") > 20 else "content")
     download("Download", f"prior.{extension}", lambda: text)
 

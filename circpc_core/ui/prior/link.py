@@ -10,15 +10,15 @@ from circpc_core.project.elicitation import Elicitation
 from circpc_core.project.link import LINK_KEYS, from_link, to_link
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
-from circpc_core.ui.prior.session import elicitation, use_elicitation
+from circpc_core.ui.prior.session import elicitation, use_elicitation, use_priors
 
-# The prior of the link that opened this session, or None, and what was wrong with that link.
+# The priors of the link that opened this session, or None, and what was wrong with that link.
 _LINKED = "prior.linked"
 
 
 def link_parameters() -> dict[str, str]:
-    said = elicitation()
-    return {} if replace(said, convention=DEGREES) == Elicitation() else to_link(said)
+    said, between = elicitation(), state.project().between
+    return to_link(said, between) if between or replace(said, convention=DEGREES) != Elicitation() else {}
 
 
 def _follow_the_data() -> None:
@@ -35,10 +35,10 @@ def _follow_the_data() -> None:
 
 
 def apply_link() -> None:
-    said, fault = st.session_state[_LINKED]
+    priors, fault = st.session_state[_LINKED]
     state.tell("", fault, "error")
-    if said:
-        use_elicitation(said)
+    if priors:
+        use_priors(*priors)
 
 
 def follow_link() -> None:

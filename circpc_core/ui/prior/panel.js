@@ -91,7 +91,7 @@ class Panel {
     this.root.classList.toggle("live", Boolean(data.sliders));
     this.find(".sliders").hidden = !data.sliders;
     this.find(".unit").textContent = data.unit ?? "";
-    this.find(".about").textContent = `${data.roseSize} simulated angles at each of three concentrations`;
+    for (const [name, text] of Object.entries(data.words)) this.find(`[data-words=${name}]`).textContent = text;
     const messages = data.messages.map(([level, text]) => Object.assign(element("p", text), { className: level }));
     this.find(".messages").replaceChildren(...messages);
     this.showViews();

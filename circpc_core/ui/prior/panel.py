@@ -5,21 +5,23 @@ import uuid
 import zlib
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from importlib.resources import files
 from typing import Any
 
 import streamlit as st
 
+from circpc_core.angles import Convention
 from circpc_core.families import FAMILIES
 from circpc_core.figures import style
 from circpc_core.figures.prior_frames import ALPHAS, VIEWS, statement_frames, still_frame
 from circpc_core.priors.numbers import parse_number
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.predictive import ROSE_SIZE
+from circpc_core.priors.tiers import Tier
 from circpc_core.project.elicitation import Elicitation
 from circpc_core.ui import state
-from circpc_core.ui.prior.session import edit, elicitation
+from circpc_core.ui.prior.session import edit, elicitation, named
 
 PLACE = "statement"
 _KEY, _VIEW, _SERIAL = "prior-panel", "prior.view", "prior.serial"
@@ -48,14 +50,15 @@ def _apply(said: Elicitation, changes: dict[str, Any]) -> Elicitation:
     return replace(said, judgement=judgement)
 
 
-def _changed() -> None:
-    changes = st.session_state[_KEY].get("change") or {}
-    st.session_state[_SERIAL] = changes.get("serial", 0)
-    st.session_state[_IN_BROWSER] = changes.get("held", ())
-    if changes.get("view") in VIEWS:
-        st.session_state[_VIEW] = changes["view"]
+def _changed(tier: Tier) -> None:
+    changes = st.session_state[named(_KEY, tier)].get("change") or {}
+    st.session_state[named(_SERIAL, tier)] = changes.get("serial", 0)
+    st.session_state[named(_IN_BROWSER, tier)] = changes.get("held", ())
+    for view in VIEWS:
+        if tier.spelled(view) == changes.get("view"):
+            st.session_state[named(_VIEW, tier)] = view
     if "u" in changes or "alpha" in changes:
-        edit(PLACE, lambda said: _apply(said, changes))
+        edit(PLACE, lambda said: _apply(said, changes), tier)
 
 
 @dataclass(frozen=True)
@@ -65,13 +68,18 @@ class _Slider:
     prior: PCPrior = field(compare=False)
     view: str
     vary: str
+    tier: Tier
     held: Hashable
 
     @classmethod
-    def of(cls, said: Elicitation, view: str, vary: str) -> "_Slider":
+    def of(cls, said: Elicitation, view: str, vary: str, tier: Tier) -> "_Slider":
         other = replace(said.judgement, **{vary: 0.5})  # type: ignore[arg-type]
         return cls(
-            said.stated_prior(), view, vary, (said.family, said.base, said.boundary, said.convention, other)
+            said.stated_prior(),
+            view,
+            vary,
+            tier,
+            (said.family, said.base, said.boundary, said.convention, other),
         )
 
 
@@ -79,28 +87,40 @@ class _Slider:
 @lru_cache(1000)
 def _frames(slider: _Slider) -> tuple[str, bytes]:
     """A name for the frames, and their JSON compressed to about 40 kB, which a classroom's Wi-Fi can carry."""
-    return uuid.uuid4().hex, zlib.compress(_json(statement_frames(slider.prior, slider.view, slider.vary)), 1)
+    frames = statement_frames(slider.prior, slider.view, slider.vary, slider.tier)
+    return uuid.uuid4().hex, zlib.compress(_json(frames), 1)
 
 
 def _json(value: object) -> bytes:
     return json.dumps(value, separators=(",", ":"), check_circular=False).encode()
 
 
-def live_panel() -> None:
-    said, view = elicitation(), st.session_state.get(_VIEW, VIEWS[0])
-    family, in_browser = FAMILIES[said.family], st.session_state.pop(_IN_BROWSER, ())
+def _words(tier: Tier, convention: Convention) -> dict[str, str]:
+    """The panel's captions, by the name of their place in panel.html."""
+    shown = tier.members(convention) if tier.is_between else "one subject's data" if tier.title else "data"
+    return {
+        "prior": f"Your prior {tier.title.lower()}".strip(),
+        "boundary": f"Boundary mass ({tier.boundary(convention)})",
+        "samples": f"What {shown} would look like",
+        "about": f"{ROSE_SIZE} simulated {'subjects' if tier.is_between else 'angles'} at each of three concentrations",
+    }
+
+
+def live_panel(tier: Tier) -> None:
+    said, view = elicitation(tier), st.session_state.get(named(_VIEW, tier), VIEWS[0])
+    family, in_browser = FAMILIES[said.family], st.session_state.pop(named(_IN_BROWSER, tier), ())
     data: dict[str, Any] = {
         "session": st.session_state.setdefault("prior.session", uuid.uuid4().hex),
-        "serial": st.session_state.get(_SERIAL, 0),
-        "views": VIEWS if family.is_unbounded else [],
-        "view": view,
-        "messages": state.take_messages(PLACE),
+        "serial": st.session_state.get(named(_SERIAL, tier), 0),
+        "views": [*map(tier.spelled, VIEWS)] if family.is_unbounded else [],
+        "view": tier.spelled(view),
+        "messages": state.take_messages(named(PLACE, tier)),
         "axial": said.convention.axial,
-        "roseSize": ROSE_SIZE,
+        "words": _words(tier, said.convention),
     }
     sent: dict[str, bytes] = {}
     if said.kind == "statement":
-        sliders = {vary: _frames(_Slider.of(said, view, vary)) for vary in ("u", "alpha")}
+        sliders = {vary: _frames(_Slider.of(said, view, vary, tier)) for vary in ("u", "alpha")}
         sent = {name: frames for name, frames in sliders.values() if name not in in_browser}
         data |= {
             "sliders": {vary: name for vary, (name, _) in sliders.items()},
@@ -110,13 +130,14 @@ def live_panel() -> None:
         }
         # Only a typed α is missing from its slider's frames.
         if said.judgement.alpha not in ALPHAS:
-            data["frame"] = statement_frames(said.stated_prior(), view)[0]
+            data["frame"] = statement_frames(said.stated_prior(), view, tier=tier)[0]
     else:
         prior = state.prior()
         base = getattr(prior, "base", family.bases[said.base])
         data["frame"] = state.remembered(
-            "prior still", (said, view), lambda: still_frame(prior, base, view, said.convention)
+            "prior still", (said, view, tier), lambda: still_frame(prior, base, view, said.convention, tier)
         )
     # The registry belongs to the running server, and registering the same assets again costs nothing.
     mount = st.components.v2.component("circpc_prior_panel", **_assets())
-    mount(key=_KEY, data=b"".join([_json(data), b"\n", *sent.values()]), on_change_change=_changed)
+    message = b"".join([_json(data), b"\n", *sent.values()])
+    mount(key=named(_KEY, tier), data=message, on_change_change=partial(_changed, tier))
