@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from circpc_core.ui.lessons.catalogue import GENERALISED, PC_PRIORS
+from circpc_core.ui.lessons.catalogue import GENERALISED, PC_PRIORS, STUDY_DESIGN
 from circpc_core.ui.text import plain
 
 st.html("<style>.stMain [data-testid=stPageLink] p { font-size: 1.1rem; }</style>")
@@ -20,6 +20,7 @@ parts = {
         GENERALISED,
         "After the paper *Bayesian inference for the learning rate in Generalised Bayesian Inference*.",
     ),
+    "Study design": (STUDY_DESIGN, "For anyone who measures an animal, a person or a site more than once."),
 }
 for title, (lessons, credit) in parts.items():
     st.subheader(title, anchor=False)

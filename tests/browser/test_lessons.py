@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from benchmarks.browser import settle
 from benchmarks.lessons import OTHER_PARTS, moves
 from circpc_core.ui.lessons.catalogue import LESSONS
+from tests.browser.steps import row
 
 PHONE = {"viewport": {"width": 390, "height": 2600}, "color_scheme": "dark"}
 LINKS = [(lesson, part) for lesson in LESSONS for part in ("", *OTHER_PARTS.get(lesson.number, ()))]
@@ -91,6 +92,15 @@ def test_a_lesson_carries_its_loss_to_the_fit(visit):
     page = visit("/lesson-8?rate=0.5")
     page.get_by_role("button", name="Fit with β = 2").click()
     expect(page.get_by_text("This is generalised Bayes")).to_contain_text("β = 2")
+
+
+def test_the_lesson_on_animals_leads_to_the_fit_that_it_showed(visit):
+    page = visit("/lesson-11?animals=5&trials=10&between_u=0.9")
+    arc = row(page, "Allowing for animals").get_by_role("cell").nth(1).inner_text()
+    page.get_by_role("button", name="Fit this study").click()
+    page.get_by_role("button", name="Replace", exact=True).click()
+    expect(page.get_by_text("50 used")).to_contain_text("Between subjects: point mass base, P(ψ > 0.5) = 0.5")
+    expect(page.get_by_test_id("stMain")).to_contain_text(arc[arc.index("(") + 1 : arc.index(")")])
 
 
 def test_the_wind_lesson_carries_its_family_to_a_fit_that_allows_for_dependence(visit):

@@ -39,4 +39,12 @@ GENERALISED = (
     Lesson(9, "product_or_pooled", "Product or pooled?", "Two ways to learn a rate from held-out data."),
     Lesson(10, "cutting_feedback", "Cutting feedback", "From the cut to Bayes, when one source is suspect."),
 )
-LESSONS = (*PC_PRIORS, *GENERALISED)
+STUDY_DESIGN = (
+    Lesson(
+        11,
+        "trials_and_animals",
+        "Trials are not animals",
+        "Why 200 trials of 10 animals are not 200 animals.",
+    ),
+)
+LESSONS = (*PC_PRIORS, *GENERALISED, *STUDY_DESIGN)

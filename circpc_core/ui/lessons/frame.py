@@ -1,7 +1,7 @@
 """What every lesson shares: its heading, pictures, conclusion, prompt, and the ways onward."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,12 @@ from circpc_core.engines.progress import Progress
 from circpc_core.lessons.view import View
 from circpc_core.model.loss import Loss
 from circpc_core.project.data_file import MAIN, DataFile
-from circpc_core.project.elicitation import Elicitation
+from circpc_core.project.elicitation import Agreement, Elicitation
 from circpc_core.sections.files import csv_bytes
 from circpc_core.ui import model, state, widgets
 from circpc_core.ui.data import source as files
 from circpc_core.ui.lessons.catalogue import INDEX, LESSONS
-from circpc_core.ui.prior.session import elicitation, use_elicitation
+from circpc_core.ui.prior.session import elicitation, use_priors
 from circpc_core.ui.text import plain
 
 _SIMULATED = "Simulated, "
@@ -81,24 +81,28 @@ def prepare(work: Callable[[Any, Progress], object], setting: Any) -> None:
 class Carry:
     """A button that takes a prior, and perhaps data, into the working pages.
 
-    `data` is an example's name, or a name and angles in radians. `loss` is applied to them.
+    `data` is an example's name, or a name and angles in radians. `loss` is applied to them. With `animals`, the
+    label of each angle's own, they are fitted under the usual prior between subjects.
     """
 
     label: str
     prior: Elicitation
     data: str | tuple[str, Floats] | None = None
     loss: Loss = field(default_factory=Loss)
+    animals: "pd.Categorical | None" = None
 
     def go(self) -> None:
         if isinstance(self.data, str):
             files.use_example(self.data)
         elif self.data:
             name, angles = self.data
-            content = csv_bytes(pd.DataFrame({"degrees": np.degrees(angles) % 360}))
+            table = pd.DataFrame({"degrees": np.degrees(angles) % 360})
             options = ReadOptions(unit="degrees", resolution=0.0, zero="north", series="none")
-            files.offer(MAIN, DataFile(f"{_SIMULATED}{name}.csv", content, options))
-        sample = files.sample()
-        use_elicitation(self.prior.suited_to(sample.convention) if sample else self.prior)
+            if self.animals is not None:
+                table, options = table.assign(animal=self.animals), replace(options, subject="animal")
+            files.offer(MAIN, DataFile(f"{_SIMULATED}{name}.csv", csv_bytes(table), options))
+        sample, between = files.sample(), state.project().between if self.animals is None else None
+        use_priors(self.prior.suited_to(sample.convention) if sample else self.prior, between)
         st.session_state["lesson.carried"] = self.prior
         model.choose_model(self.prior.family)
         if self.data:
@@ -111,6 +115,7 @@ def _own_work(carry: Carry) -> list[str]:
     file, said = state.project().file(), elicitation()
     known = (Elicitation(), st.session_state.get("lesson.carried", carry.prior), carry.prior)
     own_prior = all(said != other.suited_to(said.convention) for other in known)
+    own_prior |= carry.animals is not None and state.project().between not in (None, Agreement())
     own_data = carry.data and file.content and not (file.example or str(file.name).startswith(_SIMULATED))
     return ["prior"] * own_prior + ["data"] * bool(own_data)
 
