@@ -40,7 +40,7 @@ if (kind := project.two_sources.kind) != "example":
     # The report needs to know which sources these were.
     state.edit("two_sources", kind=state.project().two_sources.kind or kind)
     analyses.note_done("two_sources")
-prior, rates = result.stages.trusted.prior, None
+prior, repeats = result.stages.trusted.prior, None
 st.caption(
     plain(
         f"Prior on each source's concentration: {prior.family.title}, {prior.label}. {model.carrying_note()}"
@@ -48,9 +48,9 @@ st.caption(
 )
 results = st.container()
 if not (result.in_blocks or result.rate_name in result.fixed) and st.toggle("Try four other splits"):
-    rates = jobs.background("two sources, splits", result, "exact", partial(result.over_splits, 5))
+    repeats = jobs.background("two sources, splits", result, "exact", partial(result.on_splits, 5))
 section = state.remembered(
-    "two sources", (result, not rates), partial(two_sources_section, result, rates or ())
+    "two sources", (result, not repeats), partial(two_sources_section, result, repeats or ())
 )
 with results:
     show(section, leads=True)

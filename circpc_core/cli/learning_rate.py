@@ -13,11 +13,21 @@ from circpc_core.cli.progress import progress_on_stderr
 from circpc_core.data.reader import read
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import InputError
-from circpc_core.generalised.one_sample.learning import learn_rate
+from circpc_core.generalised.one_sample.learning import LearnedRate, learn_rate
 from circpc_core.project.data_file import MAIN
 from circpc_core.report.writing import write_report
 from circpc_core.sections.inputs import data_section, prior_section
 from circpc_core.sections.learning_rate import learning_rate_section
+from circpc_core.sections.section import Section
+
+
+def _next_step(result: LearnedRate) -> list[Section]:
+    if (loss := result.recommended.model.loss).is_ordinary:
+        return []
+    options = f"--eta {loss.eta:.3g}" + f" --beta {loss.beta:.3g}" * (loss.beta != 1)
+    learn = "To learn β from the data too, run this command with --loss beta."
+    can_learn = loss.beta != 1 and result.keywords["loss"] != "beta"
+    return [Section("Next", [f"To follow the advice, run circpc fit with {options}.", learn * can_learn])]
 
 
 @with_groups(given=shared_options)
@@ -31,13 +41,13 @@ def learning_rate_command(
         Word, typer.Option(metavar="LABEL", help="With --by: the group that you trust.")
     ] = None,
     split: Annotated[
-        Word, typer.Option(metavar="random|blocks", help="By default, blocks for rows in time order.")
+        Word, typer.Option(metavar="random|blocks", help="By default, blocks for a series.")
     ] = None,
     held_out_share: Annotated[
         float | None, typer.Option(help="The share that a split holds out; 1/3 by default.")
     ] = None,
     target: Annotated[
-        Word, typer.Option(metavar="product|pooled", help="By default, pooled for rows in time order.")
+        Word, typer.Option(metavar="product|pooled", help="By default, pooled for a series.")
     ] = None,
     loss: Annotated[
         Word, typer.Option(metavar="likelihood|beta", help="The β-loss learns b = 1/β with η.")
@@ -79,4 +89,4 @@ def learning_rate_command(
     sections.append(learning_rate_section(result, result.repeats(splits, progress)))
     if report:
         write_report(result, report, project.notes, progress)
-    show(sections, given.warnings, as_json)
+    show(sections + _next_step(result), given.warnings, as_json)

@@ -1,5 +1,6 @@
 """`circpc two-sources`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -57,6 +58,8 @@ def two_sources_command(
 ) -> None:
     """Combine a trusted sample with a suspect one. A rate that is not fixed is learned."""
     given.protect(trusted, suspect, report=report)
+    if given.between.typed:
+        raise InputError(f"Two sources take no prior between subjects. Drop {given.between.typed}.")
     project, progress = given.project, progress_on_stderr()
     if trusted is None and trusted_group is None and suspect_group is None:
         first, second = project.sources(lambda role: given.sample(None, role))
@@ -82,7 +85,7 @@ def two_sources_command(
     keywords |= rates | lowered(offset_kappa=offset_kappa, target=target)
     prior = only(given.priors(first))
     _, model, how = project.inputs(first, prior).changed(by_group=False, **given.settings)
-    if model != Model(model.prior):
+    if replace(model, between=None) != Model(model.prior):
         given.warnings.append(
             "Each source has one mode and the method's own rates, not the project's mixture or rate."
         )

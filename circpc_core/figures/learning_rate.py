@@ -8,12 +8,11 @@ import plotly.graph_objects as go
 
 from circpc_core.analysis import words
 from circpc_core.analysis.fit import Fit
-from circpc_core.angles import wrap
 from circpc_core.figures import style
 from circpc_core.figures.posterior import direction_axis
 from circpc_core.generalised.calibration import Marginal
 from circpc_core.generalised.calibration.lattice import trapezium
-from circpc_core.generalised.one_sample.discounts import DISCOUNTED, angle_weights
+from circpc_core.generalised.one_sample.discounts import DISCOUNTED, main_direction, weighed, weight_curve
 from circpc_core.generalised.one_sample.learning import LearnedRate
 
 _TITLES = {"eta": "Learning rate η", "b": "b = 1/β (below 1 discounts outliers)"}
@@ -35,7 +34,7 @@ def rate_figure(result: LearnedRate, repeats: pd.DataFrame | None = None, height
     if len(marginals) == 2:
         return _contours(result, others, height)
     ((name, own),) = marginals.items()
-    worth = result.split.whole.effective_rate
+    worth = min(loss.eta for loss in result.bayes.losses)
     effective = [worth] if name == "eta" and worth < 1 else []
     span = _span(own, others[name] + effective)
     top = float(own.density.max())
@@ -95,7 +94,9 @@ def _contours(result: LearnedRate, others: dict[str, list[float]], height: int) 
             "hovertemplate": "η %{x:.3g}, b %{y:.3g}<extra></extra>",
         },
         style.markers([1], [1], "Ordinary Bayes", style.ORANGE, "square"),
-        style.markers([result.eta], [1 / result.beta], "Estimate", style.OBSERVED, "diamond"),
+        style.markers(
+            [posterior["eta"].estimate], [posterior["b"].estimate], "Estimate", style.OBSERVED, "diamond"
+        ),
     ]
     if others["eta"]:
         traces.append(style.markers(others["eta"], others["b"], "Other splits", style.GREY, "circle", 8))
@@ -105,47 +106,32 @@ def _contours(result: LearnedRate, others: dict[str, list[float]], height: int) 
 
 def discount_figure(fit: Fit, height: int = 300) -> go.Figure:
     """What each angle counts for under the β-loss. Larger markers are repeated angles."""
-    sample, convention, mean = fit.sample, fit.sample.convention, fit.direction.mean
-    centre = sample.centre if math.isnan(mean) else mean
-    offsets, counts = sample.distinct
-    if len(offsets) > _MOST_MARKERS:
+    convention, table, centre = fit.sample.convention, weighed(fit).sort_values("turn"), main_direction(fit)
+    if len(table) > _MOST_MARKERS:
         # Even steps round the circle keep every isolated angle, which are the ones to see.
-        shown = np.unique(np.searchsorted(offsets, np.linspace(offsets[0], offsets[-1], _MOST_MARKERS)))
-        offsets, counts = offsets[shown], counts[shown]
-    turns = wrap(offsets + sample.centre - centre)
-    reach = min(math.pi, 1.1 * float(np.abs(turns).max()) + 1e-6)
+        steps = np.linspace(table.turn.min(), table.turn.max(), _MOST_MARKERS)
+        table = table.iloc[np.unique(np.searchsorted(table.turn, steps))]
+    reach = min(math.pi, 1.1 * float(table.turn.abs().max()) + 1e-6)
     along, middle = np.linspace(-reach, reach, 401), float(convention.from_radians(centre))
-    weights, sizes = (
-        angle_weights(fit, centre + turns),
-        6 + 10 * np.sqrt((counts - 1) / max(counts.max(), 10)),
-    )
-    traces = [
-        style.curve(
-            middle + convention.width(along),
-            angle_weights(fit, centre + along),
-            "Weight",
-            style.GREY,
-            showlegend=False,
-            hoverinfo="skip",
-        )
-    ]
+    axis = direction_axis(convention, centre, reach, f"Observed {words.noun(convention)}")
+    if fit.model.between:
+        unit = convention.suffix.strip() or "data's unit"
+        middle, axis = 0.0, style.axis(f"Distance from the subject's own {words.noun(convention)} ({unit})")
+    curve = middle + convention.width(along), weight_curve(fit, along)
+    traces = [style.curve(*curve, "Weight", style.GREY, showlegend=False, hoverinfo="skip")]
     for name, own, colour, symbol in (
-        ("Counted", weights >= DISCOUNTED, style.BLUE, "circle"),
-        ("Discounted", weights < DISCOUNTED, style.OBSERVED, "x"),
+        ("Counted", table[table.weight >= DISCOUNTED], style.BLUE, "circle"),
+        ("Discounted", table[table.weight < DISCOUNTED], style.OBSERVED, "x"),
     ):
+        counts = own["count"].to_numpy()
         labels = [
-            f"{convention.format(centre + turn)}: {count:,.0f}"
-            for turn, count in zip(turns[own], counts[own], strict=True)
+            f"{convention.format(angle)}: {count:,}" for angle, count in zip(own.angle, counts, strict=True)
         ]
+        sizes = 6 + 10 * np.sqrt((counts - 1) / max(table["count"].max(), 10))
         traces.append(
             style.markers(
-                middle + convention.width(turns[own]), weights[own], name, colour, symbol, sizes[own]
+                middle + convention.width(own.turn), own.weight.to_numpy(), name, colour, symbol, sizes
             )
             | {"text": labels, "hovertemplate": "%{text} with weight %{y:.2f}<extra></extra>"}
         )
-    return style.figure(
-        traces,
-        height,
-        xaxis=direction_axis(convention, centre, reach, f"Observed {words.noun(convention)}"),
-        yaxis=style.axis("Weight in the fit", rangemode="tozero"),
-    )
+    return style.figure(traces, height, xaxis=axis, yaxis=style.axis("Weight in the fit", rangemode="tozero"))

@@ -83,8 +83,8 @@ def _readout(result: TwoSources, estimate: Estimate) -> list[dict[str, Any]]:
 
 def _step_label(result: TwoSources, estimate: Estimate) -> str:
     ends = {0.0: ", the cut"} | ({1.0: ", Bayes"} if result.beta == 1 else {})
-    learned = ", learned" if estimate is result.fit and result.rate_name not in result.fixed else ""
-    return wording.setting(result, estimate.rate) + ends.get(estimate.rate, "") + learned
+    remark = ", learned, with its uncertainty" if estimate.cut else ends.get(estimate.rate, "")
+    return wording.setting(result, estimate.rate) + remark
 
 
 def slider_figure(result: TwoSources, height: int = 470) -> go.Figure:

@@ -1,16 +1,18 @@
 """Which angles are fitted, and which are held out to judge the fit."""
 
+import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from circpc_core.angles import TAU, Floats, floats
-from circpc_core.data.dependence import is_sorted_by_angle
+from circpc_core.data.order import is_sorted_by_angle
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError, choose
 
 FEWEST = 8
+FEWEST_SUBJECTS = 4
 SHARE = 1 / 3
 # Steps of this share of the rows never bring a block back to where it was.
 _GOLDEN = 0.618034
@@ -29,8 +31,6 @@ class Split:
 
 
 def _held_count(sample: Sample, share: float) -> int:
-    if not 0.05 <= share <= 0.8:
-        raise InputError(f"The share to hold out must be from 0.05 to 0.8, not {share:g}.")
     if sample.n < FEWEST:
         raise InputError(
             f"There are too few angles to split: {sample.n}, where at least {FEWEST} are needed. "
@@ -46,8 +46,33 @@ def _tally(sample: Sample) -> tuple[Floats, NDArray[np.int64]]:
     return (offsets[::sense] + sample.centre) % TAU, counts[::sense].astype(np.int64)
 
 
+def subject_count(sample: Sample) -> int:
+    return 0 if sample.subject_codes is None else int(sample.subject_codes.max()) + 1
+
+
+def _by_subject(sample: Sample, share: float, seed: int, repeat: int) -> Split:
+    assert sample.subjects is not None
+    if (total := subject_count(sample)) < FEWEST_SUBJECTS:
+        raise InputError(
+            f"There are too few subjects to split: {total}, where at least {FEWEST_SUBJECTS} are needed, since "
+            "whole subjects are held out. Use ordinary Bayes, or give a second file to hold out."
+        )
+    labels = sorted(sample.subjects.unique(), key=str)
+    count = min(max(round(share * total), 2), total - 2)
+    chosen = np.random.default_rng([seed, repeat]).permutation(total)[:count]
+    held = sample.subjects.isin([labels[index] for index in chosen])
+    held_out = sample.take(held)
+    size = f"{count:,} of the {total:,} subjects, with {held_out.n:,} angles"
+    description = f"{size}, are held out at random (seed {seed})"
+    return Split("random", sample.take(~held), held_out, sample, description)
+
+
 def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
-    count, rng = _held_count(sample, share), np.random.default_rng([seed, repeat])
+    if sample.subjects is not None:
+        return _by_subject(sample, share, seed, repeat)
+    # With the seed alone, every sample of one size would give up the same ranks, such as its most extreme angles.
+    spread = zlib.crc32(f"{sample.deficit:.5e}".encode())
+    count, rng = _held_count(sample, share), np.random.default_rng([seed, repeat, spread])
     angles, counts = _tally(sample)
     if sample.n >= 10**9:
         raise InputError(
@@ -55,8 +80,7 @@ def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
         )
     held = rng.multivariate_hypergeometric(counts, count)
     training, held_out = (
-        replace(sample, angles=angles[part > 0], counts=floats(part[part > 0]), groups=None)
-        for part in (counts - held, held)
+        sample.tallied(angles[part > 0], floats(part[part > 0])) for part in (counts - held, held)
     )
     description = f"{count:,} of the {sample.n:,} angles are held out at random (seed {seed})"
     return Split("random", training, held_out, sample, description)
@@ -64,41 +88,67 @@ def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
 
 def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     count, n = _held_count(sample, share), sample.n
-    if sample.counts is not None or is_sorted_by_angle(sample.angles):
+    if sample.subjects is not None:
+        raise InputError(
+            "With subjects, whole subjects are held out, and they have no order in time. Split at random, or "
+            "read the data with no subjects (--subject none)."
+        )
+    if sample.recording.exposure:
+        raise InputError(
+            "The exposure describes the whole period, not a block of it. Split at random instead."
+        )
+    if sample.times is None and (sample.counts is not None or is_sorted_by_angle(sample.angles)):
         raise InputError(
             f"The rows are {'sorted by angle' if sample.counts is None else 'a tally'}, not in time order, so "
             "a block of them is no fair test. Split at random instead."
         )
-    start = round((1 - repeat * _GOLDEN % 1) * (n - count))
-    held = (np.arange(n) >= start) & (np.arange(n) < start + count)
-    where = f"Angles {start + 1:,} to {start + count:,}" if repeat else f"The last {count:,}"
-    description = f"{where} of the {n:,} angles are held out as one block"
-    return Split("blocks", sample.take(~held), sample.take(held), sample, description)
+    # Every station gives up the same stretch of time, and rows at one time stay together.
+    times, start = sample.timeline.times, round((1 - repeat * _GOLDEN % 1) * (n - count))
+    sizes = np.bincount(times, sample.weights)
+    middles = np.cumsum(sizes) - sizes / 2
+    held = ((middles >= start) & (middles < start + count))[times]
+    if not 2 <= sample.weights @ held <= n - 3:
+        raise InputError(
+            "The rows have too few different times to hold out a block. Split at random instead."
+        )
+    held_out = sample.take(held)
+    where = f"Another {held_out.n:,}" if repeat else f"The last {held_out.n:,}"
+    description = f"{where} of the {n:,} angles, in time order, are held out as one block"
+    return Split("blocks", sample.take(~held), held_out, sample, description)
 
 
 SPLITS = {"random": _at_random, "blocks": _in_blocks}
 
 
 def default_split(sample: Sample) -> str:
-    return "blocks" if sample.effective_rate < 1 else "random"
+    is_plain = sample.subjects is None and not sample.recording.exposure
+    return "blocks" if sample.is_series and is_plain else "random"
 
 
 def divide(sample: Sample, kind: str, share: float = SHARE, seed: int = 1, repeat: int = 0) -> Split:
     """Each `repeat` is another split of the same kind."""
+    if not 0.05 <= share <= 0.8:
+        raise InputError(f"The share to hold out must be from 0.05 to 0.8, not {share:g}.")
     return choose(SPLITS, kind, "split")(sample, share, seed, repeat)
 
 
 def divide_groups(sample: Sample, kind: str, share: float, seed: int, repeat: int = 0) -> Split:
     """Each group on its own. One that is too small to split has no say."""
-    labels = [label for label, rows in sample.group_rows.items() if sample.weights[rows].sum() >= FEWEST]
-    if not labels:
+    groups = [sample.group(label) for label in sample.group_rows]
+    fewest, what = (FEWEST, "angles") if sample.subjects is None else (FEWEST_SUBJECTS, "subjects")
+    own = [
+        divide(group, kind, share, seed, repeat)
+        for group in groups
+        if (subject_count(group) or group.n) >= fewest
+    ]
+    if not own:
         raise InputError(
-            f"No group has the {FEWEST} angles that a split needs. Pool the groups, or use ordinary Bayes."
+            f"No group has the {fewest} {what} that a split needs. Pool the groups, or use ordinary Bayes."
         )
-    own = [divide(sample.group(label), kind, share, seed, repeat) for label in labels]
     training = Sample.joined(*(one.training for one in own))
     held_out = Sample.joined(*(one.held_out for one in own))
     how = f"at random (seed {seed})" if kind == "random" else "as a block"
+    how = f"as whole subjects, {how}" if what == "subjects" else how
     description = (
         f"{held_out.n:,} of the {sample.n:,} angles are held out, {how} from each of {len(own)} groups"
     )
@@ -136,11 +186,14 @@ def trusting_file(sample: Sample, trusted: Sample) -> Split:
         raise InputError(
             "The held-out data are the same as the data. Give another file, or let them be split."
         )
+    if sample.subjects is not None and trusted.subjects is None:
+        raise InputError(
+            "The data have subjects but the held-out data have none, so they cannot be scored as new subjects. "
+            "Name the subjects' column in both (--subject), or in neither (--subject none)."
+        )
     both = (sample, trusted)
     whole = replace(
         sample.joined(trusted),
-        # The step from one file to the next is no sign of a series.
-        series=sample.series if min(one.effective_rate for one in both) < 1 else "none",
         # No one file can be read again to give this sample.
         provenance=replace(
             sample.provenance,

@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.words import number
 from circpc_core.data.options import listed
-from circpc_core.engines.marginals import ends
 from circpc_core.figures.learning_rate import discount_figure, rate_figure
 from circpc_core.figures.posterior import concentration_figure, direction_figure
 from circpc_core.generalised.one_sample.discounts import discounts
@@ -19,8 +19,9 @@ from circpc_core.sections.section import Section
 
 _ESTIMATORS = {"mean": "Mean", "mode": "Mode", "waic": "WAIC", "kl": "KL", "harmonic": "Harmonic mean"}
 _HELP = (
-    "The estimate is the mean, or the mode if that is at an edge such as ordinary Bayes. WAIC serves only the "
-    "product target, and the harmonic mean only a posterior that vanishes at 0."
+    "The estimate is the posterior mean, or the mode if that is ordinary Bayes. The interval is central, or reaches "
+    "the edge of the range if the mode is there. WAIC serves only the product target, and the harmonic mean only a "
+    "posterior that vanishes at 0."
 )
 
 
@@ -31,7 +32,7 @@ def _estimators(result: LearnedRate) -> pd.DataFrame:
     for name, own in result.calibration.posterior.marginals.items():
         columns["b = 1/β" if name == "b" else "η"] = [
             f"{number(own.estimate)} (the {own.estimator})",
-            " to ".join(map(number, own.quantile(ends(level)).tolist())),
+            " to ".join(map(number, own.interval(level))),
             *(number(point[name] if (point := estimates[key]) else None) for key in _ESTIMATORS),
         ]
     return pd.DataFrame(columns)
@@ -52,14 +53,15 @@ def _stability(repeats: pd.DataFrame) -> str:
     return f"Over {len(repeats)} splits, the estimate of {ranges}. {verdict}"
 
 
-def _discounted(result: LearnedRate, label: str) -> Section:
-    table = discounts(result.fit)
+def _discounted(fit: Fit, label: str) -> Section:
+    table, beta = discounts(fit), fit.model.loss.beta
     count, n = int(table["count"][table.discounted].sum()), int(table["count"].sum())
-    text = f"{count:,} of the {n:,} angles count for less than a quarter of one at the mean direction."
+    where = "their subject's own" if fit.model.between else "the mean"
+    text = f"{count:,} of the {n:,} angles count for less than a quarter of one at {where} direction."
     return Section(
         "Which angles are discounted",
-        [text if result.beta > 1 else f"With β = {result.beta:.3g}, none is: that takes a β above 1."],
-        drawings=[partial(discount_figure, result.fit.parts[label])],
+        [text if beta > 1 else f"With β = {beta:.3g}, none is: that takes a β above 1."],
+        drawings=[partial(discount_figure, fit.parts[label])],
         downloads=[
             as_csv("Weights of the angles", "weights", lambda: table.reset_index("group" if label else []))
         ],
@@ -69,13 +71,16 @@ def _discounted(result: LearnedRate, label: str) -> Section:
 def learning_rate_section(result: LearnedRate, repeats: pd.DataFrame | None = None) -> Section:
     """`repeats` are the estimates on several splits."""
     fits = {"Calibrated": result.fit, "Ordinary Bayes": result.bayes}
+    robust = result.remedy or result.fit
+    if robust is not result.fit:
+        fits = {"β-loss": robust} | fits
     label = max(result.fit.parts, key=lambda name: result.fit.parts[name].sample.n)
     curves = {name: own.parts[label] for name, own in fits.items()}
     beside = Section(
         "Beside ordinary Bayes",
         tables=[tables.summary_table(fits)],
         drawings=[partial(draw, curves) for draw in (concentration_figure, direction_figure)],
-        warnings=result.fit.warnings,
+        warnings=robust.warnings,
         notes=[f"The figures are of the largest group, {listed([label])}."] * bool(label),
         downloads=[tables.summaries_file(fits, "Fits", "calibrated-fits")],
     )
@@ -104,5 +109,5 @@ def learning_rate_section(result: LearnedRate, repeats: pd.DataFrame | None = No
             )
         ],
         fields=fields,
-        parts=[beside, *([_discounted(result, label)] if result.beta != 1 else [])],
+        parts=[beside, *([_discounted(robust, label)] if robust.model.loss.beta != 1 else [])],
     )

@@ -9,6 +9,7 @@ from circpc_core.analysis import words
 from circpc_core.figures.two_sources import rate_figure, slider_figure, sources_rose
 from circpc_core.generalised.two_sources import wording
 from circpc_core.generalised.two_sources.analysis import TwoSources
+from circpc_core.generalised.two_sources.estimates import Estimate
 from circpc_core.generalised.two_sources.stages import METHODS
 from circpc_core.priors.numbers import percent
 from circpc_core.sections.files import as_csv
@@ -19,7 +20,7 @@ def _table(result: TwoSources) -> pd.DataFrame:
     convention, level, rows = result.convention, percent(result.level), []
     for own, remark in ((result, ""), (result.independent, ", if independent")):
         if own:
-            blend = f"{METHODS[own.method]}: {wording.setting(own)}"
+            blend = f"{METHODS[own.method]}: {wording.setting(own)}" + ", learned" * bool(own.fit.cut)
             for name, fit in {
                 "Cut: trusted only": own.cut,
                 blend: own.fit,
@@ -46,14 +47,15 @@ def _sources(result: TwoSources) -> Section:
     )
 
 
-def two_sources_section(result: TwoSources, rates: Sequence[float] = ()) -> Section:
-    """`rates` are those learned over several splits."""
+def two_sources_section(result: TwoSources, repeats: Sequence[Estimate] = ()) -> Section:
+    """`repeats` are the fits from several splits."""
     sentences, convention = [wording.learning(result)], result.convention
-    if rates:
-        means = [words.direction_text(fit.direction, convention)[0] for fit in result.at(rates)]
-        pairs = ", ".join(f"{rate:.2g} ({mean})" for rate, mean in zip(rates, means, strict=True))
+    if repeats:
+        pairs = ", ".join(
+            f"{fit.rate:.2g} ({words.direction_text(fit.direction, convention)[0]})" for fit in repeats
+        )
         sentences.append(
-            f"Over {len(rates)} splits, the rate and the shared {words.noun(convention)} are: {pairs}."
+            f"Over {len(repeats)} splits, the rate and the shared {words.noun(convention)} are: {pairs}."
         )
     marginals = result.calibration.posterior.marginals.values() if result.calibration else ()
     drawings = [partial(rate_figure, marginal) for marginal in marginals]

@@ -91,8 +91,9 @@ def offer_rates(result: LearnedRate) -> None:
     applied = state.project().model.loss
     with st.container(horizontal=True, vertical_alignment="center"):
         for loss in dict.fromkeys(fit.model.loss for fit in (result.recommended, result.fit)):
+            what = "calibrated rate" if loss.beta == 1 else "β-loss"
             st.button(
-                "Use ordinary Bayes" if loss.is_ordinary else f"Use the calibrated rate: {loss}",
+                "Use ordinary Bayes" if loss.is_ordinary else f"Use the {what}: {loss}",
                 type="primary" if loss == result.recommended.model.loss else "secondary",
                 disabled=loss == applied,
                 on_click=model.adopt_rate,

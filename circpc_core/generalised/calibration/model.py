@@ -124,9 +124,9 @@ class Calibration(Generic[Fit]):
             point[name] = self.posterior[name].hyperparameter.check(value)
         return self.model.refit(*(point[h.name] for h in self.model.hyperparameters))
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, level: float = 0.9) -> dict[str, Any]:
         chosen = {"estimate": self.estimate, "estimates": self.estimates, "notes": self.notes}
-        return {"target": self.target, **self.posterior.summary(), **chosen}
+        return {"target": self.target, **self.posterior.summary(level), **chosen}
 
 
 def calibrate(

@@ -14,6 +14,7 @@ from circpc_core.errors import choose
 from circpc_core.generalised.calibration.hyperparameters import Edge, Hyperparameter
 from circpc_core.generalised.calibration.lattice import Lattice, explore, log_prior, trapezium
 from circpc_core.generalised.calibration.spline import Spline, Surface, basis
+from circpc_core.special.legendre import unit_rule
 
 Point = dict[str, float]
 
@@ -66,6 +67,14 @@ class Marginal:
     def estimate(self) -> float:
         return self.mode if self.estimator == "mode" else self.mean
 
+    def interval(self, level: float = 0.9) -> tuple[float, float]:
+        """Central, unless the mode is at an end of the range, which it then reaches. It always holds the estimate."""
+        own, spare = self.hyperparameter, 1 - level
+        below = {own.lower: 0.0, own.upper: spare}.get(self.mode, spare / 2)
+        at = float(self.cdf(self.estimate))
+        lower, upper = self.quantile(min(max(below, at - level), at) + np.array([0, level])).tolist()
+        return min(lower, self.estimate), max(upper, self.estimate)
+
     @property
     def harmonic_mean(self) -> float | None:
         """1 / E[1/s], or None where that depends on how near to 0 the integral is taken."""
@@ -79,9 +88,10 @@ class Marginal:
         coarse, fine = (above(max(cut_off, self.grid[0])) for cut_off in (1e-3, 1e-6))
         return fine if abs(fine - coarse) < 0.01 * coarse else None
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self, level: float = 0.9) -> dict[str, Any]:
         q05, q50, q95 = self.quantile([0.05, 0.5, 0.95]).tolist()
         spread = {"sd": self.sd, "q05": q05, "q50": q50, "q95": q95}
+        spread |= zip(("estimate", "lower", "upper"), (self.estimate, *self.interval(level)), strict=True)
         return {"mean": self.mean, "mode": self.mode, **spread, "edge": self.edge and self.edge.meaning}
 
 
@@ -180,8 +190,19 @@ class Hyperposterior:
             weights = np.tensordot(weights, basis(nodes, grid), (0, 0))
         return weights
 
-    def summary(self) -> dict[str, dict[str, Any]]:
-        return {name: marginal.summary() for name, marginal in self.marginals.items()}
+    def rule(self, *orders: int) -> tuple[list[Floats], Floats]:
+        """A few points on each axis, and positive weights on their lattice, to average a costly function of s."""
+        axes, shares = [], []
+        for own, order in zip(self.marginals.values(), orders, strict=False):
+            levels, weights = unit_rule(order).T
+            axes.append(own.quantile(levels))
+            shares.append(weights / np.interp(axes[-1], own.grid, own.density))
+        heights = self._height(axes)
+        masses = reduce(np.multiply.outer, shares) * np.exp(heights - heights.max())
+        return axes, masses / masses.sum()
+
+    def summary(self, level: float = 0.9) -> dict[str, dict[str, Any]]:
+        return {name: marginal.summary(level) for name, marginal in self.marginals.items()}
 
 
 def _on_edge(marginal: Marginal) -> Marginal:

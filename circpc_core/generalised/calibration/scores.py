@@ -44,6 +44,13 @@ def pooled_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = N
     return log_sum_exp(_normalised(log_weights) + totals)
 
 
+def contributions(log_weights: Floats, log_lik: Floats, counts: Floats, target: str) -> Floats:
+    """How fast a target's score grows with each point's count, from which its noise follows."""
+    if target == "product":
+        return log_predictive(log_weights, log_lik)
+    return np.exp(np.maximum(_normalised(log_weights + log_lik @ counts), -350)) @ log_lik
+
+
 def waic_score(log_weights: Floats, log_lik: Floats, counts: Floats | None = None) -> Floats:
     """Σᵢ log E[p(xᵢ | φ)] − Var[log p(xᵢ | φ)], over the points that the posterior was fitted to."""
     weights, centred = np.exp(np.maximum(_normalised(log_weights), -350)), log_lik - log_lik.max(0)

@@ -1,5 +1,6 @@
 """What the β-loss makes each angle count for."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,24 +13,53 @@ from circpc_core.angles import Floats, wrap
 DISCOUNTED = 0.25
 
 
-def angle_weights(fit: Fit, angles: Floats) -> Floats:
-    """Against one at the mean direction: (p / p at the mean)^(β−1)."""
-    mean = fit.sample.centre if np.isnan(fit.direction.mean) else fit.direction.mean
+def main_direction(fit: Fit) -> float:
+    return fit.sample.centre if np.isnan(fit.direction.mean) else fit.direction.mean
+
+
+def _weights(fit: Fit, log_p: Callable[[Floats], Floats]) -> Floats:
+    """Against an angle at the mean direction: (p / p at the mean)^(β−1), from log p at a z."""
     z = np.minimum(fit.posterior.z.ppf([0.5]), fit.model.family.z_limit)
-    log_p = fit.posterior.likelihood.log_density(np.append(wrap(angles - mean), 0), z)
-    return np.exp(np.minimum((fit.model.loss.beta - 1) * (log_p[:-1] - log_p[-1]), 700))
+    shortfall = log_p(z) - fit.posterior.likelihood.log_density(np.zeros(1), z)
+    return np.exp(np.minimum((fit.model.loss.beta - 1) * shortfall, 700))
+
+
+def weight_curve(fit: Fit, turns: Floats) -> Floats:
+    """At these turns from the mean direction."""
+    return _weights(fit, lambda z: fit.posterior.likelihood.log_density(turns, z))
+
+
+def weighed(fit: Fit) -> pd.DataFrame:
+    """Each distinct angle in radians, its turn from the mean direction, or its subject's own, its count and weight."""
+    sample, likelihood = fit.sample, fit.posterior.likelihood
+    if fit.model.between and sample.subjects is not None:
+        rows = pd.DataFrame(
+            {"subject": sample.subjects.astype(str), "angle": sample.angles, "count": sample.weights}
+        )
+        table = rows.groupby(["subject", "angle"], as_index=False).sum()
+        own = fit.posterior.own_directions(fit.settings.level)
+        means = (
+            table.subject.map({label: arc.mean for label, arc in own.items()}).fillna(table.angle).to_numpy()
+        )
+    else:
+        table = pd.DataFrame({"angle": sample.distinct[0] + sample.centre, "count": sample.distinct[1]})
+        means = np.array([main_direction(fit)])
+    offsets, mu = wrap(table.angle.to_numpy() - sample.centre), means - sample.centre
+    weights = _weights(fit, lambda z: likelihood.log_p(offsets, mu, z) + likelihood.log_normaliser(mu, z))
+    return table.assign(turn=wrap(offsets - mu), weight=weights).astype({"count": int})
 
 
 def _of_one(fit: Fit) -> pd.DataFrame:
-    (offsets, counts), convention = fit.sample.distinct, fit.sample.convention
-    weights = angle_weights(fit, angles := offsets + fit.sample.centre)
-    columns = {"angle": convention.from_radians(angles), "unit": convention.name, "count": counts.astype(int)}
-    table = pd.DataFrame(columns | {"weight": weights, "discounted": weights < DISCOUNTED})
+    table, convention = weighed(fit).drop(columns="turn"), fit.sample.convention
+    table.insert(len(table.columns) - 2, "unit", convention.name)
+    table = table.assign(angle=convention.from_radians(table.angle), discounted=table.weight < DISCOUNTED)
     return table.sort_values("weight", ignore_index=True)
 
 
 def discounts(result: Any) -> pd.DataFrame:
     """Each distinct angle of any `result`'s fit, its count and its weight under the β-loss, lightest first.
+
+    With subjects, an angle is weighed about its subject's own direction.
 
     >>> robust = cpc.fit(cpc.load_example("ants"), engine="exact", beta=1.5)
     >>> bool(cpc.discounts(robust).discounted[0])

@@ -14,7 +14,8 @@ from circpc_core.angles import Floats
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, part_of
 from circpc_core.engines.stan.posterior import stan_posterior
-from circpc_core.generalised.calibration.scores import pooled_score, product_score
+from circpc_core.generalised.calibration.scores import contributions, pooled_score, product_score
+from circpc_core.generalised.one_sample.gain import by_unit
 from circpc_core.generalised.one_sample.surfaces import Angles
 from circpc_core.model.draws import Draws
 from circpc_core.model.loss import Loss
@@ -76,30 +77,32 @@ class Ladder:
             parts.append(replace(own, mu=own.mu + sample.centre))
         return _Runs(likelihood, rates, _together(parts))
 
-    def _pool(self, *runs: _Runs) -> tuple[Draws, Floats, Floats]:
-        """The draws, the training sample's log likelihood at each, and the log of what they were drawn from."""
-        draws = _together([own.draws for own in runs])
+    def _with_held_out(self, *runs: _Runs) -> tuple[Floats, Floats, Floats]:
+        """The training log likelihood at each draw, the log of what it was drawn from, and each held-out term."""
+        draws, held_out = _together([own.draws for own in runs]), self._held_out
         proposal = np.logaddexp.reduce([own.log_proposal(draws) for own in runs])
-        return draws, self._training.log_likelihood(draws), proposal
+        turned = replace(draws, mu=draws.mu - held_out.likelihood.sample.centre)
+        log_p = held_out.likelihood.log_p_at(turned, held_out.points[0])
+        return self._training.log_likelihood(draws), proposal, log_p
 
     @cached_property
     def _for_product(self) -> tuple[Floats, Floats, Floats]:
-        (draws, gain, proposal), held_out = self._pool(self._training), self._held_out.likelihood
-        angles = held_out.sample.stand_ins[0] + held_out.sample.centre
-        return gain, proposal, draws.log_density(angles, held_out.resolution)
+        return self._with_held_out(self._training)
 
     @cached_property
     def _for_pooled(self) -> tuple[Floats, Floats, Floats]:
         # The held-out angles together pull the posterior to where only their own runs have been.
-        own = self._runs(self._held_out.likelihood, 1.0)
-        draws, gain, proposal = self._pool(self._training, own)
-        return gain, proposal, own.log_likelihood(draws)[:, None]
+        return self._with_held_out(self._training, self._runs(self._held_out.likelihood, 1.0))
 
     def product(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         gain, proposal, log_p = self._for_product
-        counts = held_out.likelihood.sample.stand_ins[1]
-        return product_score(etas[:, None, None] * gain - proposal, log_p, counts)
+        return product_score(etas[:, None, None] * gain - proposal, log_p, held_out.points[1])
 
     def pooled(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         gain, proposal, log_p = self._for_pooled
-        return pooled_score(etas[:, None, None] * gain - proposal, log_p)
+        return pooled_score(etas[:, None, None] * gain - proposal, log_p, held_out.points[1])
+
+    def parts(self, held_out: Angles, target: str, loss: Loss) -> tuple[Floats, Floats]:
+        gain, proposal, log_p = self._for_product if target == "product" else self._for_pooled
+        found = contributions(loss.eta * gain - proposal, log_p, held_out.points[1], target)
+        return by_unit(held_out.likelihood, found)

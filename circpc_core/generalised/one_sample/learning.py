@@ -1,7 +1,7 @@
 """The learned rate: its posterior, its spread over other splits, and the fit that it gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -16,23 +16,34 @@ from circpc_core.generalised import splits
 from circpc_core.generalised.calibration import TARGETS, Calibration, Lattice, calibrate, learning_rate
 from circpc_core.generalised.one_sample import wording
 from circpc_core.generalised.one_sample.discounts import discounts
-from circpc_core.generalised.one_sample.model import rate_model
+from circpc_core.generalised.one_sample.gain import Gain
+from circpc_core.generalised.one_sample.model import scoring_of
+from circpc_core.generalised.one_sample.outliers import Outliers, find_outliers
 from circpc_core.generalised.splits import Split
 from circpc_core.priors.prior import Prior
 
 LOSSES = {"likelihood": False, "beta": True}
 MOST_SPLITS = 100
 _JOINT_LATTICE = Lattice(12, 48, 1e-3)
+# Where each point is a fit of its own.
+_REFITS_LATTICE = Lattice(6, 9, 1e-2)
 
 
 @dataclass(frozen=True, eq=False)
 class LearnedRate:
-    """`calibration` holds the posterior and the estimators. `fit` is all the data at the estimate."""
+    """`calibration` holds the posterior and the estimators. `fit` is all the data at the estimate.
+
+    Its η is lower if the arc would be narrower than sampling allows. `gain` is its held-out gain over `bayes`.
+    """
 
     calibration: Calibration[Fit]
     split: Split
     fit: Fit
     bayes: Fit
+    gain: Gain
+    # Only if they are the trouble, with the fit that discounts them.
+    outliers: Outliers | None
+    remedy: Fit | None
     # What `learn_rate` was given: the data, model and settings, and its own keywords.
     origin: Inputs
     keywords: dict[str, Any]
@@ -58,17 +69,9 @@ class LearnedRate:
         return self.fit.model.loss.beta
 
     @property
-    def is_b_clear(self) -> bool:
-        """Whether b was learned, and its 90% interval leaves out the likelihood's 1."""
-        own = self.calibration.posterior.marginals.get("b")
-        return own is not None and not 0.05 <= own.cdf(1.0) <= 0.95
-
-    @property
     def recommended(self) -> Fit:
-        """Ordinary Bayes if nothing was learned, or nothing beyond the widening that dependent rows get anyway."""
-        lowers = self.eta != 1 and not all(own.is_widened for own in self.fit.parts.values())
-        is_learned = (lowers or self.is_b_clear) and self.calibration.posterior.informative
-        return self.fit if is_learned else self.bayes
+        """Ordinary Bayes, unless outliers call for the β-loss or the calibrated fit's gain is clear."""
+        return self.remedy or (self.fit if self.gain.is_clear else self.bayes)
 
     def repeats(self, count: int = 5, progress: Progress = silent) -> pd.DataFrame:
         """The estimate, mean and mode on `count` splits, this one first. Trusted data give only the one."""
@@ -89,43 +92,63 @@ class LearnedRate:
     def method(self) -> str:
         target = self.calibration.target
         is_default = self.split.kind in splits.SPLITS and not self.keywords["split"]
-        because = f", because {wording.SPLIT_REASONS[self.split.kind]}" if is_default else ""
+        because = f", because {wording.why_split(self.split)}" if is_default else ""
         return f"{self.split.description}{because}. The target is {target}, for {TARGETS[target]}."
 
     @property
     def notes(self) -> list[str]:
         pools = self.origin.model.by_group and not self.fit.model.by_group
         pooled = "The trusted angles judge one fit to all the others, so the groups are pooled here."
-        return wording.notes(self.calibration, self.split) + [pooled] * pools
+        own = wording.gain_note(self.gain) + wording.notes(self.calibration, self.split, self.fit)
+        modes = "If the outlying angles are a second mode, and of interest, fit a mixture instead."
+        return [modes] * bool(self.outliers) + own + [pooled] * pools
 
     def explain(self) -> str:
         """What was learned, and what to do."""
-        posterior = self.calibration.posterior
-        finding = wording.finding(posterior, self.split.held_out.n, self.eta, self.is_b_clear)
+        if self.outliers:
+            finding = wording.outlying(self.outliers)
+        elif self.gain.is_clear:
+            finding = wording.gained(self.fit.model.loss)
+        else:
+            finding = wording.no_gain(self.calibration, self.split, self.gain)
         return f"{finding} {wording.advice(self.recommended, self.bayes)}"
 
     def summary(self) -> pd.DataFrame:
-        return pd.DataFrame(self.calibration.posterior.summary()).T
+        return pd.DataFrame(self.calibration.posterior.summary(self.fit.settings.level)).T
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of `circpc learning-rate --json`, apart from the repeated splits."""
-        split, fields, chosen = self.split, self.calibration.summary(), self.recommended
+        split, fields, chosen = (
+            self.split,
+            self.calibration.summary(self.fit.settings.level),
+            self.recommended,
+        )
         if self.keywords["eta"]:
-            fixed = dict.fromkeys(("mean", "mode", "q05", "q50", "q95"), self.eta)
+            fixed = dict.fromkeys(
+                ("mean", "mode", "q05", "q50", "q95", "estimate", "lower", "upper"), self.keywords["eta"]
+            )
             fields["eta"] = fixed | {"sd": 0.0, "edge": None}
         dependence = None
         if self.bayes.is_widened and not self.bayes.groups:
-            rate = split.whole.effective_rate
-            widened = self.fit.refit(eta=1) if self.is_b_clear else self.bayes
+            rate = self.bayes.losses[0].eta
+            widened = self.bayes if chosen.model.loss.beta == 1 else chosen
             dependence = {"eta": rate, "effective_n": rate * split.whole.n, "fit": widened.to_dict()}
         sizes = {"training": split.training.n, "held_out": split.held_out.n}
-        table = discounts(self.fit)
+        table, outliers = discounts(self.remedy or self.fit), None
+        if self.outliers and self.remedy:
+            outliers = {
+                "count": self.outliers.count,
+                "gain": self.outliers.gain,
+                "fit": self.remedy.to_dict(),
+            }
         return fields | {
             "loss": self.keywords["loss"],
             "split": {"kind": split.kind, **sizes, "seed": self.origin.settings.seed},
             "informative": self.calibration.posterior.informative,
             "advice": self.explain(),
             "recommended": vars(chosen.model.loss if chosen.groups else chosen.losses[0]),
+            "gain": self.gain.to_dict(),
+            "outliers": outliers,
             "notes": self.notes,
             "discounted": int(table["count"][table.discounted].sum()),
             "serial_dependence": dependence,
@@ -155,7 +178,8 @@ def learn_rate(
 
     `loss`: "likelihood" learns η, and "beta" η and b = 1/β together. Fixing `eta` then leaves only b.
     `held_out`, `held_out_group`: angles or a group that you trust. Otherwise a `share` of the data is held out.
-    `split`, `target`: by default "blocks" and "pooled" for rows in time order, and else "random" and "product".
+    `split`, `target`: by default "blocks" and "pooled" for a series, and else "random" and "product".
+    With subjects, whole subjects are held out.
     `hyperprior`: η's, "uniform" or "exponential". `lattice`: where the rate's posterior is computed.
 
     >>> 0 < cpc.learn_rate(cpc.load_example("ants")).eta <= 1
@@ -185,19 +209,36 @@ def learn_rate(
     else:
         parts = divide(sample, split or splits.default_split(sample), share, seed)
     inputs = origin._replace(sample=parts.whole).changed(by_group=bool(parts.groups))
-    goal = target or ("pooled" if sample.effective_rate < 1 or parts.kind == "blocks" else "product")
+    (bayes,) = solve([inputs], progress)
+    is_widened = bayes.is_widened and not inputs.model.between
+    goal = target or ("pooled" if is_widened or parts.kind == "blocks" else "product")
     choose(TARGETS, goal, "target")
     rate = learning_rate(hyperprior) if eta is None else float(eta)
-    lattice = lattice or (_JOINT_LATTICE if with_beta and eta is None else None)
+    usual = _JOINT_LATTICE if with_beta and eta is None else None
+    lattice = lattice or (_REFITS_LATTICE if inputs.model.between else usual)
+    outliers, is_split = find_outliers(inputs, progress), parts.kind in splits.SPLITS
 
-    def on(own: Split, report: Progress) -> Calibration[Fit]:
-        return calibrate(rate_model(own, inputs, rate, with_beta, report), goal, lattice, report)
+    def judging(own: Split) -> Split:
+        if not (outliers and with_beta and is_split):
+            return own
+        kept = outliers.set_aside(own)
+        count = own.held_out.n - kept.held_out.n
+        return replace(kept, description=own.description + f", less {count:,} outlying" * bool(count))
 
     def again(repeat: int, report: Progress) -> Calibration[Fit]:
-        return on(divide(sample, parts.kind, share, seed, repeat), report)
+        own = judging(divide(sample, parts.kind, share, seed, repeat))
+        return calibrate(scoring_of(own, inputs, rate, with_beta, report).model, goal, lattice, report)
 
-    calibration = on(parts, progress)
+    parts = judging(parts)
+    scoring = scoring_of(parts, inputs, rate, with_beta, progress)
+    calibration = calibrate(scoring.model, goal, lattice, progress)
     fit = calibration.refit()
-    (bayes,) = solve([inputs], progress, fit)
-    is_split = parts.kind in splits.SPLITS
-    return LearnedRate(calibration, parts, fit, bayes, origin, keywords, again if is_split else None)
+    gain, remedy = scoring.gain(goal, fit.model.loss), None
+    if outliers:
+        discounts_them = with_beta and calibration.posterior["b"].cdf(1.0) > 0.95
+        remedy = fit if discounts_them else outliers.remedy(progress)
+        # Angles that the user trusts have the last word: they may show that the far ones are real.
+        if not (is_split or scoring.gain(goal, remedy.model.loss).is_clear):
+            outliers = remedy = None
+    found = (calibration, parts, fit, bayes, gain, outliers, remedy)
+    return LearnedRate(*found, origin, keywords, again if is_split else None)

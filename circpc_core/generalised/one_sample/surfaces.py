@@ -7,6 +7,7 @@ turns that into weights, so that a lattice costs little more than one fit.
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,8 +16,16 @@ from circpc_core.engines.integrand import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.quadrature import measure
-from circpc_core.generalised.calibration.scores import log_predictive, pooled_score, product_score, waic_score
+from circpc_core.generalised.calibration.scores import (
+    contributions,
+    log_predictive,
+    pooled_score,
+    product_score,
+    waic_score,
+)
+from circpc_core.generalised.one_sample.gain import by_unit
 from circpc_core.generalised.one_sample.nodes import Axis
+from circpc_core.model.loss import Loss
 from circpc_core.priors.prior import Prior
 from circpc_core.special.sums import log_sum_exp
 
@@ -34,13 +43,21 @@ class Angles:
     centre: float
 
     @property
+    def turn(self) -> float:
+        """From the sample's own centre to the shared one."""
+        return self.centre - self.likelihood.sample.centre
+
+    @property
     def points(self) -> tuple[Floats, Floats]:
-        offsets, counts = self.likelihood.sample.stand_ins
-        return wrap(offsets + self.likelihood.sample.centre - self.centre), counts
+        """Offsets from the sample's own centre, and their counts."""
+        return self.likelihood.stand_ins
+
+    def log_p(self, grid: "Grid", offsets: Floats) -> Floats:
+        """Of angles as they were recorded, shaped (node, angle)."""
+        return grid.at(self.likelihood, lambda mu, z: self.likelihood.log_p(offsets, mu + self.turn, z))
 
     def gains(self, grid: "Grid", betas: Floats) -> Floats:
-        mu = grid.mu.nodes + self.centre - self.likelihood.sample.centre
-        return self.likelihood.gains(grid.z.nodes, mu, betas)
+        return self.likelihood.gains(grid.z.nodes, grid.mu.nodes + self.turn, betas)
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,14 +69,13 @@ class Grid:
     def size(self) -> int:
         return len(self.z.nodes) * len(self.mu.nodes)
 
-    def log_density(self, likelihood: Likelihood, offsets: Floats) -> Floats:
-        """Shaped (node, angle). A density too narrow for the gaps in μ is widened to fill them."""
+    def at(self, likelihood: Likelihood, log_p: Callable[[Floats, Floats], Floats]) -> Floats:
+        """`log_p(μ, z)`, shaped (node, angle). A density too narrow for the gaps in μ is widened to fill them."""
         sharpening, z = likelihood.family.sharpening, self.z.nodes[:, None]
         if sharpening:
             z = np.minimum(z, -np.log(self.mu.weights) / sharpening)
-        t = offsets - self.mu.nodes[:, None]
         rows = np.array_split(z[..., None], math.ceil(len(z) / 8))
-        return np.concatenate([likelihood.log_density(t, part) for part in rows]).reshape(self.size, -1)
+        return np.concatenate([log_p(self.mu.nodes[:, None], part) for part in rows]).reshape(self.size, -1)
 
 
 # Log factors, shaped (factor, z, μ), whose products with each posterior the grid must also resolve.
@@ -128,19 +144,20 @@ class Posteriors:
         values = score(grid, (tempered + log_masses).reshape(-1, grid.size), factors)
         return values.reshape(len(etas), len(betas), *values.shape[1:])
 
+    def _farthest(self, held_out: Angles) -> Tilts:
+        """The farthest held-out angle, whose predictive density can come from far out in the posterior's tail."""
+        offsets = held_out.points[0]
+        farthest = offsets[[np.abs(wrap(offsets - held_out.turn - self.angles.likelihood.core[0])).argmax()]]
+        return lambda grid: held_out.log_p(grid, farthest).reshape(1, len(grid.z.nodes), -1)
+
     def product(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         """Σⱼ log E[p(yⱼ)]."""
         offsets, counts = held_out.points
-        farthest = offsets[np.abs(wrap(offsets - self.angles.likelihood.core[0])).argmax()]
-
-        def outlier(grid: Grid) -> Floats:
-            # Its predictive density can come from far out in the posterior's tail.
-            return grid.log_density(held_out.likelihood, floats([farthest])).reshape(1, len(grid.z.nodes), -1)
 
         def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
-            return product_score(log_weights, grid.log_density(held_out.likelihood, offsets), counts)
+            return product_score(log_weights, held_out.log_p(grid, offsets), counts)
 
-        return self._scored(etas, betas, score, outlier)
+        return self._scored(etas, betas, score, self._farthest(held_out))
 
     def pooled(self, held_out: Angles, etas: Floats, betas: Floats) -> Floats:
         """log E[Πⱼ p(yⱼ)]."""
@@ -152,11 +169,22 @@ class Posteriors:
 
         return self._scored(etas, betas, score, lambda grid: held_out.gains(grid, np.ones(1)))
 
+    def parts(self, held_out: Angles, target: str, loss: Loss) -> tuple[Floats, Floats]:
+        """What each independent unit adds to the score at one loss, and how often it occurs."""
+        offsets, counts = held_out.points
+
+        def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
+            return contributions(log_weights, held_out.log_p(grid, offsets), counts, target)
+
+        tilts = self._farthest(held_out) if target == "product" else partial(held_out.gains, betas=np.ones(1))
+        found = self._scored(floats([loss.eta]), floats([loss.beta]), score, tilts)
+        return by_unit(held_out.likelihood, found[0, 0])
+
     def waic(self, etas: Floats, betas: Floats) -> Floats:
         offsets, counts = self.angles.points
 
         def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
-            return waic_score(log_weights, grid.log_density(self.angles.likelihood, offsets), counts)
+            return waic_score(log_weights, self.angles.log_p(grid, offsets), counts)
 
         return self._scored(etas, betas, score)
 
@@ -167,7 +195,9 @@ class Posteriors:
         u = np.linspace(-1, 1, 129)[1::2] * math.asinh(math.pi / width)
 
         def score(grid: Grid, log_weights: Floats, _: Floats) -> Floats:
-            log_p = grid.log_density(likelihood, middle + width * np.sinh(u))
+            log_p = grid.at(
+                likelihood, lambda mu, z: likelihood.log_density(middle + width * np.sinh(u) - mu, z)
+            )
             cells = log_predictive(log_weights, log_p) + np.log(np.cosh(u))
             return cells - log_sum_exp(cells)[..., None]
 

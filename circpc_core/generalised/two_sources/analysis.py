@@ -8,11 +8,13 @@ import pandas as pd
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.inputs import Inputs, inputs_of
 from circpc_core.angles import Convention
+from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError, choose
 from circpc_core.generalised.calibration import TARGETS
+from circpc_core.generalised.splits import default_split
 from circpc_core.generalised.two_sources import wording
 from circpc_core.generalised.two_sources.blend import Blend
 from circpc_core.generalised.two_sources.estimates import Estimate
@@ -47,7 +49,7 @@ class TwoSources(Blend):
 
     @property
     def widened(self) -> "TwoSources | None":
-        """This result, if the rows of either source are serially dependent."""
+        """This result, if either source is a series or has subjects."""
         return self.independent and self
 
     @property
@@ -67,11 +69,12 @@ class TwoSources(Blend):
             "training": self.split[0].n,
             "held_out": self.split[1].n,
             "informative": calibration.posterior.informative,
+            "chance_of_any_offset": self.stages.chance_of_any_offset,
         }
         return {
             "rate": self.rate,
             "beta": self.beta,
-            **(calibration.posterior.summary() if calibration else {}),
+            **(calibration.posterior.summary(self.level) if calibration else {}),
             "learning": learning,
             "notes": wording.notes(self),
             **self.fit.to_dict(convention),
@@ -105,7 +108,7 @@ class TwoSources(Blend):
         return self._table(self.path)
 
     def _table(self, fits: list[Estimate]) -> pd.DataFrame:
-        rows = [{"rate": one.rate} | one.to_dict(self.convention) for one in fits]
+        rows = [{"rate": one.rate, "learned": bool(one.cut)} | one.to_dict(self.convention) for one in fits]
         return pd.json_normalize(rows, sep="_").assign(level=self.level, unit=self.convention.name)
 
 
@@ -146,6 +149,23 @@ def _require_one_circle(trusted: Convention, suspect: Convention) -> None:
         )
 
 
+def _require_other_subjects(trusted: Sample, suspect: Sample) -> None:
+    """Labels in different files may coincide by chance, but in one table they name the same subject."""
+    one, other = trusted.provenance, suspect.provenance
+    if (
+        trusted.subjects is None
+        or suspect.subjects is None
+        or one.group is None
+        or one.source != other.source
+    ):
+        return
+    if shared := set(trusted.subjects.unique()) & set(suspect.subjects.unique()):
+        raise InputError(
+            f"Both groups have angles from the same subjects ({listed(sorted(map(str, shared)), 4)}), so they are "
+            "not independent sources. Fit the groups side by side instead, which pairs them by subject."
+        )
+
+
 def two_sources(
     trusted: Any,
     suspect: Any,
@@ -164,41 +184,45 @@ def two_sources(
 
     `prior`: on each one's concentration. `method`: "eta" (the default), "gamma", "eta-beta", "cut" or "bayes".
     `eta`, `gamma`, `beta`: a value is fixed, and the rest are learned from held-out trusted angles for the
-    `target`, by default "pooled" if their rows are serially dependent and otherwise "product".
-    `choices`: `seed`, `level` and `series`, as for `fit`.
+    `target`, by default "pooled" if they are a series or have subjects, and otherwise "product".
+    `choices`: `seed`, `level`, `series` and `subject`, as for `fit`.
 
     >>> result = cpc.two_sources(*cpc.simulated_vanes(), offset_kappa=356, method="cut")
     >>> round(result.to_dict()["direction"]["mean"], -1)
     230.0
     """
     both = [inputs_of(own, prior, **choices) for own in (trusted, suspect)]
-    if any(own.model != Model(own.model.prior) for own in both):
+    if any(replace(own.model, between=None) != Model(own.model.prior) for own in both):
         raise InputError(
             "Each of two sources is one mode about one direction, and the method sets its own rates. "
             "Give the samples themselves, without a mixture, groups or a loss."
         )
     samples, (_, model, how) = [own.sample for own in both], both[0]
     _require_one_circle(*(sample.convention for sample in samples))
+    _require_other_subjects(*samples)
     given = {"eta": eta, "gamma": gamma, "beta": beta}
     keywords = {"offset_kappa": offset_kappa, "method": method, **given, "target": target}
     method, fixed = _method_and_fixed(method, samples[1], given)
-    shares = [sample.effective_rate for sample in samples]
 
-    def blend(shares: list[float], independent: TwoSources | None) -> TwoSources:
+    def blend(samples: list[Sample], independent: TwoSources | None) -> TwoSources:
         first, second = (
-            Source(replace(Likelihood.of(sample, model), eta=share), model.prior, progress)
-            for sample, share in zip(samples, shares, strict=True)
+            Source(replace(Likelihood.of(sample, model), eta=sample.effective_rate), model.prior, progress)
+            for sample in samples
         )
         first.require_spread("trusted")
         second.require_spread("suspect")
-        goal = target or ("pooled" if shares[0] < 1 else "product")
+        goal = target or ("pooled" if first.likelihood.eta < 1 else "product")
         choose(TARGETS, goal, "target")
         stages = Stages(first, second, offset_prior(offset_kappa))
+        in_blocks = default_split(samples[0]) == "blocks"
         result = TwoSources(
-            stages, method, fixed, goal, shares[0] < 1, how.seed, how.level, keywords, independent
+            stages, method, fixed, goal, in_blocks, how.seed, how.level, keywords, independent
         )
         # Refusals and the long work belong to this call, not to whoever first reads the result.
         _ = result.fit
         return result
 
-    return blend(shares, blend([1.0, 1.0], None) if min(shares) < 1 else None)
+    is_widened = min(sample.effective_rate for sample in samples) < 1
+    return blend(
+        samples, blend([sample.as_independent() for sample in samples], None) if is_widened else None
+    )

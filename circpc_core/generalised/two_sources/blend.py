@@ -15,6 +15,9 @@ from circpc_core.generalised.two_sources.estimates import Estimate, estimates, s
 from circpc_core.generalised.two_sources.learning import halves, hyperparameters, learn
 from circpc_core.generalised.two_sources.stages import METHODS, Stages
 
+# Points at which a learned value is averaged.
+_ORDERS = {"eta": 16, "gamma": 16, "b": 4}
+
 
 @dataclass(frozen=True, eq=False)
 class Blend:
@@ -62,7 +65,7 @@ class Blend:
 
     @cached_property
     def values(self) -> dict[str, float]:
-        """The rate and b = 1/β that the fit uses."""
+        """The rate and b = 1/β as they were given or estimated."""
         return {"b": 1.0} | dict(self.fixed) | (self.calibration.estimate if self.calibration else {})
 
     @property
@@ -73,13 +76,17 @@ class Blend:
     def beta(self) -> float:
         return 1 / self.values["b"]
 
-    def over_splits(self, count: int = 5, progress: Progress = silent) -> list[float]:
-        """The rate learned from this split, and from further random ones."""
-        rates = [self.rate]
+    def on_splits(self, count: int = 5, progress: Progress = silent) -> list[Estimate]:
+        """The fit from this split, and from further random ones."""
+        fits = [self.fit]
         for step in range(1, count):
             progress("Trying other splits", step / count)
-            rates.append(replace(self, seed=self.seed + step, in_blocks=False).rate)
-        return rates
+            fits.append(replace(self, seed=self.seed + step, in_blocks=False).fit)
+        return fits
+
+    def over_splits(self, count: int = 5, progress: Progress = silent) -> list[float]:
+        """The rate learned from each of those splits."""
+        return [fit.rate for fit in self.on_splits(count, progress)]
 
     def at(self, rates: ArrayLike) -> list[Estimate]:
         """The fit to all the data at other rates, with the same method and β."""
@@ -89,7 +96,20 @@ class Blend:
 
     @cached_property
     def fit(self) -> Estimate:
-        return self.at(self.rate)[0]
+        """Whatever was learned is averaged over its posterior."""
+        if self.calibration is None:
+            return self.at(self.rate)[0]
+        posterior = self.calibration.posterior
+        axes, weights = posterior.rule(*(_ORDERS[name] for name in posterior.marginals))
+        nodes = {name: np.array([value]) for name, value in self.values.items()}
+        nodes |= zip(posterior.marginals, axes, strict=True)
+        rates, betas = nodes[self.rate_name], 1 / nodes["b"]
+        cut = None if self.rate_name in self.fixed else self.cut
+        astray = self.stages.chance_of_any_offset if cut else 0.0
+        direction = self.stages.averaged(self.method, rates, betas, weights.reshape(len(rates), -1), astray)
+        return Estimate(
+            self.stages, self.rate, direction[0], self.stages.offsets(direction)[0], self.level, cut
+        )
 
     @cached_property
     def _ends(self) -> list[Estimate]:
@@ -105,7 +125,7 @@ class Blend:
 
     @cached_property
     def path(self) -> list[Estimate]:
-        """From the cut to a rate of 1, through the rate in use."""
+        """From the cut to a rate of 1, with the fit in its place among the fixed rates."""
         rates = slider_rates(self.suspect.n)
-        others = self.at(rates[np.abs(rates - self.rate) > 0.05 * self.rate])
+        others = self.at(rates if self.fit.cut else rates[np.abs(rates - self.rate) > 0.05 * self.rate])
         return sorted([*others, self.fit], key=lambda estimate: estimate.rate)

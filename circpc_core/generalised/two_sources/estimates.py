@@ -23,12 +23,28 @@ class Estimate:
     log_direction: LogCurves
     log_offset: LogCurves
     level: float
+    # If the rate was learned: the trusted sample alone, which the arc may not stray far from.
+    cut: "Estimate | None" = None
 
     @cached_property
     def direction(self) -> DirectionSummary:
+        """Under a learned rate, each end leaves out at most twice as much of the cut's posterior as the cut's own.
+
+        An offset that is too large for its prior drags the arc one way, so only one end is then at risk.
+        """
+        own = self._central(self.level)
+        if self.cut is None or math.isnan(own.mean):
+            return own
+        core = self.cut._central(2 * self.level - 1)
+        turn = own.mean + float(wrap(core.mean - own.mean)) - core.mean
+        lower = float(np.fmin(own.lower, core.lower + turn))
+        upper = float(np.fmax(own.upper, core.upper + turn))
+        return DirectionSummary(own.mean, max(lower, own.mean - math.pi), min(upper, own.mean + math.pi))
+
+    def _central(self, level: float) -> DirectionSummary:
         centre, mesh = self.stages.trusted.centre, self.log_direction.mesh
         about_centre = LogCurves(Mesh(mesh.lower - centre, mesh.upper - centre), self.log_direction.values)
-        return direction_summary(about_centre.density(), centre, self.level)
+        return direction_summary(about_centre.density(), centre, level)
 
     @cached_property
     def offset(self) -> DirectionSummary:

@@ -20,7 +20,7 @@ from circpc_core.generalised.calibration import (
     product_score,
     robustness,
 )
-from circpc_core.generalised.splits import FEWEST, divide
+from circpc_core.generalised.splits import FEWEST, FEWEST_SUBJECTS, divide, subject_count
 from circpc_core.generalised.two_sources.curves import LogCurves
 from circpc_core.generalised.two_sources.source import Source
 from circpc_core.generalised.two_sources.stages import Feedback, Stages
@@ -40,11 +40,16 @@ def hyperparameters(method: str, suspect: Sample) -> tuple[Hyperparameter, ...]:
 
 
 def halves(sample: Sample, in_blocks: bool, seed: int) -> tuple[Sample, Sample]:
-    """Training and held-out angles: the first and second half of the rows, or a random split."""
+    """Training and held-out angles: the earlier and the later half, or a random split of the rows or the subjects."""
     if sample.n < FEWEST:
         raise InputError(
             f"There are too few trusted angles to split: {sample.n}, and learning the rate needs at least "
             f"{FEWEST}. Fix the rate instead (0 is the cut), or add trusted angles."
+        )
+    if 0 < subject_count(sample) < FEWEST_SUBJECTS:
+        raise InputError(
+            f"There are too few trusted subjects to split: {subject_count(sample)}, and learning the rate needs at "
+            f"least {FEWEST_SUBJECTS}. Fix the rate instead (0 is the cut)."
         )
     split = divide(sample, "blocks" if in_blocks else "random", (sample.n // 2) / sample.n, seed)
     return split.training, split.held_out
@@ -61,9 +66,8 @@ class _Scorer:
 
     @cached_property
     def _predictive(self) -> tuple[LogCurves, Floats]:
-        offsets, counts = self.held_out.stand_ins
-        curves = self.training.log_predictive(offsets + self.held_out.centre)
-        return curves, self.training.likelihood.eta * counts
+        held_out = replace(self.training.likelihood, sample=self.held_out)
+        return self.training.log_predictive(held_out), held_out.eta * held_out.stand_ins[1]
 
     def _feedback(self, rates: Floats, betas: Floats) -> Feedback:
         return self.stages.feedback(self.method, rates, betas, rough=self.method == "eta-beta")

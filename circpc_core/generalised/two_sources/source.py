@@ -118,14 +118,20 @@ class Source:
         evidence = float(self.log_marginal_given_direction.log_total()) - LOG_TAU
         return evidence - math.log(self.prior.continuous_mass) - self.likelihood.log_uniform
 
-    def log_predictive(self, angles: Floats) -> LogCurves:
-        """log p(angle | direction, this sample) against the direction, a row for each new angle."""
+    def log_predictive(self, new: Likelihood) -> LogCurves:
+        """log p(angle | direction, this sample) against the direction, a row for each of `new`'s stand-ins."""
+        offsets = new.stand_ins[0]
+
+        def log_p(mu: Floats, z_panel: Panel) -> Floats:
+            if new.recording.is_plain:
+                return self.scores.log_densities(offsets - mu, z_panel)
+            return new.log_p(offsets, mu, nodes_between(*z_panel)[:, None, None])
 
         def on_panel(lower: float, upper: float) -> Floats:
             curves, tails = self._over_z((lower, upper), np.ones(1), np.ones(1))
             curves, tails = curves[0][0], tails[0, 0]
-            t = angles - nodes_between(lower, upper)[:, None]
-            terms = np.stack([self.scores.log_densities(t, p) for p in pairwise(curves.edges.tolist())])
+            mu = nodes_between(lower, upper)[:, None] - new.sample.centre
+            terms = np.stack([log_p(mu, p) for p in pairwise(curves.edges.tolist())])
             terms = terms.transpose(3, 2, 0, 1)
             with_angle = log_integral(curves.values + terms, curves.mesh.radius)
             with_angle = np.logaddexp(with_angle, log_sum_exp(tails + terms[..., [0, -1], [0, -1]]))

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.special import expit
 
-from circpc_core.angles import TAU, Floats, wrap
+from circpc_core.angles import LOG_TAU, TAU, Floats, wrap
 from circpc_core.engines.marginals import Interval
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES
@@ -25,6 +26,7 @@ from circpc_core.generalised.two_sources.curves import (
 from circpc_core.generalised.two_sources.source import Source
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.special.chebyshev import Mesh
+from circpc_core.special.sums import log_sum_exp
 
 MOST_OFFSET_KAPPA = 1e8
 METHODS = {"eta": "η-SMI", "gamma": "γ-SMI", "eta-beta": "(η, β)-SMI"}
@@ -97,6 +99,29 @@ class Stages:
         feedback = self.feedback(method, rates, np.array([beta]))
         curves = self.first(feedback, self.trusted.log_marginal_given_direction)
         return LogCurves(curves.mesh, curves.values[0, :, 0] - curves.log_total()[0, :, :, None])
+
+    @cached_property
+    def chance_of_any_offset(self) -> float:
+        """The probability that the offset may be anything, against its stated prior, from even odds beforehand."""
+        trusted = self.trusted.log_marginal
+        feedback = self.feedback("gamma", np.array([0.0, 1.0]), np.ones(1))
+        alone, together = self.first(feedback, trusted).log_total().ravel()
+        return float(expit(alone + self.suspect.log_marginal.log_total() - LOG_TAU - together))
+
+    def averaged(
+        self, method: str, rates: Floats, betas: Floats, weights: Floats, astray: float
+    ) -> LogCurves:
+        """φ's log posterior over a lattice of rates and β, and over the cut with probability `astray`."""
+        trusted = self.trusted.log_marginal_given_direction
+        each = self.first(self.feedback(method, np.append(0, rates), betas, len(betas) > 1), trusted)
+        shares = np.vstack([np.full(len(betas), astray / len(betas)), (1 - astray) * weights])
+        scales = np.log(np.maximum(shares, 1e-300)) - each.log_total()[0]
+
+        def on_panel(lower: float, upper: float) -> Floats:
+            terms = each[0](nodes_between(lower, upper)) + scales[..., None]
+            return log_sum_exp(terms.reshape(scales.size, -1), 0)[None]
+
+        return resolve(on_panel, each.edges, 1e-3, scale=self.trusted.spread / 4)
 
     def _over_evidence(self, directions: LogCurves) -> LogCurves:
         """The first stage divided by p(suspect data | φ), which the second stage would otherwise feed back."""

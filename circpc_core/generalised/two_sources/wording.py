@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 from circpc_core.analysis import words
 from circpc_core.angles import Convention, wrap
-from circpc_core.engines.marginals import DirectionSummary, ends
+from circpc_core.engines.marginals import DirectionSummary
 from circpc_core.families import VON_MISES
 from circpc_core.generalised.calibration import TARGETS
 from circpc_core.generalised.calibration.hyperparameters import SYMBOLS
@@ -38,18 +38,24 @@ def learning(result: Blend) -> str:
     """How the rate was learned."""
     if result.calibration is None:
         return f"The rate is fixed: {setting(result)}."
-    (training, held_out), (low, high) = result.split, ends(result.level)
-    later = "the later half, since the rows are in time order"
-    how = later if result.in_blocks else f"at random, seed {result.seed}"
+    training, held_out = result.split
+    later = "the later half, since the rows are a series"
+    whole = "whole subjects " * (held_out.subjects is not None)
+    how = later if result.in_blocks else f"{whole}at random, seed {result.seed}"
     found = "; ".join(
-        f"{own.hyperparameter.symbol} = {own.estimate:.3g} "
-        f"(the {own.estimator}; {percent(result.level)} interval {own.quantile(low):.2g} to {own.quantile(high):.2g})"
+        f"{own.hyperparameter.symbol} = {own.estimate:.3g} (the {own.estimator}; {percent(result.level)} "
+        f"interval {' to '.join(f'{end:.3g}' for end in own.interval(result.level))})"
         for own in result.calibration.posterior.marginals.values()
+    )
+    guard = (
+        f" The cut gets a further weight, the probability that the offset's prior is wrong "
+        f"({words.probability(result.stages.chance_of_any_offset)}), and the arc always holds the cut's "
+        f"{percent(2 * result.level - 1)} arc."
     )
     return (
         f"Learned for {TARGETS[result.target]}, by fitting {training.n:,} trusted angles and holding out "
-        f"{held_out.n:,} ({how}): {found}. The result is then fitted to all the data."
-    )
+        f"{held_out.n:,} ({how}): {found}. The fit to all the data is averaged over that posterior."
+    ) + guard * bool(result.fit.cut)
 
 
 def _advice(result: Blend) -> str:
@@ -59,16 +65,14 @@ def _advice(result: Blend) -> str:
     if pull < 0.1 * cut.width and bayes.width > 0.9 * cut.width:
         return "The cut and Bayes nearly agree, so it hardly matters how far you trust the suspect source."
     stakes = f"Trusting the suspect source in full moves it by {convention.format_width(pull)} from the cut."
-    if calibration is None or math.isnan(pull):
+    if calibration is None or result.fit.cut is None or math.isnan(pull):
         return "" if math.isnan(pull) else stakes
+    if result.stages.chance_of_any_offset > 0.5:
+        return f"{stakes} The sources are further apart than the offset's prior allows, so the cut leads."
     if not calibration.posterior.informative:
-        advice = "the cut is the cautious choice" if result.rate == 0 else "report the cut beside it"
-        return f"{stakes} The held-out angles are too few to tell which is better, so {advice}."
-    if result.rate == 0:
-        return f"{stakes} That predicts held-out trusted angles worse, so leave the suspect source out."
-    if result.rate == 1:
-        return f"{stakes} That predicts held-out trusted angles best, so use both sources."
-    return f"{stakes} Held-out trusted angles are predicted best by trusting it in part."
+        return f"{stakes} The held-out angles cannot tell which is better, and the arc allows for both."
+    best = {0.0: "leaving it out", 1.0: "trusting it in full"}.get(result.rate, "trusting it in part")
+    return f"{stakes} Held-out trusted angles are predicted best by {best}, and the arc allows for the doubt."
 
 
 def meaning(result: Blend) -> list[str]:
@@ -78,9 +82,10 @@ def meaning(result: Blend) -> list[str]:
         return [f"The angles balance exactly, so no {what} is more likely than its opposite."]
     mean, arc = words.direction_text(fit.direction, convention)
     offset, reach = offset_text(fit.offset, convention)
+    opening = "Allowing for the uncertainty in the learned rate" if fit.cut else f"At {setting(result)}"
     sentences = [
-        f"At {setting(result)}, the shared {what} is about {mean}, and lies from {arc} "
-        f"with {percent(result.level)} probability.",
+        f"{opening}, the shared {what} is about {mean}, and lies from {arc} "
+        f"with {'at least ' * bool(fit.cut)}{percent(result.level)} probability.",
         _advice(result),
         f"The suspect source is off by about {offset} ({reach}).",
     ]
@@ -107,23 +112,9 @@ def dependence(widened: Blend) -> str:
         for name, own in sources.items()
         if own.likelihood.eta < 1
     )
-    return f"Neighbouring rows resemble each other, so {worth} independent ones. The intervals are widened to match."
-
-
-def _skewed_rate(result: Blend) -> str | None:
-    """With many suspect angles, all but the least η act like Bayes, and so does the mean of its posterior."""
-    if result.calibration is None or result.rate_name in result.fixed:
-        return None
-    mode, own = result.calibration.mode[result.rate_name], result.fit.direction
-    other = result.at(mode)[0].direction
-    if not abs(float(wrap(other.mean - own.mean))) > own.width / 3:
-        return None
-    mean, arc = words.direction_text(other, result.convention)
-    remedy = " γ-SMI moves more evenly from the cut to Bayes." * (result.method != "gamma")
-    return (
-        f"The rate's posterior is lopsided: its mode, {setting(result, mode)}, gives {mean} ({arc}), well away "
-        f"from the result at its mean. Report both.{remedy}"
-    )
+    has_subjects = any(own.sample.subjects is not None for own in sources.values())
+    alike = "One subject's angles" if has_subjects else "Neighbouring rows"
+    return f"{alike} resemble each other, so {worth} independent ones. The intervals are widened to match."
 
 
 def cautions(result: Blend) -> list[str]:
@@ -143,8 +134,6 @@ def cautions(result: Blend) -> list[str]:
             f"(probability {words.probability(chance)}). Bayes is then misled, and the offset's prior pulls every "
             "estimate of the offset towards 0."
         )
-    if caution := _skewed_rate(result):
-        found.append(caution)
     if stages.trusted.log_bayes_factor < math.log(3):
         found.append(
             f"The trusted angles alone show no clear preferred {words.noun(convention)}, so they can hardly "
