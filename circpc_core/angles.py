@@ -27,6 +27,9 @@ _UNITS: dict[str, tuple[float, str, Dial]] = {
 }
 PERIODS = {unit: period for unit, (period, _, _) in _UNITS.items()}
 _NEW_YEAR = datetime.date(2001, 1, 1)
+# Where each month begins, as it is written and in twelfths of a year. Both are repeated a year earlier.
+_MONTH_STARTS = np.arange(-12, 13) + 0.5
+_TRUE_STARTS = np.cumsum([0, *(31, 28.25, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31) * 2]) * 12 / 365.25 - 11.5
 
 
 def floats(values: ArrayLike) -> Floats:
@@ -69,6 +72,15 @@ class Convention:
         return self.period / 2 if self.axial else self.period
 
     @property
+    def is_calendar(self) -> bool:
+        return self.unit in ("months", "day-of-year")
+
+    @property
+    def has_true_months(self) -> bool:
+        """Whether a longer month takes more of the circle. Arcs are still measured in twelfths of a year."""
+        return self.unit == "months" and not self.axial
+
+    @property
     def suffix(self) -> str:
         return _UNITS[self.unit][1] if self.unit in _UNITS else ""
 
@@ -86,12 +98,17 @@ class Convention:
 
     def to_radians(self, values: ArrayLike) -> Floats:
         x = floats(values)
+        if self.has_true_months:
+            x = np.interp(np.mod(x, 12), _MONTH_STARTS, _TRUE_STARTS)
         # The remainder is slow, and a large file seldom needs it.
         inside = x.size > 1000 and x.min() >= 0 and x.max() <= self.span
         return (np.where(x == self.span, 0.0, x) if inside else np.mod(x, self.span)) * (TAU / self.span)
 
     def from_radians(self, angles: ArrayLike) -> Floats:
-        turned = np.mod(self.width(angles) - self.start, self.span)
+        values = self.width(angles)
+        if self.has_true_months:
+            values = np.interp(np.mod(values, 12), _TRUE_STARTS, _MONTH_STARTS)
+        turned = np.mod(values - self.start, self.span)
         # A hair below the start rounds to a whole turn, which is outside the range.
         return np.where(turned > self.span * (1 - 1e-14), 0.0, turned) + self.start
 
@@ -113,8 +130,10 @@ class Convention:
             seconds = round(value * 3600) if fine else round(value * 60) * 60
             text = f"{seconds // 3600 % 24:02d}:{seconds // 60 % 60:02d}"
             return f"{text}:{seconds % 60:02d}" if fine else text
-        if self.unit in ("months", "day-of-year"):
-            year_share = (value - 0.5) / self.period % 1
+        if self.is_calendar:
+            year_share = (
+                ((float(self.width(angle)) if self.has_true_months else value) - 0.5) / self.period % 1
+            )
             day = _NEW_YEAR + datetime.timedelta(days=min(364, int(year_share * 365.25)))
             return f"{day.day} {day:%b}"
         decimals = self.decimals(precision)
@@ -142,4 +161,4 @@ def unit_convention(unit: str, axial: bool = False, period: float | None = None)
     return Convention(unit, period or choose(PERIODS, unit, "unit"), dial, axial, start)
 
 
-RADIANS, DEGREES = unit_convention("radians"), unit_convention("degrees")
+RADIANS, DEGREES, MONTHS = map(unit_convention, ("radians", "degrees", "months"))

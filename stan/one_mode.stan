@@ -2,6 +2,7 @@
 // Angles are offsets from the sample's mean direction.
 functions {
 #include functions/families.stan
+#include functions/recording.stan
 #include functions/beta_loss.stan
 #include functions/priors.stan
 }
@@ -15,19 +16,27 @@ data {
   real<lower=0> deficit;
   // Otherwise: distinct angles with their counts, or nodes whose weights give the same sums.
   int<lower=0> K;
-  vector[K] angles;
+  int<lower=1> grids;
+  matrix[K, 3 * grids] bins;
   vector[K] weights;
-  real<lower=0> width;
+  int<lower=0> A;
+  int<lower=1> S;
+  matrix[A, 2 + S] arcs;
+  vector[S] shares;
   matrix[5, 2] short_rule;
   matrix[14, 2] long_rule;
   real<lower=0> eta;
 
-  // The beta-loss takes the place of the log likelihood unless beta is 1. Exact angles have 0 bins.
+  // The beta-loss takes the place of the log likelihood unless beta is 1. Exact angles have 0 even bins.
   real<lower=0> beta;
-  int<lower=0> bins;
+  int<lower=0> even_bins;
   int<lower=1> near_bins;
   real bin_centre;
   matrix[48, 2] power_rule;
+  // Where bins are uneven or unevenly watched, its integral is a sum over every value that could be recorded.
+  int<lower=0> O;
+  matrix[O, 3 * grids] outcomes;
+  vector[O] outcome_weights;
 
   int<lower=1> C;
   array[C] int<lower=1, upper=5> kinds;
@@ -66,12 +75,18 @@ model {
     log_likelihood = -exp(z_seen) * (deficit + (n - deficit) * versine(mu))
                      - n * (log_i0e(z_seen) + log(2 * pi()));
   } else {
-    vector[K] each = family_log_density(angles - mu, z_seen, family, width, short_rule, long_rule);
+    vector[K] each = recorded_log_density(bins, mu, z_seen, family, arcs, shares, short_rule, long_rule);
     if (beta == 1) {
       log_likelihood = dot_product(weights, each);
     } else {
-      real total = power_integral(bin_centre - mu, z_seen, beta, family, sharpening, bins, near_bins,
-                                  short_rule, long_rule, power_rule);
+      real total;
+      if (O > 0) {
+        total = dot_product(outcome_weights, exp(beta * recorded_log_density(outcomes, mu, z_seen, family, arcs, shares,
+                                                                             short_rule, long_rule)));
+      } else {
+        total = power_integral(bin_centre - mu, z_seen, beta, family, sharpening, even_bins, near_bins,
+                               short_rule, long_rule, power_rule);
+      }
       log_likelihood = dot_product(weights, expm1((beta - 1) * each)) / (beta - 1) - n * (total - 1) / beta;
     }
   }

@@ -2,6 +2,7 @@
 // Angles are offsets from the sample's mean direction. The first component's weight is uniform a priori.
 functions {
 #include functions/families.stan
+#include functions/recording.stan
 #include functions/priors.stan
 }
 data {
@@ -12,9 +13,13 @@ data {
   real z_limit;
 
   int<lower=1> K;
-  vector[K] angles;
+  int<lower=1> grids;
+  matrix[K, 3 * grids] bins;
   vector[K] weights;
-  real<lower=0> width;
+  int<lower=0> A;
+  int<lower=1> S;
+  matrix[A, 2 + S] arcs;
+  vector[S] shares;
   matrix[5, 2] short_rule;
   matrix[14, 2] long_rule;
   real<lower=0> eta;
@@ -47,12 +52,19 @@ transformed parameters {
 }
 model {
   array[2] vector[K] each = rep_array(rep_vector(-log(2 * pi()), K), 2);
+  array[2] vector[A] watched = rep_array(rep_vector(-log(2 * pi()), A), 2);
+  real first = log_inv_logit(weight_logit);
+  real second = log1m_inv_logit(weight_logit);
   for (p in 1:peaks) {
-    each[p] = family_log_density(angles - mu[p], fmin(z[p], z_limit), 1, width, short_rule, long_rule);
+    real z_seen = fmin(z[p], z_limit);
+    each[p] = recorded_log_mean(bins, mu[p], z_seen, 1, short_rule, long_rule);
+    watched[p] = log_bin_densities(col(arcs, 1), col(arcs, 2), mu[p], z_seen, 1, short_rule, long_rule);
     target += prior_log_density(z[p], 1, kinds, terms);
   }
-  target += eta * dot_product(weights, log_sum_exp(each[1] + log_inv_logit(weight_logit),
-                                                   each[2] + log1m_inv_logit(weight_logit)));
+  target += eta * dot_product(weights, log_sum_exp(each[1] + first, each[2] + second));
+  if (A > 0) {
+    target += -eta * sum(weights) * log_normaliser(log_sum_exp(watched[1] + first, watched[2] + second), arcs, shares);
+  }
   weight_logit ~ logistic(0, 1);
   for (d in 1:directions) {
     target += normal_lpdf(hypot(ring[d, 1], turn_scale[d] * ring[d, 2]) | 1, 0.15);

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from circpc_core.angles import Floats, wrap
+from circpc_core.angles import Floats, floats, wrap
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.special.chebyshev import Mesh
@@ -81,7 +81,7 @@ class Integrand:
         """As `Likelihood.log_kernel`, shaped (variant, outer, inner). The first variant is the whole sample."""
         likelihood, (z, mu) = self.likelihood, self.z_and_mu(outer, inner)
         whole, runs = likelihood.log_kernel(z, mu, log_prior, error, runs)
-        without = [whole - likelihood.eta * likelihood.log_density(x - mu, z) for x in self.left_out]
+        without = [whole - likelihood.eta * likelihood.log_p(floats(x), mu, z) for x in self.left_out]
         return np.array([whole, *without]), runs
 
 

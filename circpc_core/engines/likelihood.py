@@ -8,14 +8,16 @@ from functools import cached_property
 import numpy as np
 
 from circpc_core.angles import LOG_TAU, Floats, floats, versine, wrap
+from circpc_core.data.recording import Recording
 from circpc_core.data.sample import Sample
+from circpc_core.engines.recorded import Density, Recorded
 from circpc_core.errors import InputError
 from circpc_core.families import Family
 from circpc_core.model import loss as beta_loss
 from circpc_core.model.draws import Draws
 from circpc_core.model.model import Model
 from circpc_core.priors.prior import Prior
-from circpc_core.special.condense import Run, condensed_sum, first_runs
+from circpc_core.special.condense import Run, condensed_sum, first_runs, smoothly
 from circpc_core.special.lumps import lumps
 
 # Rounding finer than this share of the circular SD changes no result that anyone would report.
@@ -53,6 +55,8 @@ class Likelihood:
     predicted: float | None = None
     # The z at which a β-loss is held, if that is below the family's limit.
     ceiling: float = math.inf
+    # The sample whose rows say how these angles were recorded, if they have been recounted since.
+    origin: Sample | None = None
 
     @classmethod
     def of(cls, sample: Sample, model: Model) -> "Likelihood":
@@ -64,11 +68,29 @@ class Likelihood:
     @property
     def is_conjugate(self) -> bool:
         """Whether n and the resultant say everything, and μ integrates out in closed form."""
-        return self.family.is_conjugate and self.resolution == 0 and self.beta == 1 and self.predicted is None
+        is_exact = self.resolution == 0 and self.recording.is_plain
+        return self.family.is_conjugate and is_exact and self.beta == 1 and self.predicted is None
+
+    @property
+    def recording(self) -> Recording:
+        return self.recorded.sample.recording
+
+    @cached_property
+    def recorded(self) -> Recorded:
+        return Recorded(self.origin or self.sample, self.sample.centre, self.resolution)
+
+    @property
+    def breaks(self) -> Floats:
+        return self.recorded.breaks
+
+    @cached_property
+    def stand_ins(self) -> tuple[Floats, Floats]:
+        """The sample's, except that each heap stands for itself."""
+        return self.recorded.stand_ins(self.sample)
 
     @cached_property
     def runs(self) -> list[Run]:
-        return first_runs(*self.sample.distinct, self.lumps[0])
+        return first_runs(*self.sample.distinct, np.append(self.lumps[0], self.breaks))
 
     @cached_property
     def lumps(self) -> tuple[Floats, Floats]:
@@ -77,19 +99,58 @@ class Likelihood:
         return lumps(*self.sample.distinct) if can_spike else (np.empty(0), np.empty(0))
 
     def log_density(self, t: Floats, z: Floats) -> Floats:
-        """One angle's term, untempered."""
+        """The curve itself at the working resolution, t from the mean direction. Observed angles take `log_p`."""
         return self.family.log_likelihood(t, z, self.resolution)
+
+    def _density(self, mu: Floats, z: Floats) -> Density:
+        return lambda centres, widths: self.family.log_likelihood(centres - mu, z, widths)
+
+    def _along_new_axis(self, mu: Floats, z: Floats) -> Density:
+        return self._density(floats(mu)[..., None], floats(z)[..., None])
+
+    def log_normalisers(self, mu: Floats, z: Floats) -> Floats:
+        """Under an exposure, each stratum's, along a new last axis."""
+        return self.recorded.log_normalisers(self._along_new_axis(mu, z))
+
+    def log_normaliser(self, mu: Floats, z: Floats) -> Floats:
+        """The one that `log_p` divides by."""
+        return self.recorded.log_normaliser(self._along_new_axis(mu, z))[..., 0]
+
+    def _log_p_given(self, mu: Floats, z: Floats) -> Callable[[Floats], Floats]:
+        if self.recording.is_plain:
+            return lambda offsets: self.log_density(offsets - mu, z)
+        density, normaliser = self._density(mu, z), self.log_normaliser(mu, z)
+        is_column = np.broadcast(mu, z).shape[-1:] in ((), (1,))
+        return lambda x: (
+            self.recorded.log_mean(floats(x), density, is_column and np.ndim(x) == 1) - normaliser
+        )
 
     def log_p(self, offsets: Floats, mu: Floats, z: Floats) -> Floats:
         """Of angles as they were recorded, untempered. The arguments broadcast."""
-        return self.log_density(offsets - mu, z)
+        return self._log_p_given(mu, z)(offsets)
 
     def log_p_at(self, draws: Draws, offsets: Floats) -> Floats:
         """The same, shaped (draw, angle)."""
-        return draws.log_density(offsets, self.resolution)
+        if self.recording.is_plain:
+            return draws.log_density(offsets, self.resolution)
+        recorded = self.recorded
+        return recorded.log_mean(offsets, draws.log_density) - recorded.log_normaliser(draws.log_density)
+
+    def tabulated(self, draws: Draws, offsets: Floats, tolerance: float) -> Floats:
+        """`log_p_at` for many angles, by interpolation."""
+        cuts = np.append(draws.spikes, self.breaks)
+        return smoothly(lambda x: self.log_p_at(draws, x), offsets, tolerance, cuts)
+
+    @property
+    def log_exposure(self) -> float:
+        """What the exposure adds to the log evidence of every model alike. `log_p` leaves it out."""
+        sample, exposure = self.recorded.sample, self.recording.exposure
+        return self.eta * float(sample.weights @ np.log(exposure.of_rows(sample.angles))) if exposure else 0.0
 
     def simulate(self, draws: Draws, n: int, rng: np.random.Generator) -> Floats:
         """n offsets from each draw, recorded as the sample's were."""
+        if not self.recording.is_plain:
+            return self.recorded.simulate(draws, n, rng)
         exact, first, step = wrap(draws.simulate(n, rng)), self.sample.distinct[0][0], self.sample.resolution
         return first + step * np.round((exact - first) / step) if step else exact
 
@@ -98,22 +159,26 @@ class Likelihood:
         return np.zeros(()) if self.beta == 1 else self._penalties(z, mu, floats([self.beta]))[0]
 
     def _penalties(self, z: Floats, mu: Floats, betas: Floats) -> Floats:
-        return beta_loss.penalties(self.family, self.resolution, self.sample.distinct[0][0] - mu, z, betas)
+        if self.recording.is_plain:
+            from_bin = self.sample.distinct[0][0] - mu
+            return beta_loss.penalties(self.family, self.resolution, from_bin, z, betas)
+        totals = self.recorded.power_integrals(self._along_new_axis(mu, z), betas)
+        return (totals - 1) / betas.reshape(-1, *(1,) * (totals.ndim - 1))
 
     def gains(
         self, z: Floats, mu: Floats, betas: Floats, log_p: Callable[..., Floats] | None = None
     ) -> Floats:
-        """The log likelihood at several β at once, shaped (β, z, μ), summed over the sample's `stand_ins`.
+        """The log likelihood at several β at once, shaped (β, z, μ), summed over the `stand_ins`.
 
-        `log_p` may give `log_density` at these z by a quicker way.
+        `log_p` may give `log_density` at these z by a quicker way, which serves for a plain recording.
         """
         if self.is_conjugate and (betas == 1).all():
             return self.log_kernel(z[:, None], mu, np.zeros(()), 0.0)[0][None]
-        (offsets, counts), gains = self.sample.stand_ins, np.empty((len(betas), len(z), len(mu)))
-        t = offsets - mu[:, None]
+        (offsets, counts), gains = self.stand_ins, np.empty((len(betas), len(z), len(mu)))
+        t, log_p = offsets - mu[:, None], log_p if self.recording.is_plain else None
         # A few rows at a time stay in the processor's cache.
         for rows in np.array_split(np.arange(len(z)), 1 if log_p else math.ceil(len(z) / 8)):
-            each = log_p(t) if log_p else self.log_density(t, z[rows, None, None])
+            each = log_p(t) if log_p else self.log_p(offsets, mu[:, None], z[rows, None, None])
             gains[:, rows] = [beta_loss.term(each, beta) @ counts for beta in betas.tolist()]
         if (robust := betas != 1).any():
             gains[robust] -= self.sample.n * self._penalties(z[:, None], mu, betas[robust])
@@ -125,7 +190,7 @@ class Likelihood:
         def some(own: Draws) -> Floats:
             penalty = self.penalty_at(own)
             return condensed_sum(
-                lambda x: self.log_factor(own.log_density(x, self.resolution), penalty),
+                lambda x: self.log_factor(self.log_p_at(own, x), penalty),
                 self.runs,
                 lambda totals: error + 0.01 * np.maximum(totals.max() - totals - 20, 0),
             )[0]
@@ -139,7 +204,7 @@ class Likelihood:
         return self.eta * (beta_loss.term(log_p, self.beta) - penalty)
 
     def penalty_at(self, draws: Draws) -> Floats:
-        """As a column, to go with `draws.log_density`."""
+        """As a column, to go with `log_p_at`."""
         return self.penalty(np.clip(draws.z, -40, self.family.z_limit), draws.mu)
 
     @property
@@ -174,7 +239,7 @@ class Likelihood:
             return self.eta * (at_mode - self.family.concentration(z) * misfit) + log_prior, self.runs
 
         if self.predicted is not None:
-            log_prior = log_prior + self.log_density(self.predicted - sample.centre - mu, z)
+            log_prior = log_prior + self.log_p(floats(self.predicted - sample.centre), mu, z)
         if self.beta != 1:
             log_prior = log_prior - self.eta * sample.n * self.penalty(z, mu)
 
@@ -183,10 +248,9 @@ class Likelihood:
             below = kernel.max(-1, keepdims=True) - kernel
             return np.clip(0.02 * below, error, error * np.exp(np.minimum(below, 40))) / self.eta
 
+        log_p = self._log_p_given(mu[..., None], z[..., None])
         totals, runs = condensed_sum(
-            lambda x: beta_loss.term(self.log_density(x - mu[..., None], z[..., None]), self.beta),
-            runs or self.runs,
-            allowed,
+            lambda x: beta_loss.term(log_p(x), self.beta), runs or self.runs, allowed
         )
         return self.eta * totals + log_prior, runs
 
@@ -202,15 +266,21 @@ class Likelihood:
     @cached_property
     def bins_spanned(self) -> int | None:
         """1, 2, or 3 for any more; None for exact angles."""
-        if not self.resolution:
+        if not (self.resolution or self.recording.grids):
             return None
-        offsets = self.sample.distinct[0]
-        reach = (offsets[-1] - offsets[0]) / self.resolution
-        return 1 if reach < 1 - 1e-6 else 2 if reach < 1 + 1e-6 else 3
+        offsets, widths = self.sample.distinct[0], floats(self.resolution)
+        if self.recording.grids:
+            widths = np.max([own * (weights > 0) for _, own, weights in self.recorded.bins(offsets)], 0)
+        # The arc that lies in every value's widest bin.
+        common = ((offsets + widths / 2).min() - (offsets - widths / 2).max()) / (widths.max() or 1.0)
+        return 1 if common > 1e-6 else 2 if common > -1e-6 else 3
 
     @cached_property
     def tail_decay(self) -> float:
-        counts = self.sample.distinct[1]
+        counts, exposure = self.sample.distinct[1], self.recording.exposure
+        if exposure and not exposure.levels.all() and math.isfinite(self.family.tail_decay(counts, 3)):
+            # Heavy tails keep their shape, however sharp a peak that nobody watched becomes.
+            return 0.0
         if self.beta == 1 or not self.family.sharpening or self.bins_spanned in (1, 2):
             return self.family.tail_decay(self.eta * counts, self.bins_spanned)
         return self.family.sharpening if len(counts) == 1 else math.inf
@@ -220,7 +290,7 @@ class Likelihood:
         """The log likelihood of the sharpest density there is, centred on the commonest angle."""
         offsets, counts = self.sample.distinct
         z, mu = floats([min(self.ceiling, self.family.z_limit)]), offsets[[counts.argmax()]]
-        return float(self.log_factor(self.log_density(offsets - mu, z), self.penalty(z, mu)) @ counts)
+        return float(self.log_factor(self.log_p(offsets, mu, z), self.penalty(z, mu)) @ counts)
 
     def _outweighs(self, log_mass: float) -> bool:
         """Whether the bulk of the posterior leaves this much mass of no account."""
@@ -318,5 +388,5 @@ class Likelihood:
         """The likelihood with more or fewer observations of one distinct angle."""
         offsets, counts = self.sample.distinct
         counts = counts + change * (np.arange(len(counts)) == index)
-        sample = replace(self.sample, angles=offsets + self.sample.centre, counts=counts, groups=None)
-        return replace(self, sample=sample)
+        sample = self.sample.tallied(offsets + self.sample.centre, counts)
+        return replace(self, sample=sample, origin=self.recorded.sample)

@@ -111,8 +111,9 @@ class Family(ABC):
         low, high, _ = self.log_resultant(z)
         return low - high
 
-    def log_likelihood(self, t: Floats, z: Floats, resolution: float) -> Floats:
-        return self.log_bin_density(t, z, resolution) if resolution else self.log_density(t, z)
+    def log_likelihood(self, t: Floats, z: Floats, width: Floats | float) -> Floats:
+        is_exact = not isinstance(width, np.ndarray) and width == 0
+        return self.log_density(t, z) if is_exact else self.log_bin_density(t, z, width)
 
     def log_central_share(self, width: ArrayLike, z: Floats) -> Floats:
         """The log probability of the arc of this width centred on the mean direction."""

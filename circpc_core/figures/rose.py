@@ -1,4 +1,4 @@
-"""Rose diagrams. A petal's area, not its length, is in proportion to its count."""
+"""Rose diagrams. A petal's area, not its length, is in proportion to its count, or under an exposure to its rate."""
 
 import calendar
 from collections.abc import Callable, Sequence
@@ -9,7 +9,8 @@ import plotly.graph_objects as go
 
 from circpc_core.analysis.compare import Comparison
 from circpc_core.analysis.sectors import Sectors
-from circpc_core.angles import Convention, Floats
+from circpc_core.angles import MONTHS, TAU, Convention, Floats
+from circpc_core.data.recording import Exposure
 from circpc_core.data.sample import Sample
 from circpc_core.figures import style
 from circpc_core.figures.style import Trace
@@ -17,19 +18,19 @@ from circpc_core.figures.style import Trace
 Density = Callable[[Floats], Floats]
 
 
-def _on_dial(angles: Floats, convention: Convention) -> Floats:
+def on_dial(angles: Floats, convention: Convention) -> Floats:
     """Degrees round the dial. An axis is drawn at both of its ends."""
     degrees = np.degrees(angles)
     return np.concatenate([degrees / 2, degrees / 2 + 180]) if convention.axial else degrees
 
 
-def _both_ends(values: Any, convention: Convention) -> Any:
+def both_ends(values: Any, convention: Convention) -> Any:
     return np.concatenate([values, values]) if convention.axial else values
 
 
 def _ticks(convention: Convention) -> tuple[Floats, list[str]]:
-    if convention.unit in ("months", "day-of-year"):
-        middles = (np.arange(12) + 0.5) * 30 + 180 / convention.period
+    if convention.is_calendar:
+        middles = np.degrees(MONTHS.to_radians(np.arange(1, 13)) - TAU / 24) + 180 / convention.period
         return middles % 360, list(calendar.month_abbr[1:])
     # A week has seven ticks, not eight at fractions of a day.
     count = next((n for n in (8, 12, 10, 7, 6, 9, 11, 5, 4, 3) if convention.period % n == 0), 8)
@@ -49,7 +50,7 @@ def dial(convention: Convention, radius: float) -> dict[str, Any]:
     """The layout of a polar plot in the data's own convention."""
     places, labels = _ticks(convention)
     maths = convention.dial == "maths"
-    new_year = 180 / convention.period if convention.unit in ("months", "day-of-year") else 0
+    new_year = 180 / convention.period if convention.is_calendar else 0
     return {
         "bgcolor": style.CLEAR,
         "angularaxis": {
@@ -64,38 +65,68 @@ def dial(convention: Convention, radius: float) -> dict[str, Any]:
     }
 
 
+def _exposure(sample: Sample) -> Exposure | None:
+    return sample.recording.pooled(sample.angles, sample.weights).exposure
+
+
 def _radius(counts: Floats, sample: Sample, sectors: Sectors) -> Floats:
     """The square root of the density, so that petals and curves share one scale."""
-    return np.sqrt(counts / (sample.n * sectors.width))
+    exposure, edges = _exposure(sample), sectors.edges
+    watched = exposure.within(edges[:-1], edges[1:])[0] if exposure else sectors.widths
+    return np.sqrt(counts / (sample.n * np.where(watched > 0, watched, np.inf)))
 
 
 def petals(sample: Sample, sectors: Sectors, colour: str = style.DATA, name: str = "Data") -> Trace:
-    convention, counts, half = sample.convention, sectors.counts(sample), sectors.width / 2
+    convention, counts = sample.convention, sectors.counts(sample)
+    # A range of dates ends on its last day.
+    ends = sectors.edges[1:] + (-TAU / 730 if convention.is_calendar else 1e-6)
+    starts = sectors.edges[:-1] + (TAU / 730 if convention.is_calendar else 1e-6)
     hover = [
-        f"{convention.format(centre - half + 1e-6)} to {convention.format(centre + half + 1e-6)}: {count:,.0f}"
-        for centre, count in zip(sectors.centres, counts, strict=True)
+        f"{convention.format(start)} to {convention.format(end)}: {count:,.0f}"
+        for start, end, count in zip(starts, ends, counts, strict=True)
     ]
     return {
         "type": "barpolar",
-        "name": name,
-        "theta": _on_dial(sectors.centres, convention),
-        "r": _both_ends(_radius(counts, sample, sectors), convention),
-        "width": np.degrees(sectors.width) / (2 if convention.axial else 1),
+        "name": name + ", per unit of exposure" * bool(sample.recording.exposure),
+        "theta": on_dial(sectors.centres, convention),
+        "r": both_ends(_radius(counts, sample, sectors), convention),
+        "width": both_ends(np.degrees(sectors.widths) / (1 + convention.axial), convention),
         "marker": {"color": style.tint(colour, 0.45), "line": {"color": colour, "width": 1}},
-        "hovertext": _both_ends(hover, convention),
+        "hovertext": both_ends(hover, convention),
         "hoverinfo": "text",
     }
+
+
+def _unwatched(sample: Sample, radius: float) -> list[Trace]:
+    """A wash over the arcs that have no petals because nobody looked."""
+    if (exposure := sample.recording.exposure) is None or not (blind := ~exposure.levels.any(0)).any():
+        return []
+    arcs, convention = Sectors(exposure.edges), sample.convention
+    wash = {
+        "type": "barpolar",
+        "name": "Not observed",
+        "theta": on_dial(arcs.centres[blind], convention),
+        "r": both_ends(np.full(blind.sum(), radius), convention),
+        "width": both_ends(np.degrees(arcs.widths[blind]) / (1 + convention.axial), convention),
+        "marker": {"color": style.tint(style.GREY, 0.15), "line": {"width": 0}},
+        "hoverinfo": "name",
+    }
+    return [wash]
 
 
 def outline(density: Density, sample: Sample, name: str, line: dict[str, Any]) -> Trace:
     # Points crowd round the sample's mean, where a concentrated density has all its shape.
     angles = sample.centre + np.pi * np.sinh(np.linspace(-3, 3, 241)) / np.sinh(3)
+    heights = density(angles)
+    if exposure := _exposure(sample):
+        # Like the petals, the curve is scaled so that the rate times the exposure gives the whole sample.
+        heights = heights / (exposure.within(angles[:-1], angles[1:])[0] @ (heights[:-1] + heights[1:]) / 2)
     return {
         "type": "scatterpolar",
         "mode": "lines",
         "name": name,
-        "theta": _on_dial(angles, sample.convention),
-        "r": _both_ends(np.sqrt(density(angles)), sample.convention),
+        "theta": on_dial(angles, sample.convention),
+        "r": both_ends(np.sqrt(heights), sample.convention),
         "line": line,
         "hoverinfo": "skip",
     }
@@ -115,6 +146,14 @@ def rose_figure(traces: Sequence[Trace], convention: Convention, height: int = 3
     )
 
 
+def _sample_figure(traces: Sequence[Trace], sample: Sample, height: int = 360) -> go.Figure:
+    figure = rose_figure(traces, sample.convention, height)
+    if sample.recording.exposure:
+        figure.add_traces(_unwatched(sample, figure.layout.polar.radialaxis.range[1]))
+        figure.update_layout(showlegend=True)
+    return figure
+
+
 def rose(sample: Sample, fitted: dict[str, Density] | None = None, height: int = 360) -> go.Figure:
     """The sample's rose, under any named densities (per radian, on the model's circle)."""
     curves = [
@@ -122,13 +161,13 @@ def rose(sample: Sample, fitted: dict[str, Density] | None = None, height: int =
         for index, (name, density) in enumerate((fitted or {}).items())
     ]
     colour = style.DATA if curves else style.BLUE
-    return rose_figure([petals(sample, Sectors.suiting(sample), colour), *curves], sample.convention, height)
+    return _sample_figure([petals(sample, Sectors.suiting(sample), colour), *curves], sample, height)
 
 
 def rose_with_band(sample: Sample, sectors: Sectors, lower: Floats, upper: Floats, name: str) -> go.Figure:
     """The rose, with a range of counts marked along each petal."""
     convention = sample.convention
-    inner, outer = (_both_ends(_radius(counts, sample, sectors), convention) for counts in (lower, upper))
+    inner, outer = (both_ends(_radius(counts, sample, sectors), convention) for counts in (lower, upper))
     data = petals(sample, sectors)
     band = {
         "type": "barpolar",
@@ -140,7 +179,7 @@ def rose_with_band(sample: Sample, sectors: Sectors, lower: Floats, upper: Float
         "marker": {"color": style.tint(style.POSTERIOR, 0.35), "line": {"width": 0}},
         "hoverinfo": "skip",
     }
-    return rose_figure([data, band], convention)
+    return _sample_figure([data, band], sample)
 
 
 def rose_of_models(comparison: Comparison) -> go.Figure:

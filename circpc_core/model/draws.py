@@ -54,10 +54,10 @@ class Draws:
         """Where a mixture's modes are. One of them may be too narrow to show in the density elsewhere."""
         return wrap([circular_mean(mu) for mu in self.mu.T if self.mu.shape[1] > 1])
 
-    def log_density(self, offsets: Floats, resolution: float) -> Floats:
-        """Shaped (draw, angle)."""
+    def log_density(self, offsets: Floats, width: Floats | float) -> Floats:
+        """The mean over bins of this width, or at 0 the density itself, shaped (draw, angle)."""
         z = np.minimum(self.z, self.z_limit)[..., None]
-        each = self.family.log_likelihood(offsets - self.mu[..., None], z, resolution)
+        each = self.family.log_likelihood(offsets - self.mu[..., None], z, width)
         return each[:, 0] if self.mu.shape[1] == 1 else log_sum_exp(each + np.log(self.weight)[..., None], 1)
 
     def simulate(self, n: int, rng: np.random.Generator) -> Floats:

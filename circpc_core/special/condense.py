@@ -27,9 +27,9 @@ _CHUNK = 8192
 class Run:
     """Consecutive points. A short run is its own nodes."""
 
-    def __init__(self, points: Floats, counts: Floats, start: int = 0) -> None:
+    def __init__(self, points: Floats, counts: Floats, start: int = 0, is_short: bool = False) -> None:
         self.points, self.counts, self.start = points, counts, start
-        self.is_short = len(points) <= _FEW
+        self.is_short = is_short or len(points) <= _FEW
         self._radius = (points[-1] - points[0]) / 2
         self.nodes = points if self.is_short else points[0] + self._radius * (_RULE.points + 1)
 
@@ -85,8 +85,15 @@ def first_runs(points: Floats, counts: Floats, spikes: ArrayLike = ()) -> list[R
     if whole.is_short:
         return [whole]
     at_spikes = np.searchsorted(points, floats(spikes))
-    cuts = np.union1d([0, whole.halves[1].start, len(points)], at_spikes).tolist()
-    return [Run(points[start:stop], counts[start:stop], start) for start, stop in pairwise(cuts)]
+    cuts = np.union1d([0, whole.halves[1].start, len(points)], at_spikes)
+    # Short runs side by side are quicker as one.
+    is_short = np.diff(cuts) <= _FEW
+    kept = np.append(True, ~(is_short[1:] & is_short[:-1]))
+    ends = pairwise(cuts[np.append(kept, True)].tolist())
+    return [
+        Run(points[start:stop], counts[start:stop], start, short)
+        for (start, stop), short in zip(ends, is_short[kept].tolist(), strict=True)
+    ]
 
 
 def two_point_rule(points: Floats, counts: Floats, starts: NDArray[np.intp]) -> tuple[Floats, Floats]:

@@ -46,11 +46,10 @@ def _drop_values(values: Floats, codes: Floats, ledger: Ledger) -> None:
 def screen(values: Floats, convention: Convention, choice: str | None, ledger: Ledger) -> bool:
     """Drop the codes, and say whether the rest are signed, as in −180° to 180°."""
     period, used = convention.period, ledger.kept(values)
-    is_calendar = convention.unit in ("months", "day-of-year")
     # The slack admits 2π as it is usually rounded, and the end of a leap year.
     limit = {"radians": 6.3, "day-of-year": 367.0, "months": 12.999}.get(convention.unit, period)
     low, high = used.min(), used.max()
-    if is_calendar and low <= 0 and choice != "wrap" and not np.any(used % 1):
+    if convention.is_calendar and low <= 0 and choice != "wrap" and not np.any(used % 1):
         _drop_values(values, np.unique(used[used <= 0]), ledger)
     if max(-low, high) > limit:
         outside, repeats = np.unique(used[np.abs(used) > limit], return_counts=True)
@@ -69,7 +68,7 @@ def screen(values: Floats, convention: Convention, choice: str | None, ledger: L
                 f"Values beyond one turn, such as {strays[0]:.8g}, are dropped. "
                 "If they are real angles, choose to wrap values that are out of range."
             )
-    if low >= 0 or is_calendar:
+    if low >= 0 or convention.is_calendar:
         return False
     used = ledger.kept(values)
     if not len(negative := used[used < 0]):

@@ -64,7 +64,7 @@ def _infer(values: Floats, counts: Floats | None, convention: Convention, is_clo
         digit = next((step for step in (1 / 60, 1 / 3600) if _misfit(np.append(0, points), step) < 1e-9), 0.0)
     else:
         digit = _last_digit(points)
-    if convention.unit in ("months", "day-of-year") or digit > convention.span / 4:
+    if convention.is_calendar or digit > convention.span / 4:
         return digit if digit <= convention.span / 4 else 0.0
     if counts is not None and len(points) >= 4:
         # The rows of a tally are its bins, whatever their number.

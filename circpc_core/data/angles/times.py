@@ -44,6 +44,26 @@ def day_of_year(months: Floats, days: Floats) -> Floats:
     return np.where(exists, _DAYS_BEFORE[index] + days - 0.5 * ((months == 2) & (days == 29)), np.nan)
 
 
+def days_since_epoch(years: Floats, days_of_year: Floats) -> Floats:
+    """NaN unless the year is written in full."""
+    is_year = (years >= 1000) & (years <= 2500) & (years % 1 == 0)
+    whole = np.where(is_year, years - 1970, 0).astype("datetime64[Y]")
+    start, end = (own.astype("datetime64[D]").astype(float) for own in (whole, whole + 1))
+    is_after_leap_day = (end - start > 365) & (days_of_year >= 60)
+    return np.where(
+        is_year, np.minimum(start + np.ceil(days_of_year) - 1 + is_after_leap_day, end - 1), np.nan
+    )
+
+
+def months_of(days: Floats) -> np.ndarray:
+    return days.astype("datetime64[D]").astype("datetime64[M]")
+
+
+def are_first_days(days: Floats) -> bool:
+    """Whether every date is the first of its month, which is how programs write a month."""
+    return all((months_of(part) > months_of(part - 1)).all() for part in (days[:50], days))
+
+
 def _offset(zone: str) -> float | None:
     if not re.fullmatch(cells.ZONE, zone := zone.strip().lower()):
         return None
@@ -163,7 +183,9 @@ def _varies(hours: Floats) -> bool:
 
 
 def natural_unit(moments: Moments) -> str:
-    return "hours" if _varies(moments.hours) or np.isnan(moments.days).all() else "day-of-year"
+    if _varies(moments.hours) or not len(days := moments.days[np.isfinite(moments.days)]):
+        return "hours"
+    return "months" if are_first_days(days) and len(np.unique(days)) > 2 else "day-of-year"
 
 
 def zone_named(name: str) -> datetime.tzinfo:

@@ -33,6 +33,8 @@ class Values:
     resolution: float | None = None
     named: Rows = field(default_factory=lambda: np.empty(0, dtype=np.intp))
     is_time: bool = False
+    # Each row's date in days since 1970, where the cells give it.
+    days: Floats | None = None
 
 
 def _relabelled(column: Column, options: ReadOptions, ledger: Ledger) -> Column:
@@ -182,8 +184,9 @@ def _time_values(
             TIME_UNITS,
         )
     is_utc = bool({"utc", "gmt"} & set(names.words(label).split()))
-    numbers = times.in_unit(times.localised(moments, options.timezone, is_utc, ledger), unit, ledger)
-    return Values(numbers, unit, written, None if unit == "hours" else 1.0, is_time=True)
+    moments = times.localised(moments, options.timezone, is_utc, ledger)
+    numbers = times.in_unit(moments, unit, ledger)
+    return Values(numbers, unit, written, None if unit == "hours" else 1.0, is_time=True, days=moments.days)
 
 
 def _read_times(column: Column, name: str, label: str, options: ReadOptions, ledger: Ledger) -> Values:
@@ -236,7 +239,10 @@ def _read_parts(table: Table, parts: list[str], options: ReadOptions, ledger: Le
     month, day = part_called(names.MONTH, numbers[-2]), part_called(names.DAY, numbers[-1])
     day_of_year = times.day_of_year(month, day)
     ledger.drop("not a date", np.isnan(day_of_year))
-    return Values(month if unit == "months" else day_of_year, unit, "dates", 1.0, is_time=True)
+    days = (
+        times.days_since_epoch(part_called(names.YEAR, numbers[0]), day_of_year) if len(parts) > 2 else None
+    )
+    return Values(month if unit == "months" else day_of_year, unit, "dates", 1.0, is_time=True, days=days)
 
 
 def read_values(table: Table, parts: list[str], options: ReadOptions, ledger: Ledger) -> Values:

@@ -93,7 +93,7 @@ class Grid:
         parts = []
         for rows in (slice(first, first + step) for first in range(0, len(outer), step)):
             z, mu = self.integrand.z_and_mu(outer[rows], inner)
-            log_p = likelihood.log_density(offsets - mu[..., None], z[..., None])
+            log_p = likelihood.log_p(offsets, mu[..., None], z[..., None])
             log_f = likelihood.log_factor(log_p, self._penalty[rows])
             parts.append(Pointwise.average(log_p, self.log_shares[rows], log_f))
         return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))

@@ -35,6 +35,10 @@ def _step(target: Target, points: Floats, angles: Floats) -> Floats:
 def optima(target: Target, rng: np.random.Generator) -> Floats:
     """Local optima that rival the best, best first."""
     angles, shape = target.quantile_angles(600), target.shape
+    if target.likelihood.recording.is_heaped:
+        # Spread over its bin, a heap cannot pass for a narrow mode.
+        widths = sum(own * weights for _, own, weights in target.likelihood.recorded.bins(angles))
+        angles = angles + widths * rng.uniform(-0.5, 0.5, len(angles))
     widest = -math.log(max(target.likelihood.sample.deficit / target.likelihood.sample.n, 1e-20))
     logits, z = rng.normal(0, 1, (_RUNS, 1)), widest + rng.uniform(0, 3, (_RUNS, shape.peaks))
     points = np.hstack([logits, z, rng.choice(angles, (_RUNS, shape.directions))])

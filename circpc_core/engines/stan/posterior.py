@@ -160,7 +160,7 @@ class StanPosterior(Posterior):
 
 def _node_error(target: Target, data: dict[str, Any], points: Floats) -> float:
     draws, likelihood = target.draws(points), target.likelihood
-    seen = draws.log_density(data["angles"], likelihood.resolution)
+    seen = likelihood.log_p_at(draws, data["angles"])
     totals = likelihood.log_factor(seen, likelihood.penalty_at(draws)) @ data["weights"]
     return float(np.abs(totals - likelihood.at_draws(draws)).mean())
 

@@ -13,6 +13,7 @@ from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import SampledMarginal, direction_summary
 from circpc_core.engines.stan.build import PROGRAMS
 from circpc_core.engines.stan.optima import optima
+from circpc_core.engines.stan.recording import outcome_inputs, recording_inputs
 from circpc_core.engines.stan.target import Target
 from circpc_core.engines.survey import Profiles, survey
 from circpc_core.errors import InputError
@@ -21,10 +22,8 @@ from circpc_core.model.draws import Draws
 from circpc_core.model.loss import NEAR_BINS, UNIT_RULE, term
 from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import condensed_sum
-from circpc_core.special.legendre import unit_rule
 
 _KINDS = ("pc-uniform", "pc-concentrated", "gamma", "log-normal", "beta")
-_RULES = {"short_rule": unit_rule(5), "long_rule": unit_rule(14)}
 _FEWEST_FOR_MODES = 5
 # Past this many distinct angles a node stands for several, and a spike on one would look like a good fit.
 _MOST_SEEN = 60
@@ -47,14 +46,14 @@ def _angle_inputs(likelihood: Likelihood, probes: Draws | None, error: float) ->
     angles = weights = np.empty(0)
     if probes is not None:
         _, runs = condensed_sum(
-            lambda x: term(probes.log_density(x, likelihood.resolution), likelihood.beta),
+            lambda x: term(likelihood.log_p_at(probes, x), likelihood.beta),
             likelihood.runs,
             lambda _: np.array(error),
         )
         angles, weights = np.hstack([[run.nodes, run.weights] for run in runs])
         if len(likelihood.sample.distinct[0]) <= len(angles):
             angles, weights = likelihood.sample.distinct
-    return {"K": len(angles), "angles": angles, "weights": weights, "width": likelihood.resolution} | _RULES
+    return recording_inputs(likelihood, angles) | {"angles": angles, "weights": weights}
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,12 +100,12 @@ def one_mode(target: Target, chains: int, rng: np.random.Generator) -> Start:
     (low, middle, high), direction = z.ppf([0.16, 0.5, 0.84]).tolist(), direction_summary(mu, 0.0, 0.9)
     centre, width = (0.0, 1.8 * math.pi) if math.isnan(direction.mean) else (direction.mean, direction.width)
     far_out = np.array([0, 0.02, 0.16, 0.5, 0.84, 0.98, 1])
-    guides = {
+    guides = outcome_inputs(likelihood) | {
         "n": sample.n,
         "deficit": sample.deficit,
         "sharpening": prior.family.sharpening,
         "beta": likelihood.beta,
-        "bins": round(TAU / likelihood.resolution) if likelihood.resolution else 0,
+        "even_bins": round(TAU / likelihood.resolution) if likelihood.resolution else 0,
         "near_bins": NEAR_BINS,
         "bin_centre": sample.distinct[0][0],
         "power_rule": UNIT_RULE,

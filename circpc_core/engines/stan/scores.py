@@ -42,7 +42,7 @@ def _pareto_smoothing(draws: Draws, likelihood: Likelihood) -> Floats:
     offsets, penalty = likelihood.sample.distinct[0], likelihood.penalty_at(draws).T
 
     def at(places: np.ndarray) -> Floats:
-        log_p = draws.log_density(offsets[places], likelihood.resolution).T.copy()
+        log_p = likelihood.log_p_at(draws, offsets[places]).T.copy()
         return np.array(list(map(_smoothed, log_p, likelihood.log_factor(log_p, penalty)))).T
 
     if len(offsets) <= _ALL_ANGLES:
@@ -62,7 +62,7 @@ def _monte_carlo_se(draws: Draws, likelihood: Likelihood, chains: int) -> float:
     penalty = likelihood.penalty_at(draws)
 
     def influence(offsets: Floats) -> Floats:
-        log_p = draws.log_density(offsets, likelihood.resolution)
+        log_p = likelihood.log_p_at(draws, offsets)
         log_f = likelihood.log_factor(log_p, penalty)
         removed, replaced = (np.exp(v - log_sum_exp(v, 0)) for v in (-log_f, log_p - log_f))
         # The quadrature scores the outliers that a β-loss discounts.
@@ -76,13 +76,19 @@ def _average_over(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Poin
     equal = np.full(len(draws), -math.log(len(draws)))
     blocks = np.array_split(offsets, math.ceil(len(offsets) / 32))
     penalty = likelihood.penalty_at(draws)
-    densities = (draws.log_density(x, likelihood.resolution) for x in blocks)
+    densities = (likelihood.log_p_at(draws, x) for x in blocks)
     parts = [Pointwise.average(log_p, equal, likelihood.log_factor(log_p, penalty)) for log_p in densities]
     return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def sampled_log_predictive(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Floats:
-    return smoothly(lambda x: _average_over(draws, likelihood, x).log_predictive, offsets, 1e-3, draws.spikes)
+    def average(x: Floats) -> Floats:
+        blocks = np.array_split(x, math.ceil(len(x) / 32))
+        return np.concatenate(
+            [log_sum_exp(draws.log_density(own, likelihood.resolution), 0) for own in blocks]
+        )
+
+    return smoothly(average, offsets, 1e-3, draws.spikes) - math.log(len(draws))
 
 
 def sampled_scores(
