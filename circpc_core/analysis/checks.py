@@ -1,16 +1,18 @@
 """Posterior predictive checks: would the fitted model have made data like these?"""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import kolmogorov
+from scipy.special import betaincinv, kolmogorov
 
 from circpc_core.analysis.fit import Fit, fit_of
+from circpc_core.analysis.replicates import Replicator, checked_part
 from circpc_core.analysis.sectors import Sectors
 from circpc_core.angles import TAU, Convention, Floats, floats, wrap
+from circpc_core.data.dependence import count_of
 from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
 from circpc_core.engines.likelihood import Likelihood
@@ -18,12 +20,9 @@ from circpc_core.engines.posterior import Posterior
 from circpc_core.engines.progress import Progress, part_of, silent
 from circpc_core.errors import InputError
 from circpc_core.model.draws import Draws
-from circpc_core.special.condense import smoothly
 
 FAILS_BELOW = 0.01
 DOUBTFUL_BELOW = 0.05
-# A larger sample is checked through a random part of this size, which already shows any misfit that matters.
-MOST_CHECKED = 5000
 FEWEST_CHECKED = 3
 # Near a threshold the replicates are doubled, up to this many, or this many simulated angles.
 _MOST_REPLICATES, _MOST_SIMULATED = 64_000, 10**7
@@ -45,6 +44,11 @@ _STATISTICS = {
         "Largest gap",
         "The data reach farther round the circle than the model expects.",
         "The data leave more of the circle empty than the model expects.",
+    ),
+    "subjects": (
+        "Subjects' own directions",
+        "The subjects' directions fall in clusters side by side, which one common direction cannot give.",
+        "A few subjects head far from the rest, or the opposite way, which one common direction cannot give.",
     ),
 }
 
@@ -89,6 +93,8 @@ class Battery:
     band: Floats
     loo_pit: Floats
     replicates: int
+    # Where the sorted PIT values lie 95% of the time, at `pit_ranks`.
+    pit_band: Floats
 
     def to_dict(self) -> dict[str, Any]:
         fields = ("title", "observed", "unit", "tail_probability", "outcome", "verdict")
@@ -127,12 +133,8 @@ class Checks:
         return f"The {self.fit.model.title} fails {count}{which}.{chance}"
 
 
-def _one_row_each(sample: Sample, rng: np.random.Generator) -> Sample:
-    offsets, counts = sample.distinct
-    n = sample.n
-    chosen = np.arange(n) if n <= MOST_CHECKED else rng.choice(n, MOST_CHECKED, replace=False)
-    angles = offsets[np.searchsorted(np.cumsum(counts), np.sort(chosen), side="right")] + sample.centre
-    return Sample(angles % TAU, resolution=sample.resolution, convention=sample.convention)
+def pit_ranks(n: int) -> np.ndarray:
+    return np.unique(np.linspace(1, n, 200).astype(int))
 
 
 def _statistics(angles: Floats) -> dict[str, Floats]:
@@ -167,26 +169,84 @@ def _rose_check(observed: Floats, replicated: Floats) -> Check:
     return Check("rose", "Shape of the rose", _upper_tail(distance, others), fault, float(distance), others)
 
 
-def _ranks(likelihood: Likelihood, draws: Draws, observed: Floats, replicates: Floats) -> Floats:
-    """The shares of each angle's replicates that are below it and tied with it, weighted to leave it out."""
-    log_p = smoothly(lambda x: draws.log_density(x, likelihood.resolution), observed, 1e-3, draws.spikes)
-    log_weights = -likelihood.log_factor(log_p, likelihood.penalty_at(draws))
+def _weights(likelihood: Likelihood, draws: Draws, observed: Floats) -> Floats:
+    """Of each draw, to leave each angle out."""
+    log_weights = -likelihood.log_factor(
+        likelihood.tabulated(draws, observed, 1e-3), likelihood.penalty_at(draws)
+    )
     weights = np.exp(log_weights - log_weights.max(0))
     # Truncating the largest weights bounds the noise that one draw can add.
-    weights = np.minimum(weights, weights.mean(0) * math.sqrt(len(draws)))
+    return np.minimum(weights, weights.mean(0) * math.sqrt(len(draws)))
+
+
+def _ranks(observed: Floats, replicates: Floats, weights: Floats, resolution: float) -> Floats:
+    """The shares of each angle's replicates that are below it and tied with it."""
     difference = wrap(replicates) - observed
-    tied = np.abs(difference) < 1e-9 * min(1, TAU * np.ptp(observed) + likelihood.sample.resolution)
+    tied = np.abs(difference) < 1e-9 * min(1, TAU * np.ptp(observed) + resolution)
     below, equal = (weights * ((difference < 0) & ~tied)).sum(0), (weights * tied).sum(0)
     return np.array([below, equal]) / weights.sum(0)
 
 
-def _pit_check(pit: Floats) -> Check:
-    """Watson's U², which does not depend on where the circle was cut."""
-    n = len(pit)
-    departures = np.sort(pit) - (np.arange(n) + 0.5) / n
-    u2 = float(n * departures.var() + 1 / (12 * n))
-    fault = "Angles left out of the fit do not fall where the model predicts."
-    return Check("loo_pit", "LOO-PIT", float(kolmogorov(math.pi * math.sqrt(u2))), fault, u2)
+def _watson(ordered: Floats) -> Floats:
+    """Watson's U² of sorted PIT values, which does not depend on where the circle was cut."""
+    n = ordered.shape[-1]
+    return n * (ordered - (np.arange(n) + 0.5) / n).var(-1) + 1 / (12 * n)
+
+
+def _pit_check(pit: Floats, replicated: Floats | None) -> Check:
+    """Against the `replicated` statistics if the rows are dependent, and otherwise its known distribution."""
+    u2 = float(_watson(np.sort(pit)))
+    p = float(kolmogorov(math.pi * math.sqrt(u2))) if replicated is None else _upper_tail(u2, replicated)
+    return Check(
+        "loo_pit", "LOO-PIT", p, "Angles left out of the fit do not fall where the model predicts.", u2
+    )
+
+
+def _within_subjects(check: Check) -> Check:
+    if check.name == "loo_pit":
+        fault = "Angles do not fall about their subject's own direction as the model predicts."
+        return replace(check, title="PIT within subjects", fault=fault)
+    return (
+        check
+        if check.name in ("rose", "subjects")
+        else replace(check, title=f"{check.title} within subjects")
+    )
+
+
+def _summaries(replicator: Replicator, offsets: Floats) -> dict[str, Floats]:
+    found = _statistics(replicator.within(offsets))
+    if count_of(replicator.subjects) >= FEWEST_CHECKED:
+        found["subjects"] = _statistics(replicator.own_means(offsets))["second_moment"]
+    return found
+
+
+class _Batch(NamedTuple):
+    statistics: dict[str, Floats]
+    petals: Floats
+    ranks: Floats
+    # Each replicate's own U², and its sorted PIT values at `pit_ranks`, if the rows are dependent.
+    watson: Floats | None = None
+    pits: Floats | None = None
+
+
+def _batch(replicator: Replicator, sectors: Sectors, size: int, rng: np.random.Generator) -> _Batch:
+    posterior, observed = replicator.posterior, replicator.within(replicator.observed)
+    draws = posterior.draws(size, rng)
+    offsets, pits = replicator.simulate(draws, rng)
+    cells = sectors.index(offsets + posterior.sample.centre) + sectors.number * np.arange(size)[:, None]
+    petals = floats(np.bincount(cells.ravel(), minlength=size * sectors.number)).reshape(size, -1)
+    within = replicator.within(offsets)
+    if replicator.subjects is None:
+        weights = _weights(posterior.likelihood, draws, observed)
+    else:
+        weights = np.ones(offsets.shape)
+        pits = ((within + 1e-12 * rng.random(within.shape)).argsort(0).argsort(0) + 0.5) / size
+    ranks = _ranks(observed, within, weights, posterior.sample.resolution)
+    found = _Batch(_summaries(replicator, offsets), petals, ranks)
+    if pits is None:
+        return found
+    ordered = np.sort(pits)
+    return found._replace(watson=_watson(ordered), pits=ordered[:, pit_ranks(len(observed)) - 1])
 
 
 def _is_near_a_threshold(check: Check, replicates: int) -> bool:
@@ -200,39 +260,39 @@ def _is_near_a_threshold(check: Check, replicates: int) -> bool:
 def _battery(posterior: Posterior, progress: Progress) -> Battery:
     # A verdict is a fact about the model and the data, so neither the fit's seed nor its engine enters.
     posterior, rng = posterior.without_noise, np.random.default_rng(1)
-    sample, centre = _one_row_each(posterior.sample, rng), posterior.sample.centre
-    observed, sectors = wrap(sample.angles - centre), Sectors.suiting(sample)
-    tie_breaks = rng.random(sample.n)
-    ours, size = _statistics(observed), 1000 if sample.n <= 1000 else 400
-
-    def batch() -> tuple[dict[str, Floats], Floats, Floats]:
-        progress("Simulating replicates", None)
-        draws = posterior.draws(size, rng)
-        replicates = draws.simulate(sample.n, rng)
-        if step := sample.resolution:
-            replicates = observed[0] + step * np.round((wrap(replicates) - observed[0]) / step)
-        cells = sectors.index(replicates + centre) + sectors.number * np.arange(size)[:, None]
-        counts = floats(np.bincount(cells.ravel(), minlength=size * sectors.number)).reshape(size, -1)
-        return _statistics(replicates), counts, _ranks(posterior.likelihood, draws, observed, replicates)
-
-    batches = [batch()]
+    sample = checked_part(posterior.sample, rng)
+    replicator, sectors, n = Replicator(posterior, sample), Sectors.suiting(sample), sample.n
+    tie_breaks, batches = rng.random(n), list[_Batch]()
+    ours, size = _summaries(replicator, replicator.observed), 1000 if n <= 1000 else 400
     while True:
-        theirs, petals, ranks = zip(*batches, strict=True)
+        for _ in range(len(batches) or 1):
+            progress("Simulating replicates", None)
+            batches.append(_batch(replicator, sectors, size, rng))
+        theirs, petals, ranks, watsons, pits = zip(*batches, strict=True)
         counts, (below, tied), total = np.concatenate(petals), np.mean(ranks, 0), size * len(batches)
         # The angle itself counts as one more replicate, and ties are broken at random.
         pit = (total * below + tie_breaks * (total * tied + 1)) / (total + 1)
-        pooled = {name: np.concatenate([own[name] for own in theirs]) for name in _STATISTICS}
+        pooled = {name: np.concatenate([own[name] for own in theirs]) for name in ours}
         found = [_statistic_check(name, float(ours[name]), pooled[name], sample.convention) for name in ours]
-        found += [_rose_check(sectors.counts(sample), counts), _pit_check(pit)]
-        is_spent = 2 * total > min(_MOST_REPLICATES, _MOST_SIMULATED / sample.n)
+        watson = None if watsons[0] is None else np.concatenate(watsons)
+        found += [_rose_check(sectors.counts(sample), counts), _pit_check(pit, watson)]
+        is_spent = 2 * total > min(_MOST_REPLICATES, _MOST_SIMULATED / n)
         if is_spent or not any(_is_near_a_threshold(own, total) for own in found):
-            band = np.quantile(counts, [0.05, 0.95], axis=0)
-            return Battery(sample, {own.name: own for own in found}, sectors, band, pit, total)
-        batches += [batch() for _ in batches]
+            break
+    levels, places = np.array([0.025, 0.975]), pit_ranks(n)
+    pit_band = (
+        betaincinv(places, n + 1 - places, levels[:, None])
+        if watson is None
+        else np.quantile(pits[0], levels, 0)
+    )
+    checks = {own.name: own if replicator.subjects is None else _within_subjects(own) for own in found}
+    return Battery(sample, checks, sectors, np.quantile(counts, [0.05, 0.95], axis=0), pit, total, pit_band)
 
 
 def check(result: Any, progress: Progress = silent) -> Checks:
-    """Compare the data of any `result` with replicates from its fit, group by group, rounded as the data were.
+    """Compare the data of any `result` with replicates from its fit, group by group.
+
+    Replicates are rounded as the data were, and have new subjects or the series' dependence if the data do.
 
     >>> checks = cpc.check(cpc.fit(cpc.load_example("wind"), engine="exact"))
     >>> checks.table.outcome["skewness"]

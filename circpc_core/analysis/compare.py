@@ -46,11 +46,22 @@ class Comparison(Ranking[Fit]):
     def inputs(self) -> Inputs:
         return self.as_fit().inputs
 
-    @property
+    @cached_property
     def evidences(self) -> list[float]:
-        """Those under different losses are on different scales, so they are not shown side by side."""
-        is_alike = len({frozenset(fit.losses) for fit in self.fits}) == 1
-        return [fit.log_evidence if is_alike else math.nan for fit in self.fits]
+        """All under one loss, since each loss has a scale of its own: in a series, the lowest of their rates.
+
+        None is given where the user's losses differ, or for a mixture whose rate stands in for subjects.
+        """
+        designs = {(fit.model.loss, fit.sample.is_series) for fit in self.fits}
+        has_level = any(fit.model.between for fit in self.fits)
+        fits = [fit for fit in self.fits if not (has_level and fit.model.shape.is_mixture)]
+        found = {fit: fit.log_evidence for fit in fits} if len(designs) == 1 else {}
+        if found and len({frozenset(fit.losses) for fit in fits}) > 1:
+            lowest = min(loss.eta for fit in fits for loss in fit.losses)
+            lowered = [fit for fit in fits if {loss.eta for loss in fit.losses} != {lowest}]
+            again = solve([fit.inputs.changed(eta=lowest).quickest for fit in lowered])
+            found |= {fit: own.log_evidence for fit, own in zip(lowered, again, strict=True)}
+        return [found.get(fit, math.nan) for fit in self.fits]
 
     @property
     def is_of_priors(self) -> bool:
@@ -81,7 +92,7 @@ class Comparison(Ranking[Fit]):
             )
         for label in first.parts:
             posteriors = [fit.posteriors[label].without_noise for fit in self.fits]
-            for parameter in (p for p in first.model.parameters if p.kind == POSITIVE):
+            for parameter in (p for p in first.model.shape.parameters if p.kind == POSITIVE):
                 found = [own.summary(parameter, first.settings.level) for own in posteriors]
                 low, middle, high = quantiles = np.array([(own.q05, own.q50, own.q95) for own in found]).T
                 with np.errstate(invalid="ignore"):
@@ -138,17 +149,12 @@ def _are_of_the_same_rows(first: Fit, second: Fit) -> bool:
     )
 
 
-def _notes(fits: Sequence[Fit]) -> tuple[str, ...]:
-    note = "The fits are widened for serial dependence, but the standard errors of their scores are not."
-    return (note,) * any(fit.is_widened for fit in fits)
-
-
 def comparison_of(fits: Sequence[Fit]) -> Comparison:
     if not all(_are_of_the_same_rows(fits[0], fit) for fit in fits):
         raise InputError(
             "These fits are of different rows, so their scores cannot be paired. Fit the same data."
         )
-    return Comparison([fits[0], *(labelled_like(fit, fits[0]) for fit in fits[1:])], _notes(fits))
+    return Comparison([fits[0], *(labelled_like(fit, fits[0]) for fit in fits[1:])])
 
 
 def compare(
@@ -215,5 +221,10 @@ def compare_models(
             notes.append(f"The {TITLES.get(name, UNIFORM.title)} is left out. {error}")
     if not fits:
         raise InputError(notes[0])
-    kept = tuple(filter(None, dict.fromkeys(notes))) + _notes(fits)
-    return ModelComparison(fits, kept, origin=origin, modes=tuple(named))
+    found = ModelComparison(
+        fits, tuple(filter(None, dict.fromkeys(notes))), origin=origin, modes=tuple(named)
+    )
+    progress("Weighing the evidence", None)
+    # This may refit a mixture, which is work for the job and not for whoever shows the table.
+    _ = found.evidences
+    return found

@@ -33,7 +33,7 @@ _WIDENED = ("direction", "concentration", "boundary_probability", "log_bayes_fac
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fit:
-    """Serially dependent rows count for what they are worth in every result. `independent()` gives the rest."""
+    """Every result allows for subjects and for serial dependence. `independent()` gives the rest."""
 
     sample: Sample
     model: Model
@@ -105,15 +105,19 @@ class Fit:
 
     @property
     def losses(self) -> list[Loss]:
-        """What each part was fitted under, with any allowance for serial dependence."""
+        """What each part was fitted under, with any allowance for dependent rows."""
         return [own.posterior.model.loss for own in self.parts.values()]
 
     @property
     def is_widened(self) -> bool:
         return any(loss != self.model.loss for loss in self.losses)
 
+    @property
+    def allows_for_design(self) -> bool:
+        return self.is_widened or bool(self.model.between)
+
     def independent(self, progress: Progress = silent) -> "Fit":
-        """The fit that takes every row as independent, by the quickest engine. It is this one unless that is wider."""
+        """The fit that takes every row as independent, by the quickest engine. It is this one if this does so."""
         return independents([self], progress)[0]
 
     @property
@@ -138,18 +142,49 @@ class Fit:
 
     @property
     def log_evidence(self) -> float:
-        return sum(own.posterior.evidence.log_evidence for own in self.parts.values())
+        return sum(
+            own.evidence.log_evidence + own.likelihood.log_exposure for own in self.posteriors.values()
+        )
 
     @property
     def notice(self) -> str:
         """Says that the intervals are widened, if they are."""
         if not self.is_widened:
             return ""
-        opening = "Neighbouring rows resemble each other"
+        is_of_subjects = self.sample.subjects is not None and not self.model.between
+        opening = f"{'Each subject’s' if is_of_subjects else 'Neighbouring'} rows resemble each other"
         if where := listed([label for label, own in self.groups.items() if own.is_widened], 6):
             return f"{opening} in {where}, and the intervals are widened to match."
         worth = words.worth(self.sample.n, self.losses[0].eta)
         return f"{opening}, so these {worth} independent ones. The intervals are widened to match."
+
+    @property
+    def design_sentences(self) -> list[str]:
+        """For a methods section: what a row was taken to be, and any rate that allows for it."""
+        design, found = self.sample.known_design, []
+        if design.subjects:
+            found.append(f"The angles were {design.subjects_phrase}.")
+        if design.is_series:
+            whose = "Each subject's angles" if design.subjects else "The angles"
+            found.append(f"{whose} were {design.series_phrase}.")
+        if not found:
+            return ["The rows were taken as independent."]
+        rates = ", ".join(
+            f"{own.losses[0].eta:.3g}" + f" in {listed([label])}" * bool(label)
+            for label, own in self.parts.items()
+            if own.is_widened
+        )
+        step = (
+            "the likelihood was raised to the power"
+            if self.model.loss.is_ordinary
+            else "the rate was lowered to"
+        )
+        found += [
+            f"To allow for this dependence, {step} {rates}: the variance of the model's scores for independent "
+            "rows over their sandwich variance, for the parameter that this widens most."
+        ] * bool(rates)
+        units = "subjects" if design.subjects else "blocks of time"
+        return [*found, f"Standard errors of predictive scores were taken over {units}."]
 
     def explain(self) -> str:
         """What the fit means, in a few sentences."""
@@ -199,7 +234,7 @@ class Fit:
         sample, how = self.sample, self.settings
         found = {"data": sample.to_dict(), **self.model.to_dict(), "seed": how.seed, "level": how.level}
         found |= self._results() | {"explanation": self.explain(), "serial_dependence": None}
-        found["if_independent"] = self.independent()._results() if self.is_widened else None
+        found["if_independent"] = self.independent()._results() if self.allows_for_design else None
         if self.groups:
             found["groups"] = {
                 label: own.to_dict() | {"note": self.note(label)} for label, own in self.groups.items()
@@ -208,7 +243,7 @@ class Fit:
         else:
             found["bin_width"] = float(sample.convention.width(self.posterior.likelihood.resolution))
             found["diagnostics"] = self.posterior.diagnostics
-            if self.is_widened:
+            if self.is_widened and sample.is_series:
                 eta = self.losses[0].eta
                 worth = {"eta": eta, "effective_n": eta * sample.n, "notice": self.notice}
                 found["serial_dependence"] = worth | {name: found[name] for name in _WIDENED if name in found}
@@ -301,12 +336,13 @@ def labelled_like(fit: Fit, other: Fit) -> Fit:
 
 def independents(fits: Sequence[Fit], progress: Progress = silent) -> list[Fit]:
     """Each fit's `independent()`, worked out together."""
-    wanted = [fit for fit in fits if fit.is_widened and not fit._independent and not fit.groups]
-    samples = {fit.sample: fit.sample.as_series("none") for fit in wanted}
-    batch = [fit.inputs._replace(sample=samples[fit.sample]).quickest for fit in wanted]
-    for fit, found in zip(wanted, solve(batch, progress), strict=True):
+    wanted = [fit for fit in fits if fit.allows_for_design and not fit._independent]
+    samples = {fit.sample: fit.sample.as_independent() for fit in wanted}
+    inputs = {fit: fit.inputs._replace(sample=samples[fit.sample]).changed().quickest for fit in wanted}
+    whole = [fit for fit in wanted if not fit.groups]
+    for fit, found in zip(whole, solve([inputs[fit] for fit in whole], progress), strict=True):
         fit._independent.append(labelled_like(found, fit))
-    for fit in (fit for fit in fits if fit.groups and fit.is_widened and not fit._independent):
+    for fit in (fit for fit in wanted if fit.groups):
         groups = dict(zip(fit.groups, independents(list(fit.groups.values()), progress), strict=True))
-        fit._independent.append(Fit(*fit.inputs.changed(series="none").quickest, None, groups, fit.refused))
-    return [fit._independent[0].at_level(fit.settings.level) if fit.is_widened else fit for fit in fits]
+        fit._independent.append(Fit(*inputs[fit], None, groups, fit.refused))
+    return [fit._independent[0].at_level(fit.settings.level) if fit._independent else fit for fit in fits]

@@ -24,7 +24,8 @@ def fit(
     `progress`: called with a stage and a share done. It stops the fit by raising. The other `choices` are:
     `modes`: "2", "opposed" or "background" for a mixture. `by_group`: True to fit each group apart.
     `eta`, `beta`: a generalised posterior. `level`: the intervals' probability, 0.9 by default.
-    `series`: "none" takes the rows as independent, and "rows" as in time order.
+    `series`: "none" if the rows are no series, and "rows" if they are in time order as they stand.
+    `subject`: "none" sets the subjects aside. `between`: the prior on how closely subjects agree.
     `sampling`: a `Sampling` for Stan.
 
     >>> wind = cpc.fit(cpc.load_example("wind"), engine="exact", level=0.95)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from circpc_core.analysis.widening import design_rate
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import LEVEL
 from circpc_core.engines.quadrature.posterior import supports
@@ -42,7 +43,9 @@ class Settings:
 
 
 _SETTINGS = [own.name for own in fields(Settings)]
-_CHOICES = dict.fromkeys(["prior", "between", "modes", "eta", "beta", "by_group", "series", *_SETTINGS])
+_CHOICES = dict.fromkeys(
+    ["prior", "between", "modes", "eta", "beta", "by_group", "series", "subject", *_SETTINGS]
+)
 
 
 class Inputs(NamedTuple):
@@ -59,6 +62,7 @@ class Inputs(NamedTuple):
             choose(_CHOICES, name, "choice")
         given = {name: value for name, value in choices.items() if value is not None}
         sample, model, settings = self
+        sample = sample.with_subject(given.get("subject")).as_series(given.get("series", sample.series))
         shape = choose(SHAPES, str(given.get("modes", model.shape.name)), "choice of modes")
         between = given.get("between", model.between or USUAL_BETWEEN).written_in(sample.convention)
         model = Model(
@@ -70,7 +74,7 @@ class Inputs(NamedTuple):
         )
         given.setdefault("engine", settings.engine if supports(model) else "stan")
         settings = replace(settings, **{name: given[name] for name in _SETTINGS if name in given})
-        return Inputs(sample.as_series(given.get("series", sample.series)), model, settings)
+        return Inputs(sample, model, settings)
 
     @property
     def quickest(self) -> "Inputs":
@@ -79,8 +83,8 @@ class Inputs(NamedTuple):
 
     @property
     def loss(self) -> Loss:
-        """The model's, with its rate lowered to what serially dependent rows are worth."""
-        loss, rate = self.model.loss, self.sample.effective_rate
+        """The model's, with its rate lowered to what dependent rows are worth."""
+        loss, rate = self.model.loss, design_rate(self.model, self.sample)
         return replace(loss, eta=rate) if rate < min(loss.eta, 1) else loss
 
 

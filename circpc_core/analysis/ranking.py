@@ -36,7 +36,7 @@ MATERIAL_ELPD = 4.0
 
 @dataclass(frozen=True)
 class Difference:
-    """A model's score minus the best model's, paired row by row."""
+    """A model's score minus the best model's, paired row by row, with standard errors over independent units."""
 
     elpd_diff: float
     elpd_diff_se: float

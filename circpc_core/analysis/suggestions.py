@@ -20,11 +20,15 @@ def _for(battery: Battery, model: Model) -> Suggestion | None:
     if not failed:
         return None
     current, second = model.name, battery.checks["second_moment"]
-    psi = battery.sample.mean_resultant_length
+    psi = battery.checks["resultant"].observed
     if current == "uniform":
         return Suggestion("von-mises", "The von Mises allows a preferred direction.")
     if current == "2":
         return Suggestion(None, "No model on offer addresses this: two free modes is the most flexible one.")
+    if set(failed) == {"subjects"}:
+        return Suggestion(
+            "2", "Two free modes allow the subjects two directions. Groups may explain them too."
+        )
     if not model.shape.is_mixture and "second_moment" in failed and second.is_high:
         # One peak, however heavy its tails, has a second moment well below its first.
         if second.observed > 0.85 * psi and psi < 0.7:

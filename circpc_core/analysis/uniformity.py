@@ -4,9 +4,12 @@ import math
 from dataclasses import asdict, dataclass
 from typing import Any
 
+import numpy as np
+
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.fitting import quickest_fit
 from circpc_core.analysis.meaning import direction_verdict
+from circpc_core.data.dependence import totals
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError
@@ -18,12 +21,22 @@ OPPOSED_MODES = (
 )
 
 
+def _rayleigh_p(n: float, length: float) -> float:
+    """By the usual approximation for finite n."""
+    size, resultant = 1 + 2 * n, 2 * n * length
+    return math.exp(-(resultant**2) / (size + math.sqrt(size**2 - resultant**2))) if n > 1 else 1.0
+
+
 def rayleigh_p(sample: Sample) -> float:
-    """The Rayleigh test's p-value, by the usual approximation for finite n."""
-    if sample.n == 1:
-        return 1.0
-    size, resultant = 1 + 2 * sample.n, 2 * sample.n * sample.mean_resultant_length
-    return math.exp(-(resultant**2) / (size + math.sqrt(size**2 - resultant**2)))
+    """The Rayleigh test's p-value: of the subjects' mean directions, or at a series' effective size."""
+    if exposure := sample.recording.exposure:
+        return math.exp(-sample.effective_rate * exposure.score_statistic(sample.angles, sample.weights) / 2)
+    if (codes := sample.subject_codes) is None or not codes.max():
+        return _rayleigh_p(sample.n * sample.effective_rate, sample.mean_resultant_length)
+    means = np.arctan2(
+        *totals(np.array([np.sin(sample.angles), np.cos(sample.angles)]) * sample.weights, codes)
+    )
+    return _rayleigh_p(len(means), float(abs(np.exp(1j * means).mean())))
 
 
 @dataclass(frozen=True)
@@ -35,9 +48,9 @@ class DirectionTest:
     boundary_probability: float | None
     # With the prior's expected direction in place of any direction, if it has one.
     log_bayes_factor_expected: float | None
-    # The classical test, which takes the rows as independent.
+    # The classical test, over independent units.
     rayleigh_p: float
-    # The power of the likelihood: below 1 for a learning rate, or for serial dependence.
+    # The power of the likelihood: below 1 for a learning rate, or for dependent rows.
     eta: float
     verdict: str
     caution: str
@@ -59,7 +72,7 @@ def tested(fit: Fit, progress: Progress = silent) -> DirectionTest:
     anywhere = for_any_direction(fit, progress)
     own = anywhere.posterior
     expected = fit.refit(progress, beta=1).posterior if fit.model.expected.kappa else None
-    remarks = " This allows for the rows' serial dependence." * anywhere.is_widened
+    remarks = " This allows for the dependence between rows." * anywhere.is_widened
     remarks += " This uses the likelihood, since a β-loss gives no odds." * (fit.model.loss.beta != 1)
     return DirectionTest(
         own.evidence.log_bayes_factor,

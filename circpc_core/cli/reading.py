@@ -29,7 +29,9 @@ def reading_options(
     axial: Annotated[bool, typer.Option("--axial", help="Opposite directions are the same axis.")] = False,
     count: Annotated[str | None, _option("COLUMN", "How often each row occurred, or 'none'.")] = None,
     sample_size: Annotated[int | None, _option("N", "The total, if --count holds shares.")] = None,
-    by: Annotated[str | None, _option("COLUMN", "The column that names each row's group.")] = None,
+    by: Annotated[
+        list[str] | None, _option("COLUMN", "Names each row's group. Several columns cross.")
+    ] = None,
     where: Annotated[list[str] | None, _option("COLUMN=VALUE", "Keep matching rows. Repeatable.")] = None,
     missing: Annotated[list[str] | None, _option("CODE", "A code for no value. Repeatable.")] = None,
     label: Annotated[list[str] | None, _option("LABEL=ANGLE", "What a label means. Repeatable.")] = None,
@@ -37,14 +39,18 @@ def reading_options(
     out_of_range: Annotated[str | None, _option("out_of_range", "For values beyond one turn.")] = None,
     resolution: Annotated[float | None, _option("WIDTH", "Rounding, in the data's unit; 0 is exact.")] = None,
     series: Annotated[
-        str | None, _option("series", "Whether the rows are in time order; judged if left out.")
+        str | None, _option("COLUMN|rows|none", "What puts the rows in time order; judged if left out.")
     ] = None,
     subject: Annotated[
         str | None, _option("COLUMN|none", "Rows with the same label are of one individual or site.")
     ] = None,
     exposure: Annotated[str | None, _option("COLUMN", "Each row's denominator, such as all births.")] = None,
     observed: Annotated[
-        str | None, _option("FROM,TO", "The dates between which events could be seen.")
+        str | None, _option("FROM,TO|none", "The dates between which events could be seen.")
+    ] = None,
+    whole_hours: Annotated[
+        str | None,
+        _option("whole_hours", "Whether 14 is 14:00 to 15:00, the nearest hour, or 13:00 to 14:00."),
     ] = None,
     timezone: Annotated[str | None, _option("ZONE", "Convert timestamps, as to Europe/Paris.")] = None,
     date_order: Annotated[str | None, _option("date_order", "How to read 01/02/2024.")] = None,

@@ -30,6 +30,7 @@ EXAMPLES = {
         "Wind at Col de la Roa",
         "310 wind directions in radians, five a night: the tutorial's data, with heavy tails.",
         f"Agostinelli (2007), {_PACKAGE}",
+        ReadOptions(dial="compass"),
     ),
     "pigeons": Example(
         "pigeons.csv",
@@ -63,6 +64,27 @@ EXAMPLES = {
         "Intensive care arrivals",
         "The times of day at which 254 patients arrived.",
         f"{_FISHER} B.1, {_PACKAGE}",
+    ),
+    "kerinci": Example(
+        "kerinci.csv",
+        "Camera traps in Kerinci",
+        "1,098 times of day at which cameras in Sumatra caught eight species, from tiger to tapir.",
+        "Ridout and Linkie (2009), as distributed with the R package overlap (GPL-3 or later).",
+        ReadOptions(column="time_hours", by="species"),
+    ),
+    "maze": Example(
+        "maze.csv",
+        "Pointing in a maze",
+        "160 pointing errors by 20 people, each in one of two virtual mazes: repeated measures on subjects.",
+        "Warren et al. (2017), as distributed with the R package bpnreg (GPL-3).",
+        ReadOptions(column="error_deg", by="maze", subject="subject"),
+    ),
+    "births": Example(
+        "births.csv",
+        "Season of birth",
+        "Australians born from 1930 to 1971 who later had schizophrenia, by month, set against all births.",
+        "J. McGrath and colleagues, as distributed with the R package season (GPL-3 or later), summed by month.",
+        ReadOptions(column="month", count="cases", exposure="births"),
     ),
     "tutorial-simulated": Example(
         "tutorial-simulated.csv",

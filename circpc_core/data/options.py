@@ -17,9 +17,10 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "decimal": ("point", "comma"),
     "date_order": ("day-first", "month-first"),
     "out_of_range": ("wrap", "drop"),
-    "series": ("rows", "none"),
+    "whole_hours": ("begin", "nearest", "end"),
 }
-NO_COUNT = "none"
+# What a user writes in place of a column: that there is none, or that the rows are in time order as they stand.
+NONE, ROWS = "none", "rows"
 
 Pairs = tuple[tuple[str, str], ...]
 
@@ -80,6 +81,7 @@ class ReadOptions:
     subject: str | None = None
     exposure: str | None = None
     observed: str | None = None
+    whole_hours: str | None = None
 
     def __post_init__(self) -> None:
         # Callers and saved files give lists, mappings and numbers; store one hashable form of each.
@@ -95,13 +97,14 @@ class ReadOptions:
             "by",
             "timezone",
             "encoding",
+            "series",
             "subject",
             "exposure",
             "observed",
         ):
             if (value := getattr(self, name)) is not None:
                 parts = value if isinstance(value, list | tuple) else [value]
-                object.__setattr__(self, name, ",".join(map(str, parts)))
+                object.__setattr__(self, name, ",".join(map(str, parts)) if parts else None)
         for name, allowed in CHOICES.items():
             if (value := getattr(self, name)) is not None:
                 choose(dict.fromkeys(allowed), str(value), name.replace("_", " "))

@@ -14,9 +14,11 @@ from circpc_core.data.angles import patterns, ranges, structure
 from circpc_core.data.angles.calms import drop_calms
 from circpc_core.data.angles.choosing import choose_column, choose_unit
 from circpc_core.data.angles.ledger import Ledger
+from circpc_core.data.angles.recorded import as_recorded
 from circpc_core.data.angles.resolution import infer_resolution
 from circpc_core.data.angles.times import zone_named
 from circpc_core.data.angles.values import Values, in_other_unit, read_values
+from circpc_core.data.design.deciding import with_design
 from circpc_core.data.options import Question, ReadOptions, listed
 from circpc_core.data.sample import Provenance, Sample
 from circpc_core.data.tables.containers import parse
@@ -150,14 +152,12 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
     is_signed = not values.is_time and ranges.screen(values.numbers, convention, options.out_of_range, ledger)
     if is_signed:
         convention = replace(convention, start=-convention.span / 2)
-    by = table.find(options.by, "by") if options.by else None
+    by = structure.columns_named(table, options.by, "by") if options.by else []
     groups = structure.read_groups(table, by, ledger) if by else None
-    who = options.subject not in (None, "none") and table.find(str(options.subject), "subject")
-    subjects = structure.read_groups(table, who, ledger) if who else None
     used = _in_use(values.numbers, column, ledger)
-    count = structure.count_column(table, replace(options, by=by), parts, used, ledger)
-    if {by, count} & set(parts) and len(parts) == 1:
-        option = "by" if by in parts else "count"
+    count = structure.count_column(table, options, parts, used, ledger)
+    if {*by, count} & set(parts) and len(parts) == 1:
+        option = "by" if parts[0] in by else "count"
         raise Question(f"Column {listed(parts)} holds the angles.", f"Give another for --{option}.", option)
     drop_calms(table, column, values, convention, options.zero, ledger, tallied=count is not None)
     _in_use(values.numbers, column, ledger)
@@ -171,8 +171,10 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         None if groups is None else structure.groups_in_use(groups, ledger),
         Provenance(column=column),
         options.series,
-        None if subjects is None else structure.groups_in_use(subjects, ledger),
     )
+    sample = with_design(sample, table, options, parts, ledger)
+    subjects = structure.labelled(table.columns[who]) if (who := sample.design.subject) else None
+    sample = as_recorded(sample, table, values, options, ledger, groups, subjects)
     provenance = Provenance(
         source=table.source if table.sheet is None else f"{table.source} ({table.sheet})",
         column=column,

@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from circpc_core.angles import RADIANS, TAU, Convention, Floats, floats, versine, wrap
-from circpc_core.data import dependence
-from circpc_core.data.options import CHOICES
+from circpc_core.data import dependence, order
+from circpc_core.data.dependence import Codes, Timeline
+from circpc_core.data.options import NONE, ROWS
+from circpc_core.data.recording import Recording
+from circpc_core.data.rows import ALIKE, STATED, Design
 from circpc_core.errors import InputError, choose
 from circpc_core.special.condense import two_point_rule
 
@@ -22,6 +25,9 @@ if TYPE_CHECKING:
 _NO_MEAN = 1e-12
 MOST_GROUPS = 200
 _CELLS = 32
+# Rows that are worth this share of their number, or more, are left as they are.
+_NEARLY_INDEPENDENT = 0.95
+_OF_THE_ANGLES = ("n", "_resultant", "distinct", "weights", "places", "deficit", "densest_half", "stand_ins")
 
 
 @dataclass(frozen=True)
@@ -39,6 +45,8 @@ class Provenance:
     choices: Mapping[str, Any] = field(default_factory=dict)
     # The one group that was taken from what `read` gave.
     group: str | None = None
+    # The methods, each with its argument, that changed the design after reading.
+    redesigns: tuple[tuple[str, str | None], ...] = ()
     # The content itself, where the user has no file of it.
     typed: bytes | None = field(default=None, repr=False)
 
@@ -48,8 +56,9 @@ class Sample:
     """Angles in radians, in row order, doubled if the convention is axial.
 
     `counts` says how often each row occurred. `resolution` is the width in radians of the bin
-    centred on each angle, or 0 for exact angles. `series` is "rows" if the rows are in time order, "none"
-    if they are independent, and None to judge by their order. Samples compare and hash by identity.
+    centred on each angle, or 0 for exact angles. `series` is what the user said puts the rows in time
+    order: a column, "rows" or "none". `times` rank the rows in time, and `strands` part them into separate
+    series. `subjects` call for the two-level model. Samples compare and hash by identity.
     """
 
     angles: Floats
@@ -60,11 +69,14 @@ class Sample:
     provenance: Provenance = Provenance()
     series: str | None = None
     subjects: "pd.Categorical | None" = None
+    times: Codes | None = None
+    strands: Codes | None = None
+    design: Design = Design()
+    recording: Recording = Recording()
 
     def __post_init__(self) -> None:
         if self.n == 0:
             raise InputError("There are no angles to analyse. Give at least one.")
-        choose(dict.fromkeys(CHOICES["series"]), self.series or "none", "series")
         self.angles.flags.writeable = False
 
     @classmethod
@@ -131,21 +143,82 @@ class Sample:
         return np.minimum(np.searchsorted(offsets, wrap(self.angles - self.centre)), len(offsets) - 1)
 
     @cached_property
-    def effective_rate(self) -> float:
-        """The effective sample size over n, or 1 unless the rows are serially dependent.
+    def subject_codes(self) -> Codes | None:
+        return None if self.subjects is None else dependence.coded(self.subjects.codes.astype(np.intp))
 
-        The order of a tally says nothing, nor does that of a file sorted by angle.
-        """
-        if self.series == "none" or self.counts is not None:
+    @cached_property
+    def cells(self) -> Codes | None:
+        """Rows that share a code share a mean direction: they are of one group and one subject."""
+        groups = None if self.groups is None else self.groups.codes.astype(np.intp)
+        return dependence.crossed(self.subject_codes, groups)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline.of(len(self.angles), self.times, dependence.crossed(self.strands, self.cells))
+
+    @cached_property
+    def time_order(self) -> Codes:
+        """The rows' positions, strand after strand. Rows at one time go by angle, whatever the file's order."""
+        return np.lexsort([self.angles, self.timeline.ticks])
+
+    @cached_property
+    def is_series(self) -> bool:
+        """As the user or the reader said, or else as the order of the rows shows. A tally's shows nothing."""
+        if self.series == NONE or (self.counts is not None and self.times is None):
+            return False
+        if self.series or self.design.is_series is not None:
+            return bool(self.series or self.design.is_series)
+        return order.shows_a_series(self.angles, self.cells)
+
+    @cached_property
+    def known_design(self) -> Design:
+        """The design, with what the reader left open filled in."""
+        why = self.design.why_series or (STATED if self.series else ALIKE * self.is_series)
+        count = 0 if self.subjects is None else dependence.count_of(self.subject_codes)
+        return replace(self.design, is_series=self.is_series, why_series=why, subjects=count)
+
+    @property
+    def has_dependent_rows(self) -> bool:
+        return self.subjects is not None or self.is_series
+
+    def rate_of(self, scores: Floats, within_subjects: bool = False) -> float:
+        """The effective sample size over n for the worst served of these scores, shaped (parameter, row)."""
+        rate = 1.0
+        if self.is_series and len(self.distinct[0]) > 1:
+            centres = dependence.count_of(self.cells)
+            about_means = dependence.centred(scores, self.cells, self.counts)
+            rate = max(1 / self.timeline.inflation(about_means, centres, self.counts), 2 * centres / self.n)
+        if self.subject_codes is not None and not within_subjects:
+            rate = min(rate, dependence.cluster_rate(scores, self.subject_codes, self.weights))
+        return float(rate) if rate < _NEARLY_INDEPENDENT else 1.0
+
+    @cached_property
+    def rates(self) -> dict[object, float]:
+        """Where other models keep what `rate_of` gave for their scores."""
+        return {}
+
+    @cached_property
+    def serial_rate(self) -> float:
+        """What the rows of a series are worth to a von Mises, given each group's and subject's own direction."""
+        if not self.is_series:
             return 1.0
-        turns = self.angles - self.centre
-        if self.groups is not None:
-            turns = dependence.turns_within_groups(self.angles, self.groups.codes)
-        if self.series == "rows":
-            return dependence.effective_share(turns) if len(self.distinct[0]) > 1 else 1.0
-        if not dependence.are_neighbours_alike(turns) or dependence.is_sorted_by_angle(self.angles):
-            return 1.0
-        return share if (share := dependence.effective_share(turns)) < 0.8 else 1.0
+        turns = dependence.turns_within(self.angles, self.cells, self.weights)
+        return self.rate_of(dependence.von_mises_scores(turns), within_subjects=True)
+
+    @cached_property
+    def effective_rate(self) -> float:
+        """The effective sample size over n for a von Mises with no level for subjects."""
+        if self.subject_codes is None:
+            return self.serial_rate
+        scores = dependence.von_mises_scores(self.angles - self.centre)
+        return min(self.serial_rate, self.rate_of(scores))
+
+    @cached_property
+    def units(self) -> Codes | None:
+        """Each row's independent unit: its subject or its block of time. None if each row is its own."""
+        if self.subject_codes is not None and self.subject_codes.max():
+            return self.subject_codes
+        return self.timeline.blocks(1 / self.serial_rate) if self.is_series else None
 
     @cached_property
     def deficit(self) -> float:
@@ -191,7 +264,25 @@ class Sample:
             counts=None if self.counts is None else self.counts[rows],
             groups=None if self.groups is None else self.groups[rows],
             subjects=None if self.subjects is None else self.subjects[rows],
+            times=None if self.times is None else self.times[rows],
+            strands=None if self.strands is None else self.strands[rows],
+            recording=self.recording.take(rows),
         )
+
+    def tallied(self, angles: Floats, counts: Floats | None) -> "Sample":
+        """Other angles, recorded as these were, with nothing known of their rows."""
+        unknown: dict[str, Any] = dict.fromkeys(("groups", "subjects", "times", "strands"))
+        recording = self.recording.pooled(self.angles, self.weights)
+        return replace(self, angles=angles, counts=counts, recording=recording, **unknown)
+
+    @cached_property
+    def levelled(self) -> "Sample":
+        """The rows reweighted as if the exposure had been even: for describing them, not for fitting."""
+        if (exposure := self.recording.pooled(self.angles, self.weights).exposure) is None:
+            return self
+        rates = self.weights / exposure.of_rows(self.angles)
+        counts = rates * ((self.n + 1e-3) / rates.sum())
+        return replace(self, counts=counts, recording=replace(self.recording, exposure=None))
 
     def group(self, label: str) -> "Sample":
         """The rows of one group. What the reader warned of is about the whole, and stays with it."""
@@ -217,29 +308,70 @@ class Sample:
         rows = zip(present, np.split(order, starts[1:]), strict=True)
         return {str(labels[code]): own for code, own in rows if self.weights[own].any()}
 
-    def as_series(self, series: str | None) -> "Sample":
-        """The same rows under another word on their order. What was worked out from the angles is kept."""
-        if series == self.series:
-            return self
-        other = replace(self, series=series)
-        vars(other).update({k: v for k, v in vars(self).items() if k not in ("series", "effective_rate")})
+    def _redesigned(self, call: tuple[str, str | None], **changes: Any) -> "Sample":
+        provenance = replace(self.provenance, redesigns=(*self.provenance.redesigns, call))
+        other = replace(self, provenance=provenance, **changes)
+        vars(other).update({name: vars(self)[name] for name in _OF_THE_ANGLES if name in vars(self)})
         return other
 
+    def as_series(self, series: str | None) -> "Sample":
+        """The same rows, with `series` "rows" if they are in time order as they stand, or "none" for no series."""
+        if series in (self.series, self.design.time or self.series):
+            return self
+        if series not in (None, ROWS, NONE):
+            raise InputError(
+                f'Here, series is "{ROWS}" or "{NONE}", not {series!r}. To order the rows by a column, name it '
+                "when you read them: read(…, series=COLUMN)."
+            )
+        design = replace(self.design, time=None, is_series=None, why_series="")
+        return self._redesigned(("as_series", series), series=series, times=None, design=design)
+
+    def with_subject(self, subject: str | None) -> "Sample":
+        """The same rows, with no subjects if `subject` is "none"."""
+        if subject not in (None, NONE, self.design.subject):
+            raise InputError(
+                f'Here, subject can only be "{NONE}", not {subject!r}. To take subjects from a column, name it '
+                "when you read the rows: read(…, subject=COLUMN)."
+            )
+        if subject != NONE or self.subjects is None:
+            return self
+        design = replace(self.design, subject=None, station=self.design.subject, why_subject=STATED)
+        strands = dependence.crossed(self.strands, self.subject_codes)
+        return self._redesigned(("with_subject", NONE), subjects=None, strands=strands, design=design)
+
+    def as_independent(self) -> "Sample":
+        return self.with_subject(NONE).as_series(NONE)
+
     def joined(self, *others: "Sample") -> "Sample":
-        """These rows and then the others', at the resolution of the largest part and in no groups."""
+        """These rows and then the others', at the resolution of the largest part and in no groups.
+
+        Each part is a series of its own, if any is one. Subjects are kept if every part has them.
+        """
+        from pandas.api.types import union_categoricals
+
         parts = (self, *others)
+        largest = max(parts, key=lambda part: part.n)
         is_tally = any(part.counts is not None for part in parts)
+        subjects = [part.subjects for part in parts if part.subjects is not None]
+        lines, is_series = [part.timeline for part in parts], any(part.is_series for part in parts)
+        starts = np.cumsum([0, *(len(part.angles) for part in parts)])[:-1]
+        pairs = list(zip(lines, starts, strict=True))
         return replace(
             self,
             angles=np.concatenate([part.angles for part in parts]),
             counts=np.concatenate([part.weights for part in parts]) if is_tally else None,
-            resolution=max(parts, key=lambda part: part.n).resolution,
+            resolution=largest.resolution,
+            recording=largest.recording.joined([(part.recording, len(part.angles)) for part in parts]),
             groups=None,
+            subjects=union_categoricals(subjects) if len(subjects) == len(parts) else None,
+            times=np.concatenate([line.times + start for line, start in pairs]) if is_series else None,
+            strands=np.concatenate([line.strands[line.ticks] + start for line, start in pairs]),
+            design=replace(self.design, is_series=is_series),
         )
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of `circpc read --json`, in the data's own unit."""
-        convention = self.convention
+        convention, shown = self.convention, self.levelled
         return {
             "source": self.provenance.source,
             "column": self.provenance.column,
@@ -249,9 +381,10 @@ class Sample:
             "n": self.n,
             "dropped": dict(self.provenance.dropped),
             "resolution": float(convention.width(self.resolution)),
-            "mean": None if self.mean is None else float(convention.from_radians(self.mean)),
-            "mean_resultant_length": self.mean_resultant_length,
-            "circular_sd": float(convention.width(self.circular_sd)),
+            "mean": None if shown.mean is None else float(convention.from_radians(shown.mean)),
+            "mean_resultant_length": shown.mean_resultant_length,
+            "circular_sd": float(convention.width(shown.circular_sd)),
+            "design": self.known_design.to_dict(),
             "warnings": list(self.provenance.warnings),
             "notes": list(self.provenance.notes),
         }

@@ -2,22 +2,28 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from circpc_core.angles import Floats
+from circpc_core.data.dependence import Codes
 from circpc_core.data.sample import Sample
 
 
-def total_and_se(values: Floats, counts: Floats) -> tuple[float, float]:
-    """A sum over observations, and its standard error as the loo package gives it."""
+def total_and_se(values: Floats, counts: Floats, units: Codes | None = None) -> tuple[float, float]:
+    """A sum over observations, and its standard error as the loo package gives it, over any `units` of rows."""
     n, total = float(counts.sum()), float(values @ counts)
-    if n < 2 or not math.isfinite(total):
+    size = n if units is None else np.count_nonzero(np.bincount(units))
+    if size < 2 or not math.isfinite(total):
         return total, math.nan
-    return total, math.sqrt(n / (n - 1) * float((values - total / n) ** 2 @ counts))
+    departures = values - total / n
+    squares = (
+        departures**2 @ counts if units is None else (np.bincount(units, departures * counts) ** 2).sum()
+    )
+    return total, math.sqrt(size / (size - 1) * float(squares))
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,20 +60,29 @@ class Scores:
     def counts(self) -> Floats:
         return self.sample.weights if self.is_by_row else self.sample.distinct[1]
 
+    @cached_property
+    def _as_reported(self) -> "Scores":
+        """With the exposure's own term, which is the same for every model, and by row if rows are in units."""
+        if exposure := self.sample.recording.exposure:
+            own, term = self.by_row, np.log(exposure.of_rows(self.sample.angles))
+            return replace(own, loo=own.loo + term, waic=own.waic + term)
+        return self if self.sample.units is None else self.by_row
+
     @property
     def table(self) -> pd.DataFrame:
         """A row for each of the sample's, with one observation's scores."""
-        own, convention = self.by_row, self.sample.convention
+        own, convention = self._as_reported.by_row, self.sample.convention
         angles = {"angle": convention.from_radians(self.sample.angles), "unit": convention.name}
         scores = {"elpd_loo": own.loo, "elpd_waic": own.waic, "pareto_k": own.pareto_k}
         return pd.DataFrame(angles | {"count": own.counts} | scores)
 
     def minus(self, other: "Scores", score: str) -> tuple[float, float]:
-        """The difference in "loo" or "waic", paired row by row, and its standard error."""
-        if self.counts is not other.counts and not (self.is_by_row and other.is_by_row):
-            return self.by_row.minus(other.by_row, score)
+        """The difference in "loo" or "waic", paired row by row, and its standard error over independent units."""
+        units = other.sample.units if self.sample.units is None else self.sample.units
+        is_paired = self.counts is other.counts and self.is_by_row == other.is_by_row and units is None
+        ours, theirs = (self, other) if is_paired else (self.by_row, other.by_row)
         with np.errstate(invalid="ignore"):
-            return total_and_se(getattr(self, score) - getattr(other, score), self.counts)
+            return total_and_se(getattr(ours, score) - getattr(theirs, score), ours.counts, units)
 
     def count_pareto_k(self, above: float, up_to: float = math.inf) -> int | None:
         k = self.pareto_k
@@ -75,8 +90,9 @@ class Scores:
 
     @cached_property
     def totals(self) -> dict[str, float]:
-        elpd, elpd_se = total_and_se(self.loo, self.counts)
-        waic, waic_se = total_and_se(self.waic, self.counts)
+        own = self._as_reported
+        elpd, elpd_se = total_and_se(own.loo, own.counts, self.sample.units)
+        waic, waic_se = total_and_se(own.waic, own.counts, self.sample.units)
         return {
             "elpd_loo": elpd,
             "elpd_loo_se": elpd_se,

@@ -2,9 +2,8 @@
 
 import numpy as np
 import plotly.graph_objects as go
-from scipy.special import betaincinv
 
-from circpc_core.analysis.checks import Battery, Check
+from circpc_core.analysis.checks import Battery, Check, pit_ranks
 from circpc_core.figures import style
 from circpc_core.figures.rose import rose_with_band
 
@@ -33,9 +32,9 @@ def _statistic_figure(check: Check) -> go.Figure:
 def _pit_figure(checks: Battery) -> go.Figure:
     """The sorted PIT values less their expected places, which is flat at 0 for a good model."""
     n = len(checks.loo_pit)
-    ranks = np.unique(np.linspace(1, n, 200).astype(int))
+    ranks = pit_ranks(n)
     expected = ranks / (n + 1)
-    low, high = (betaincinv(ranks, n + 1 - ranks, level) - expected for level in (0.025, 0.975))
+    low, high = checks.pit_band - expected
     outline = np.append(expected, expected[::-1]), np.append(low, high[::-1])
     traces = [
         style.curve(*outline, "95% of the time", style.POSTERIOR, fill=True)
@@ -43,7 +42,7 @@ def _pit_figure(checks: Battery) -> go.Figure:
         style.curve(expected, np.sort(checks.loo_pit)[ranks - 1] - expected, "Observed", style.OBSERVED),
     ]
     return style.figure(
-        traces, 360, xaxis=style.axis("Expected quantile"), yaxis=style.axis("LOO-PIT minus expected")
+        traces, 360, xaxis=style.axis("Expected quantile"), yaxis=style.axis("PIT minus expected")
     )
 
 

@@ -15,13 +15,13 @@ from circpc_core.data.sample import Sample
 from circpc_core.generalised.one_sample.learning import LearnedRate, learn_rate
 from circpc_core.generalised.two_sources.analysis import TwoSources
 from circpc_core.generalised.two_sources.example import simulated_vanes
+from circpc_core.model.model import USUAL_BETWEEN
 from circpc_core.priors.export.python import call, keywords, python_expression
 from circpc_core.priors.prior import Prior
 
 
 def _reading(sample: Sample) -> str:
-    source = sample.provenance
-    choices = {**source.choices, **({"series": sample.series} if sample.series else {})}
+    source, choices = sample.provenance, dict(sample.provenance.choices)
     for name, example in EXAMPLES.items():
         own = example.options.to_dict()
         if (source.file_name, source.credit) == (example.file_name, example.credit):
@@ -38,22 +38,27 @@ def _reading(sample: Sample) -> str:
 
 
 def _loading(sample: Sample) -> str:
-    if sample.provenance.file_name is not None:
-        return _reading(sample) + f".group({sample.provenance.group!r})" * (
-            sample.provenance.group is not None
-        )
-    vanes = [i for i, vane in enumerate(simulated_vanes()) if np.array_equal(vane.angles, sample.angles)]
-    array = call("Sample.from_radians", "your_angles", resolution=sample.resolution)
-    made = f"cpc.simulated_vanes()[{vanes[0]}]" if vanes else array
-    return made + f".as_series({sample.series!r})" * bool(sample.series)
+    source = sample.provenance
+    calls = [*([] if source.group is None else [("group", source.group)]), *source.redesigns]
+    if source.file_name is not None:
+        made = _reading(sample)
+    else:
+        vanes = [i for i, vane in enumerate(simulated_vanes()) if np.array_equal(vane.angles, sample.angles)]
+        array = call("Sample.from_radians", "your_angles", resolution=sample.resolution)
+        made = f"cpc.simulated_vanes()[{vanes[0]}]" if vanes else array
+        calls = [("as_series", sample.series)] if sample.series else []
+    return made + "".join(f".{method}({argument!r})" for method, argument in calls)
 
 
 def _choices(inputs: Inputs) -> list[str]:
     """The keywords of `fit`, less those that it would assume."""
-    _, model, how = inputs
+    sample, model, how = inputs
     given = {"modes": model.shape.name, "by_group": model.by_group, **vars(model.loss), "level": how.level}
     assumed = {"modes": "1", "by_group": False, "eta": 1, "beta": 1, "level": Settings.level}
     found = keywords(engine=how.engine, seed=how.seed, **{k: v for k, v in given.items() if v != assumed[k]})
+    if model.between:
+        between, usual = (python_expression(own, sample.convention) for own in (model.between, USUAL_BETWEEN))
+        found += [f"between={between}"] * (between != usual)
     return found + [f"sampling=cpc.{how.sampling!r}"] * (how.sampling != Settings().sampling)
 
 

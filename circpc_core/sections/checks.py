@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from circpc_core.analysis import words
-from circpc_core.analysis.checks import FEWEST_CHECKED, MOST_CHECKED, Battery, Check, Checks
+from circpc_core.analysis.checks import FEWEST_CHECKED, Battery, Check, Checks
+from circpc_core.analysis.replicates import MOST_CHECKED
 from circpc_core.analysis.suggestions import suggest
 from circpc_core.data.options import listed
 from circpc_core.figures.checks import check_figure
@@ -23,8 +24,9 @@ _CHECK_HELP = {
     "second_moment": "The mean of cos 2(x − mean): high for a sharp peak with heavy tails, or for two opposed peaks.",
     "skewness": "The mean of sin 2(x − mean): 0 for a symmetric spread.",
     "gap": "The widest arc with no angle in it.",
+    "subjects": "The mean of cos 2(x − mean) over the subjects' own mean directions.",
     "rose": "Each petal's tip should usually end inside the blue range of the model's replicates.",
-    "loo_pit": "Where each angle falls among the model's predictions without it. The line should stay near 0.",
+    "loo_pit": "Where each angle falls among the model's predictions of it. The line should stay near 0.",
 }
 
 
@@ -56,9 +58,8 @@ def checks_section(checks: Checks, label: str | None = None) -> Section:
             own.sample.n > MOST_CHECKED for own in fit.parts.values()
         ),
         f"Groups of fewer than {FEWEST_CHECKED} angles are not checked: {listed(small)}.": small,
-        "The replicates have independent rows and your data do not, so small tail probabilities overstate misfit.": (
-            fit.is_widened
-        ),
+        "Each replicate has new subjects, with as many rows each as yours.": fit.sample.subjects is not None,
+        "The replicates are series too, as persistent as your data.": fit.sample.is_series,
         f"The checks below are of {listed([label])}.": label,
     }
 

@@ -18,23 +18,32 @@ BAYES_FACTOR_HELP = (
 )
 
 
-def _cells(test: DirectionTest, is_widened: bool) -> dict[str, str]:
-    cells = {"Bayes factor: any direction against none": words.odds(test.log_bayes_factor)}
+def _cells(test: DirectionTest, fit: Fit) -> dict[str, str]:
+    over = (
+        ", of the subjects' means"
+        if fit.sample.subjects is not None
+        else ", at the effective size" * fit.is_widened
+    )
+    cells = {
+        f"Bayes factor: {'a common' if fit.model.between else 'any'} direction against none": words.odds(
+            test.log_bayes_factor
+        )
+    }
     if test.log_bayes_factor_expected is not None:
         cells["Bayes factor: the expected direction against none"] = words.odds(
             test.log_bayes_factor_expected
         )
     if test.boundary_probability is not None:
-        cells["Posterior probability of no direction"] = words.probability(test.boundary_probability)
-    return cells | {
-        "Rayleigh test p-value" + ", if independent" * is_widened: words.probability(test.rayleigh_p)
-    }
+        cells[f"Posterior probability of no {'common ' * bool(fit.model.between)}direction"] = (
+            words.probability(test.boundary_probability)
+        )
+    return cells | {"Rayleigh test p-value" + over: words.probability(test.rayleigh_p)}
 
 
 def direction_section(fit: Fit, progress: Progress = silent, with_map: bool = True) -> Section:
     """With no groups, its part is the map of the Bayes factor over every statement."""
     tests = {label: tested(own, progress) for label, own in fit.parts.items()}
-    cells = {label: _cells(test, fit.is_widened) for label, test in tests.items()}
+    cells = {label: _cells(test, fit) for label, test in tests.items()}
     first, parts = next(iter(tests.values())), []
     if fit.groups:
         table = pd.DataFrame(
@@ -45,7 +54,7 @@ def direction_section(fit: Fit, progress: Progress = silent, with_map: bool = Tr
         if with_map and not fit.model.shape.is_mixture:
             parts.append(plane_section(plane_of(for_any_direction(fit, progress)), "log_bayes_factor"))
     return Section(
-        f"Is there a preferred {words.noun(fit.sample.convention)}?",
+        f"Is there a {'common' if fit.model.between else 'preferred'} {words.noun(fit.sample.convention)}?",
         [first.verdict * (not fit.groups), first.caution],
         [table],
         help=BAYES_FACTOR_HELP,

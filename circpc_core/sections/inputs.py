@@ -9,13 +9,20 @@ from circpc_core.data.sample import Sample
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.pool import PooledPrior
 from circpc_core.priors.prior import Prior
-from circpc_core.priors.wording import direction_sentence, is_conditioned, statement_sentence
+from circpc_core.priors.tiers import ALL_ANGLES, BETWEEN_SUBJECTS, WITHIN_A_SUBJECT
+from circpc_core.priors.wording import (
+    between_sentence,
+    direction_sentence,
+    is_conditioned,
+    statement_sentence,
+)
 from circpc_core.sections.section import Section
 from circpc_core.sections.tables import listing
 
 
 def data_section(sample: Sample, title: str = "Data") -> Section:
-    convention, source, sd = sample.convention, sample.provenance, sample.circular_sd
+    convention, source, shown = sample.convention, sample.provenance, sample.levelled
+    sd = shown.circular_sd
     cells = {
         "Source": source.source,
         "Column": source.column,
@@ -25,14 +32,14 @@ def data_section(sample: Sample, title: str = "Data") -> Section:
         "Resolution": convention.format_width(sample.resolution) if sample.resolution else "exact",
         "Used": f"{sample.n:,}",
         **({f"Dropped: {why}": f"{count:,}" for why, count in source.dropped.items()} or {"Dropped": "none"}),
-        f"Mean {words.noun(convention)}": "none" if sample.mean is None else convention.format(sample.mean),
-        "Mean resultant length": f"{sample.mean_resultant_length:.4f}",
+        f"Mean {words.noun(convention)}": "none" if shown.mean is None else convention.format(shown.mean),
+        "Mean resultant length": f"{shown.mean_resultant_length:.4f}",
         "Circular SD": convention.format_width(sd) if math.isfinite(sd) else "∞",
     }
     table = listing({name: text for name, text in cells.items() if text})
     notes = [note for note in (*source.notes, source.credit) if note]
     warnings = [f"{title}: " * (title != "Data") + warning for warning in source.warnings]
-    return Section(title, tables=[table], warnings=warnings, notes=notes)
+    return Section(title, [sample.known_design.explain()], [table], warnings=warnings, notes=notes)
 
 
 def prior_cells(prior: Prior, convention: Convention) -> dict[str, str]:
@@ -51,7 +58,15 @@ def prior_cells(prior: Prior, convention: Convention) -> dict[str, str]:
     return cells
 
 
-def prior_section(prior: Prior, convention: Convention) -> Section:
-    return Section(
-        "Prior", [statement_sentence(prior, convention)], [listing(prior_cells(prior, convention))]
-    )
+def between_cells(between: Prior, convention: Convention) -> dict[str, str]:
+    cells, spelled = prior_cells(between, convention).items(), BETWEEN_SUBJECTS.spelled
+    return {spelled(f"{name}, between subjects"): spelled(text) for name, text in cells}
+
+
+def prior_section(prior: Prior, convention: Convention, between: Prior | None = None) -> Section:
+    cells = prior_cells(prior, convention)
+    sentences = [statement_sentence(prior, convention, WITHIN_A_SUBJECT if between else ALL_ANGLES)]
+    if between:
+        cells = {"Prior, within a subject": cells.pop("Prior")} | cells | between_cells(between, convention)
+        sentences.append(between_sentence(between, convention))
+    return Section("Prior", sentences, [listing(cells)])

@@ -5,14 +5,15 @@ from functools import partial
 import streamlit as st
 
 from circpc_core.analysis.inputs import ENGINES, Inputs
+from circpc_core.data.options import NONE, ROWS
 from circpc_core.data.sample import Sample
 from circpc_core.model.model import MODELS, TITLES
 from circpc_core.priors.carrying import carry
 from circpc_core.priors.numbers import percent
+from circpc_core.priors.tiers import BETWEEN_SUBJECTS
 from circpc_core.project.data_file import MAIN
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
-from circpc_core.ui.data.choices import SERIES
 from circpc_core.ui.data.picker import require_sample, stop_for
 from circpc_core.ui.text import plain
 
@@ -39,7 +40,7 @@ def carrying_note() -> str:
 
 def inputs_on(sample: Sample) -> Inputs:
     project = state.project()
-    asked = (sample, project.elicitation, project.model, project.settings)
+    asked = (sample, project.elicitation, project.between, project.model, project.settings)
     return state.remembered("inputs", asked, partial(project.inputs, sample))
 
 
@@ -78,34 +79,41 @@ def _engine_choice() -> None:
     )
 
 
-def _is_dependent(sample: Sample) -> bool:
-    groups = map(sample.group, sample.group_rows) if sample.groups is not None else ()
-    return sample.effective_rate < 1 or any(own.effective_rate < 1 for own in groups)
-
-
 def series_choice(sample: Sample) -> None:
-    """Shown only where the order of the rows matters, or has been stated."""
-    if sample.series or state.remembered("dependent", sample, partial(_is_dependent, sample), 1):
-        st.segmented_control(
-            "Rows are",
-            list(SERIES),
-            required=True,
-            format_func=SERIES.__getitem__,
-            help="Neighbouring rows that resemble each other are worth fewer independent ones, so in time order "
-            "the intervals are widened to match.",
-            **state.bound(
-                "model.series", sample.series or "rows", lambda new: files.change(MAIN, series=new)
-            ),
-        )
+    """Shown only where the rows are a series, or are said not to be. A stated column is changed on the Data page."""
+    if sample.series not in (ROWS, NONE) and (sample.series or not sample.is_series):
+        return
+
+    def choose(is_series: bool) -> None:
+        files.change(MAIN, series=None if is_series else NONE)
+        if is_series and not ((found := files.sample()) and found.is_series):
+            files.change(MAIN, series=ROWS)
+
+    st.segmented_control(
+        "Rows are",
+        [True, False],
+        required=True,
+        format_func={
+            True: "In time order",
+            False: "Independent" if sample.subjects is None else "No series",
+        }.get,
+        help="Neighbouring rows that resemble each other are worth fewer independent ones, so in time order "
+        "the intervals are widened to match.",
+        **state.bound("model.series", sample.is_series, choose),
+    )
 
 
 def _describe(inputs: Inputs) -> str:
     source, prior = inputs.sample.provenance, inputs.model.prior
     dropped = f", {sum(source.dropped.values()):,} dropped" if any(source.dropped.values()) else ""
     expecting = ", with an expected direction" if prior.direction.kappa else ""
+    between, subjects = inputs.model.between, inputs.sample.known_design.subjects
+    whose = f", of {subjects:,} subjects" * bool(subjects)
+    among = f" **Between subjects:** {plain(BETWEEN_SUBJECTS.spelled(between.label))}." if between else ""
     return (
-        f"**Data:** {plain(source.source)}, {plain(source.column)}, {inputs.sample.n:,} used{dropped}. "
-        f"**Prior:** {plain(prior.family.title)}, {plain(prior.label)}{expecting}. {plain(carrying_note())}"
+        f"**Data:** {plain(source.source)}, {plain(source.column)}, {inputs.sample.n:,} used{whose}{dropped}. "
+        f"**Prior{' within a subject' * bool(between)}:** {plain(prior.family.title)}, {plain(prior.label)}"
+        f"{expecting}.{among} {plain(carrying_note())}"
     )
 
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from circpc_core.angles import PERIODS, TAU, Floats
 from circpc_core.data.angles.ledger import as_text, glimpse, some_cells
 from circpc_core.data.angles.ranges import looks_like_code
+from circpc_core.data.angles.structure import with_other_roles
 from circpc_core.data.angles.values import TIME_UNITS, Values
 from circpc_core.data.options import Question, ReadOptions, listed
 from circpc_core.data.tables.table import Column, Table
@@ -71,7 +72,7 @@ def _judge(table: Table, name: str, unit: str | None) -> tuple[int, str] | None:
         return _CERTAIN if named_unit == unit else _POSSIBLE, "its name says that it holds times"
     if (named_unit or marked) and not wants_time:
         return _CERTAIN, "it is marked with a unit of angle"
-    is_other = names.is_id(label) or names.is_count(label)
+    is_other = names.is_id(label) or names.role_of(label) in ("subject", "sequence") or names.is_count(label)
     return _UNLIKELY if is_other else _POSSIBLE, "it is the only column of numbers that could be angles"
 
 
@@ -86,7 +87,7 @@ def _date_columns(table: Table) -> list[str]:
 
 def candidates(table: Table, options: ReadOptions) -> list[Candidate]:
     """The columns that could hold the angles, likeliest first."""
-    taken = {table.lookup(name) for name in (options.by, options.count) if name}
+    taken = with_other_roles(table, options)
     dates = _date_columns(table) if options.unit in (None, "day-of-year") else []
     free = [name for name in table.columns if name not in {*taken, *dates}]
     found = [Candidate(name, *verdict) for name in free if (verdict := _judge(table, name, options.unit))]

@@ -92,11 +92,11 @@ def _unit_notice(sample: Sample) -> str | None:
 
 def notices(sample: Sample) -> list[str]:
     """What a user should know before fitting, in words."""
-    spread = opening = sample
+    spread = sample
     if len(sample.angles) > _ENOUGH and sample.counts is None:
-        spread, opening = sample.take(glimpse(len(sample.angles), _ENOUGH)), sample.take(np.arange(_ENOUGH))
-    found = [_unit_notice(spread), _shape_notice(spread, sample.provenance.column or "")]
-    if opening.effective_rate < 1:
+        spread = sample.take(glimpse(len(sample.angles), _ENOUGH))
+    found = [_unit_notice(spread), _shape_notice(spread.levelled, sample.provenance.column or "")]
+    if sample.is_series and not (sample.series or sample.design.time):
         found.append(
             "Neighbouring rows are alike (serial dependence), so they carry less information than their number "
             "suggests. Fits widen their intervals to match."

@@ -9,12 +9,14 @@ import pyarrow.compute as pc
 from circpc_core.angles import Floats
 from circpc_core.data.angles.ledger import Ledger, distinct, is_text, some_cells
 from circpc_core.data.angles.values import read_numbers, side_numbers
-from circpc_core.data.options import NO_COUNT, Question, ReadOptions, listed
-from circpc_core.data.tables.table import Table
+from circpc_core.data.dependence import crossed
+from circpc_core.data.options import NONE, Question, ReadOptions, listed
+from circpc_core.data.tables.table import Column, Table, distinct_names
 from circpc_core.data.vocabulary import names
 
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([.,' ]\d{3})+")
 _MOST_OBSERVATIONS = 1e12
+NO_LABEL = frozenset({"", "NA", "NaN", "N/A", "n/a", "#N/A"})
 
 
 def _same(cell: str) -> str | float:
@@ -43,21 +45,59 @@ def apply_filters(table: Table, options: ReadOptions, ledger: Ledger) -> None:
         ledger.drop(f"filtered out by {name}", matches if excludes else ~matches)
 
 
-def read_groups(table: Table, name: str, ledger: Ledger) -> pd.Categorical:
-    """Labels that differ only in case or spacing are one group, under their commonest spelling."""
-    labels, codes = distinct(table.columns[name])
-    repeats = np.bincount(ledger.kept(codes), minlength=len(labels))
+def split(table: Table, given: str) -> list[str]:
+    """Names that were joined by commas. A comma that is part of a column's name stays in it."""
+    pieces, found = given.split(","), []
+    while pieces:
+        ends = range(min(len(pieces), 9), 0, -1)
+        size = next((end for end in ends if ",".join(pieces[:end]).strip() in table.columns), 1)
+        found.append(",".join(pieces[:size]))
+        del pieces[:size]
+    return [given] if table.lookup(given) and not all(map(table.lookup, found)) else found
+
+
+def columns_named(table: Table, given: str, option: str) -> list[str]:
+    return list(dict.fromkeys(table.find(name, option) for name in split(table, given)))
+
+
+def labelled(column: Column, ledger: Ledger | None = None) -> pd.Categorical:
+    """Labels that differ only in case or spacing are one, under their commonest spelling."""
+    labels, codes = distinct(column)
+    repeats = np.bincount(ledger.kept(codes) if ledger else codes, minlength=len(labels))
     tidied = [" ".join(label.split()) for label in labels]
     spellings: dict[str, str] = {}
     for index in np.argsort(-repeats, kind="stable"):
         spellings.setdefault(tidied[index].casefold(), tidied[index])
     merged = [spellings[label.casefold()] for label in tidied]
-    if changed := sorted({merged[i] for i in np.flatnonzero(repeats) if merged[i] != labels[i].strip()}):
+    changed = sorted({merged[i] for i in np.flatnonzero(repeats) if merged[i] != labels[i].strip()})
+    if changed and ledger:
         ledger.warnings.append(f"Group labels that differ only in letter case are merged: {listed(changed)}.")
-    categories = sorted(set(merged) - {"", "NA", "NaN", "N/A", "n/a", "#N/A"}, key=_natural_order)
-    recoded = pd.Index(categories, dtype="str").get_indexer(pd.Index(merged, dtype="str"))[codes]
-    ledger.drop(f"no group in {name}", recoded < 0)
-    return pd.Categorical.from_codes(recoded, pd.Index(categories, dtype="str"))
+    categories = pd.Index(sorted(set(merged) - NO_LABEL, key=_natural_order), dtype="str")
+    return pd.Categorical.from_codes(categories.get_indexer(pd.Index(merged, dtype="str"))[codes], categories)
+
+
+def _readable(name: str, labels: pd.Index) -> list[str]:
+    """Among other columns' labels, a bare number or a yes needs its column's name."""
+    is_bare = all(re.fullmatch(r"[-\d.,]+|.|yes|no|true|false", label.casefold()) for label in labels)
+    return [f"{name} {label}" if is_bare else label for label in labels]
+
+
+def read_groups(table: Table, columns: list[str], ledger: Ledger) -> pd.Categorical:
+    """Several columns cross: each combination that occurs is a group."""
+    factors = [labelled(table.columns[name], ledger) for name in columns]
+    for name, factor in zip(columns, factors, strict=True):
+        ledger.drop(f"no group in {name}", factor.codes < 0)
+    if len(factors) == 1 or not ledger.used.any():
+        return factors[0]
+    rows, codes = np.flatnonzero(ledger.used), np.full(len(table), -1)
+    codes[rows] = crossed(*(factor.codes[rows].astype(np.intp) for factor in factors))
+    first = rows[np.unique(codes[rows], return_index=True)[1]]
+    parts = [
+        np.array(_readable(name, factor.categories), object)[factor.codes[first]]
+        for name, factor in zip(columns, factors, strict=True)
+    ]
+    labels = distinct_names([" / ".join(own) for own in zip(*parts, strict=True)])
+    return pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"))
 
 
 def groups_in_use(groups: pd.Categorical, ledger: Ledger) -> pd.Categorical:
@@ -126,16 +166,23 @@ def read_counts(table: Table, name: str, sample_size: int | None, ledger: Ledger
     return np.rint(counts)
 
 
+def with_other_roles(table: Table, options: ReadOptions) -> set[str | None]:
+    """The columns that the user has named for anything but the angles."""
+    given = (options.by, options.count, options.exposure, options.subject)
+    return {table.lookup(name) for own in given if own for name in split(table, own)}
+
+
 def count_column(
     table: Table, options: ReadOptions, parts: list[str], used: Floats, ledger: Ledger
 ) -> str | None:
     """The user's count column. A table that looks like a tally is never read as one angle a row unasked."""
     if options.count is not None:
-        is_declined = options.count in ("", NO_COUNT) and options.count not in table.columns
+        is_declined = options.count in ("", NONE) and options.count not in table.columns
         return None if is_declined else table.find(options.count, "count")
     if options.sample_size:
         raise Question("A sample size needs a column of shares.", "Name it with --count.", "count")
-    others = [name for name in table.columns if name not in parts and name != options.by]
+    taken = {*parts, *with_other_roles(table, options)}
+    others = [name for name in table.columns if name not in taken]
     if not others or not 3 <= len(used) <= 10_000:
         return None
     points, repeats = np.unique(used, return_counts=True)
@@ -154,9 +201,9 @@ def count_column(
     if is_tally and (named := [name for name in likely if names.is_count(table.label(name))]):
         raise Question(
             f"This looks like a tally, with each angle listed once and its count in {listed(named)}.",
-            f"Name it with --count, or give --count {NO_COUNT} if each row is one observation.",
+            f"Name it with --count, or give --count {NONE} if each row is one observation.",
             "count",
-            [*named, NO_COUNT],
+            [*named, NONE],
         )
     if likely:
         ledger.warnings.append(

@@ -85,3 +85,82 @@ def is_angular(name: str) -> bool:
 
 def is_unit(cell: str) -> bool:
     return bool(_UNIT_CELL.fullmatch(fold(cell)))
+
+
+_OF_A_LABEL = {"id", "ids", "no", "nr", "num", "number", "code", "name", "label", "index", "idx", "#"}
+_OF_A_TIME = {"s", "sec", "secs", "ms", "h", "min", "d", "utc", "gmt", "local", "of", "unix", "start"}
+_SUBJECT = _says(
+    r"(?:animal|subject|subj|participant|individual|indiv|ind|person|patient|volunteer|observer|bird|pigeon|fish"
+    r"|bee|ant|beetle|moth|bat|turtle|rat|mouse|dog|neuron|cell|plant|tree|specimen|ring|band|tag|collar|track"
+    r"|nest|colony|site|station|stn|plot|location|locality|outcrop|transect|camera|trap|deployment|buoy|sensor"
+    r"|logger|mast|tier|proband|standort|individu|sujet|sujeto|individuo|sitio|estacion|dier)s?(?:id)?|identifier"
+)
+is_treatment = _says(
+    r"species|taxon|scientific|common name|treatments?|conditions?|sex|genotype|strain|habitat|season|stage|dose"
+    r"|behaviou?r|espece|especie|soort"
+)
+_is_of_a_record = _says(r"event|sequence|media|image|photo|file|obs|observation|record|row|group|type|class")
+is_bookkeeping = _says(
+    r"birth|born|dob|hatch\w*|classification|modified|entered|created|updated|sunrise|sunset"
+)
+# From the slowest hand of a clock to the fastest.
+TIME_PARTS = {
+    "year": YEAR,
+    "month": MONTH,
+    "date": DAY | {"date", "datum", "fecha", "yyyymmdd", "doy", "yday", "jday", "julian", "night", "week"},
+    "clock": {
+        "time",
+        "t",
+        "timestamp",
+        "datetime",
+        "epoch",
+        "elapsed",
+        "zeit",
+        "hour",
+        "hours",
+        "hr",
+        "hh",
+        "hhmm",
+    },
+    "minute": {"minute", "minutes", "min", "mn"},
+    "second": {"second", "seconds", "sec", "ss"},
+}
+_SEQUENCES = {
+    "session",
+    "visit",
+    "trial",
+    "step",
+    "frame",
+    "seq",
+    "sequence",
+    "order",
+    "fix",
+    "repeat",
+    "rep",
+}
+_COUNTERS = {"obs", "observation", "reading", "record", "row", "sample", "measurement", "i"}
+
+
+def role_of(name: str) -> str | None:
+    """What a column says of a study, by its name: "subject", "sequence", "counter" or one of `TIME_PARTS`."""
+    said = words(name).split()
+    core = [word for word in said if word not in _OF_A_LABEL]
+    if not core:
+        return (
+            None
+            if not said or {"code", "name", "label"} & set(said)
+            else "subject"
+            if "id" in said
+            else "counter"
+        )
+    timely = [word for word in core if word not in _OF_A_TIME] or core[:1]
+    if part := next((part for part, known in TIME_PARTS.items() if timely[-1] in known), None):
+        is_all_time = all(any(word in known for known in TIME_PARTS.values()) for word in timely)
+        # "Tag" is a day only in German, and "tag ID" never.
+        if is_all_time and said != ["tag"] and not (timely == ["tag"] and core != said):
+            return "date" if timely == ["day", "year"] else part
+    if len(core) == 1 and core[0] in _SEQUENCES | _COUNTERS:
+        return "sequence" if core[0] in _SEQUENCES and "id" not in said else "counter"
+    if _SUBJECT(core[-1]) and (len(core) == 1 or not is_other(name)):
+        return "subject"
+    return "subject" if "id" in said and not is_treatment(name) and not _is_of_a_record(name) else None

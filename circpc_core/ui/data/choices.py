@@ -3,7 +3,6 @@
 import zoneinfo
 from collections.abc import Sequence
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,73 +10,19 @@ import streamlit as st
 
 from circpc_core.data.angles.choosing import candidates
 from circpc_core.data.angles.ledger import distinct, glimpse
-from circpc_core.data.options import CHOICES, NO_COUNT, Question
+from circpc_core.data.angles.structure import split
+from circpc_core.data.options import CHOICES, NONE
 from circpc_core.data.tables.table import Table
 from circpc_core.sections.files import inert
 from circpc_core.ui import state
+from circpc_core.ui.data.calendar import calendar_choices
+from circpc_core.ui.data.controls import AUTOMATIC, asks, bound, in_words, select
+from circpc_core.ui.data.design import design_choices
 from circpc_core.ui.data.source import Source, change
 from circpc_core.ui.text import plain
 
-AUTOMATIC = "Automatic"
-WORDS = {
-    "degrees": "Degrees",
-    "radians": "Radians",
-    "gradians": "Gradians",
-    "hours": "Time of day",
-    "months": "Months",
-    "day-of-year": "Day of the year",
-    "north": "0 is a direction",
-    "calm": "0 is calm or missing",
-    "day-first": "Day first",
-    "month-first": "Month first",
-    "wrap": "Wrap them",
-    "drop": "Drop them",
-    "compass": "Compass: north up, clockwise",
-    "maths": "Mathematical: from the east, anticlockwise",
-    "clock": "Clock: midnight up",
-    "year": "Year: January up",
-}
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "gbk", "cp949")
 _MOST_FILTER_VALUES = 500
-SERIES = {"rows": "In time order", "none": "Independent"}
-
-
-def in_words(option: str, choice: str) -> str:
-    return (SERIES if option == "series" else WORDS).get(choice, choice.capitalize())
-
-
-def _bound(source: Source, option: str, value: Any, **forgotten: None) -> dict[str, Any]:
-    """The keywords that tie a widget to a reading choice. An empty entry leaves the choice to the reader."""
-    role = source.role
-    return state.bound(
-        f"{role}.{option}",
-        value,
-        lambda new: change(role, **{option: None if new == "" else new}, **forgotten),
-    )
-
-
-def _select(
-    source: Source,
-    label: str,
-    option: str,
-    choices: Sequence[str] = (),
-    unset: str | None = AUTOMATIC,
-    help: str | None = None,
-    found: str | None = None,
-) -> None:
-    """`unset` names the entry for no choice, if there is one. What the reader `found` is shown in its place."""
-    value = getattr(source.options, option) if found is None else found
-    choices, show = (CHOICES[option], partial(in_words, option)) if option in CHOICES else (choices, str)
-    entries = list(dict.fromkeys([*([""] if unset else []), *choices, *([value] if value else [])]))
-    st.selectbox(
-        label,
-        entries,
-        index=None if not unset else 0,
-        format_func=lambda entry: show(entry) if entry else unset or "",
-        help=help,
-        placeholder="Choose one",
-        **_bound(source, option, value or ("" if unset else None)),
-    )
 
 
 def _columns(source: Source, table: Table) -> list[str]:
@@ -88,51 +33,56 @@ def _columns(source: Source, table: Table) -> list[str]:
     return source.memo["columns"]
 
 
-def _asks(source: Source, *options: str) -> bool:
-    return isinstance(source.problem, Question) and source.problem.option in options
-
-
 def main_choices(source: Source, table: Table) -> None:
     options, sample = source.options, source.sample
     if len(table.sheets) > 1:
-        _select(source, "Sheet", "sheet", table.sheets, None, found=table.sheet)
+        select(source, "Sheet", "sheet", table.sheets, None, found=table.sheet)
     left, right = st.columns(2)
     with left:
         column = sample.provenance.column if sample else options.column
-        unset = None if column or _asks(source, "column") else AUTOMATIC
-        _select(source, "Column", "column", _columns(source, table), unset, found=column)
+        unset = None if column or asks(source, "column") else AUTOMATIC
+        select(source, "Column", "column", _columns(source, table), unset, found=column)
     with right:
         unit = sample.convention.unit if sample else options.unit
         st.selectbox(
             "Unit",
             CHOICES["unit"],
             index=None,
-            format_func=partial(in_words, "unit"),
+            format_func=in_words,
             placeholder=f"One turn is {options.period:g}" if options.period else AUTOMATIC,
             help="Results come back in this unit. For any other, give the length of one turn under “Values and codes”.",
-            **_bound(source, "unit", unit if unit in CHOICES["unit"] else None, period=None, resolution=None),
+            **bound(source, "unit", unit if unit in CHOICES["unit"] else None, period=None, resolution=None),
         )
     if others := [name for name in table.columns if name != column]:
         with left:
-            _select(source, "Groups", "by", others, "No groups", "Fit and compare groups of rows.")
+            by = [table.lookup(name) or name for name in split(table, options.by)] if options.by else []
+            st.multiselect(
+                "Groups",
+                list(dict.fromkeys([*others, *by])),
+                placeholder="No groups",
+                help="Fit and compare groups of rows. With several columns, each combination is a group.",
+                **bound(source, "by", by),
+            )
         with right:
-            count = "" if options.count == NO_COUNT and NO_COUNT not in others else None
+            count = "" if options.count == NONE and NONE not in others else None
             about = "How often each angle occurred."
-            _select(source, "Counts", "count", others, "One observation a row", about, count)
-    if options.sample_size or _asks(source, "sample_size"):
+            select(source, "Counts", "count", others, "One observation a row", about, count)
+        design_choices(source, others)
+    if options.sample_size or asks(source, "sample_size"):
         st.number_input(
             "Sample size",
             min_value=1,
             value=None,
             help="The number of observations behind the shares.",
-            **_bound(source, "sample_size", options.sample_size),
+            **bound(source, "sample_size", options.sample_size),
         )
     st.toggle(
         "Axial data: opposite directions are the same",
         help="For strikes, fibres and other lines with no arrowhead. Angles are doubled for the analysis "
         "and reported as axes.",
-        **_bound(source, "axial", options.axial),
+        **bound(source, "axial", options.axial),
     )
+    calendar_choices(source, table)
 
 
 @cache
@@ -140,7 +90,7 @@ def _time_zones() -> list[str]:
     return ["UTC", *sorted(zone for zone in zoneinfo.available_timezones() if "/" in zone)]
 
 
-def value_choices(source: Source) -> None:
+def value_choices(source: Source, table: Table) -> None:
     options, sample = source.options, source.sample
     left, right = st.columns(2)
     found = f"{float(sample.convention.width(sample.resolution)):.4g}" if sample else None
@@ -153,10 +103,10 @@ def value_choices(source: Source) -> None:
             format="%g",
             placeholder=f"{AUTOMATIC}: {found}" if found else AUTOMATIC,
             help="The step to which angles were rounded, in the data's unit. 0 means that they are exact.",
-            **_bound(source, "resolution", options.resolution),
+            **bound(source, "resolution", options.resolution),
         )
-        _select(source, "A direction of 0", "zero", help="Decided by any speed column.")
-        _select(source, "Time zone", "timezone", _time_zones(), "As written")
+        select(source, "A direction of 0", "zero", help="Decided by any speed column.")
+        select(source, "Time zone", "timezone", _time_zones(), "As written")
         st.number_input(
             "Length of one turn",
             min_value=0.0,
@@ -165,7 +115,7 @@ def value_choices(source: Source) -> None:
             format="%g",
             placeholder="From the unit",
             help="For any other unit: 7 for weekdays, 29.53 for lunar days, 6400 for mils.",
-            **_bound(source, "period", options.period, unit=None, resolution=None),
+            **bound(source, "period", options.period, unit=None, resolution=None),
         )
     with right:
         st.multiselect(
@@ -174,13 +124,13 @@ def value_choices(source: Source) -> None:
             accept_new_options=True,
             placeholder="Type a code",
             help="NA, ---, 999 and the like are dropped already.",
-            **_bound(source, "missing", list(options.missing)),
+            **bound(source, "missing", list(options.missing)),
         )
-        _select(source, "Values beyond one turn", "out_of_range")
-        _select(source, "Dates such as 01/02/2024", "date_order")
-        _select(source, "Dial", "dial", help="How figures are drawn. No number changes.")
-        order = "Rows in time order that resemble their neighbours get wider intervals."
-        _select(source, "Rows are", "series", help=order)
+        select(source, "Values beyond one turn", "out_of_range")
+        select(source, "Dates such as 01/02/2024", "date_order")
+        select(source, "Dial", "dial", help="How figures are drawn. No number changes.")
+    if len(table.columns) == 1:
+        design_choices(source, [])
 
 
 def _values_of(source: Source, table: Table, name: str) -> list[str]:
@@ -234,13 +184,13 @@ def layout_choices(source: Source) -> None:
             value=None,
             placeholder=f"{AUTOMATIC}: {table.header_row or 'none'}" if table else AUTOMATIC,
             help="The row that names the columns, or 0 if there is none.",
-            **_bound(source, "header_row", options.header_row),
+            **bound(source, "header_row", options.header_row),
         )
-        _select(source, "Decimal mark", "decimal")
+        select(source, "Decimal mark", "decimal")
     if table is None or not table.sheets:
         with right:
-            _select(source, "Separator", "separator")
-            _select(source, "Encoding", "encoding", _ENCODINGS)
+            select(source, "Separator", "separator")
+            select(source, "Encoding", "encoding", _ENCODINGS)
     if table and table.top:
         st.caption("The top of the file")
         top = (
@@ -256,7 +206,7 @@ def all_choices(source: Source) -> None:
     if table:
         main_choices(source, table)
         with st.expander("Values and codes"):
-            value_choices(source)
+            value_choices(source, table)
         if len(table.columns) > 1:
             with st.expander("Filter rows", expanded=bool(source.options.where)):
                 filter_choices(source, table)

@@ -6,19 +6,25 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from circpc_core.data.options import CHOICES, NO_COUNT, Question, listed
+from circpc_core.data.design.deciding import GROUP_HINT
+from circpc_core.data.options import CHOICES, NONE, ROWS, Question, listed
 from circpc_core.sections.files import inert
 from circpc_core.ui import state
-from circpc_core.ui.data.choices import in_words
+from circpc_core.ui.data.controls import in_words
 from circpc_core.ui.data.source import Source, change, go_back
 from circpc_core.ui.text import plain, show_error
 
 _MOST_BUTTONS = 8
 _DECIMALS = {"comma": "One number", "point": "Two columns"}
+_GROUP_HINT = "To compare them, choose that column under “Groups”."
 _WHERE_TO_ANSWER = {
     "column": "Choose one under “Column”.",
     "unit": "Choose under “Unit”, or give the length of one turn under “Values and codes”.",
     "count": "Choose under “Counts”.",
+    "series": "Choose under “Time order”.",
+    "subject": "Choose under “Subjects”.",
+    "exposure": "Change it among the choices for this file.",
+    "observed": "Change it among the choices for this file.",
     "by": "Choose under “Groups”.",
     "sample_size": "Enter the number of observations under “Sample size”.",
     "where": "Change it under “Filter rows”.",
@@ -31,8 +37,14 @@ def _wording(option: str, answer: str) -> str:
     if option == "decimal":
         return _DECIMALS[answer]
     if option == "count":
-        return "Each row is one observation" if answer == NO_COUNT else f"Use {plain(answer)} as counts"
-    return in_words(option, answer) if option in CHOICES else plain(answer)
+        return "Each row is one observation" if answer == NONE else f"Use {plain(answer)} as counts"
+    if option == "series":
+        return "They are in time order" if answer == ROWS else "They were only sorted or stacked"
+    if option == "subject":
+        return (
+            "The rows are independent" if answer == NONE else f"Each {plain(answer)} is an individual or site"
+        )
+    return in_words(answer) if option in CHOICES else plain(answer)
 
 
 def label_table(source: Source, unknown: Sequence[str] = ()) -> None:
@@ -85,6 +97,9 @@ def ask(source: Source) -> None:
             answers = {
                 text: {"labels": (*source.options.labels, ("O", side))} for text, side in sides.items()
             }
+        if question.option == "subject" and has_buttons:
+            by = ",".join(filter(None, [source.options.by, question.answers[0]]))
+            answers["They are groups to compare"] = {"by": by}
         with st.container(horizontal=True):
             for text, choice in answers.items():
                 st.button(
@@ -105,7 +120,7 @@ def ask(source: Source) -> None:
 def warn(source: Source) -> None:
     """What the reader noticed in a file that it could read."""
     for warning in source.sample.provenance.warnings if source.sample else ():
-        st.warning(plain(warning), icon=":material/visibility:")
+        st.warning(plain(warning.replace(GROUP_HINT, _GROUP_HINT)), icon=":material/visibility:")
         if warning.endswith("as axial."):
             axial = partial(change, source.role, axial=True)
             st.button("Read as axial", f"{source.role}.as_axial.{warning}", on_click=axial)

@@ -16,8 +16,18 @@ from circpc_core.project.file import Project
 from circpc_core.ui import state
 from circpc_core.ui.server import jobs
 
-_OF_A_COLUMN = ("unit", "period", "labels", "zero", "resolution", "out_of_range", "date_order", "dial")
-_OF_A_TABLE = (*_OF_A_COLUMN, "column", "count", "sample_size", "by", "where")
+_OF_A_COLUMN: tuple[str, ...] = (
+    "unit",
+    "period",
+    "labels",
+    "zero",
+    "resolution",
+    "out_of_range",
+    "date_order",
+    "dial",
+)
+_OF_A_COLUMN += ("whole_hours", "observed", "exposure")
+_OF_A_TABLE = (*_OF_A_COLUMN, "column", "count", "sample_size", "by", "where", "series", "subject")
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,5 +162,5 @@ def go_back(role: str) -> None:
     project = state.project()
     if earlier := state.session().settled.get(role):
         files = earlier.files | project.files | {role: earlier.file(role)}
-        kept = replace(earlier, elicitation=project.elicitation, notes=project.notes)
+        kept = replace(earlier, elicitation=project.elicitation, between=project.between, notes=project.notes)
         use(replace(kept if role == MAIN else project, files=files))

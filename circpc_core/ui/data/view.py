@@ -33,23 +33,25 @@ def summary(source: Source, sample: Sample) -> None:
     if dropped:
         by_reason = (f"{plain(why)}: {number:,}" for why, number in sample.provenance.dropped.items())
         st.caption(f"Dropped as {' · '.join(by_reason)}. The rows are listed below.")
+    st.markdown(plain(sample.known_design.explain()))
     warn(source)
+    shown = sample.levelled
     figure, numbers = st.columns([5, 2], vertical_alignment="center")
     with figure:
         chart(state.remembered("data rose", sample, lambda: rose(sample), keep=1))
     numbers.metric(
         "Mean axis" if convention.axial else "Mean",
-        "none" if sample.mean is None else convention.format(sample.mean),
+        "none" if shown.mean is None else convention.format(shown.mean),
         help="The circular mean. Evenly spread angles have none.",
     )
     numbers.metric(
         "Resultant length",
-        f"{sample.mean_resultant_length:.3f}",
+        f"{shown.mean_resultant_length:.3f}",
         help="The mean resultant length: 0 for evenly spread angles, and 1 for identical ones.",
     )
     numbers.metric(
         "Circular SD",
-        "none" if sample.mean is None else convention.format_width(sample.circular_sd),
+        "none" if shown.mean is None else convention.format_width(shown.circular_sd),
         help="√(−2 log R), where R is the resultant length. For tight data it reads like an ordinary SD.",
     )
     numbers.metric(
