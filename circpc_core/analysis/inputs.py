@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from circpc_core.analysis.widening import design_rate
+from circpc_core.data.dependence import count_of
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import LEVEL
 from circpc_core.engines.quadrature.posterior import supports
@@ -48,6 +49,11 @@ _CHOICES = dict.fromkeys(
 )
 
 
+def _has_repeats(sample: Sample, by_group: bool) -> bool:
+    """With one angle a subject in all that is fitted together, κ and τ cannot be told apart."""
+    return count_of(sample.cells if by_group else sample.subject_codes) < sample.n
+
+
 class Inputs(NamedTuple):
     sample: Sample
     model: Model
@@ -65,12 +71,16 @@ class Inputs(NamedTuple):
         sample = sample.with_subject(given.get("subject")).as_series(given.get("series", sample.series))
         shape = choose(SHAPES, str(given.get("modes", model.shape.name)), "choice of modes")
         between = given.get("between", model.between or USUAL_BETWEEN).written_in(sample.convention)
+        by_group = given.get("by_group", model.by_group)
+        # One group keeps the model that it shares with the others, whatever its own subjects' rows.
+        is_inherited = model.between and sample.provenance.group is not None
+        has_level = sample.subjects is not None and (is_inherited or _has_repeats(sample, by_group))
         model = Model(
             given.get("prior", model.prior).written_in(sample.convention),
             shape,
             Loss(float(given.get("eta", model.loss.eta)), float(given.get("beta", model.loss.beta))),
-            given.get("by_group", model.by_group),
-            between if sample.subjects is not None and shape == ONE_MODE else None,
+            by_group,
+            between if has_level and shape == ONE_MODE else None,
         )
         given.setdefault("engine", settings.engine if supports(model) else "stan")
         settings = replace(settings, **{name: given[name] for name in _SETTINGS if name in given})

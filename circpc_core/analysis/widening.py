@@ -23,11 +23,9 @@ def _pilot(model: Model, turns: Floats, resolution: float) -> Floats:
     sharpest = max(2.0, -math.log(narrowest) / model.family.sharpening) if model.family.sharpening else 4.0
     bounds = [(-4.0, 4.0)] * (shape.components - 1) + [(-3.0, sharpest)] * shape.peaks
     rng = np.random.default_rng(0)
+    low, high = np.transpose(bounds)
     starts = np.hstack(
-        [
-            rng.uniform(*np.transpose(bounds), (_STARTS, len(bounds))),
-            rng.choice(seen, (_STARTS, shape.directions)),
-        ]
+        [rng.uniform(low, high, (_STARTS, len(low))), rng.choice(seen, (_STARTS, shape.directions))]
     )
 
     def misfit(points: Floats) -> Floats:

@@ -6,6 +6,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +23,7 @@ _SLIGHT = 1.25
 _MOST_TICKS = 2**15
 
 
-def coded(values: NDArray[np.generic]) -> Codes:
+def coded(values: NDArray[Any]) -> Codes:
     """Each value's rank among the distinct ones."""
     if np.all(values[1:] >= values[:-1]):
         return np.append(0, np.cumsum(values[1:] != values[:-1]))
@@ -221,9 +222,10 @@ class Timeline:
         pairs = np.minimum.accumulate(np.maximum(covariances[:, ::2] + covariances[:, 1::2], 0), 1)
         window = np.minimum(4 * np.count_nonzero(pairs, 1) - 1, lengths.max())
         by_sum = (2 * pairs.sum(1) / variance - 1) / np.maximum(1 - window * centres / count, 0.5)
-        # Summing noisy lags overshoots by chance, so the sum must beat the model by its own error.
-        is_longer = by_sum > by_model * (1 + np.sqrt(window / count))
-        return variance * np.where(is_longer, by_sum, by_model), count * (1 - phi**2) / 2
+        # The sum assumes less but is noisy, so in a short series it must beat the model by its own error.
+        error = np.sqrt(window / count)
+        is_telling = (error < 0.1) | (by_sum > by_model * (1 + error))
+        return variance * np.where(is_telling, by_sum, by_model), count * (1 - phi**2) / 2
 
     def inflation(self, scores: Floats, centres: int = 1, weights: Floats | None = None) -> float:
         """The largest ratio of a score's long-run variance to what independent rows would give."""

@@ -1,6 +1,7 @@
 """Whether rows that resemble their neighbours are a series, or were only sorted or stacked."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +21,8 @@ CLEAR_ORDER = 0.002
 # An order is judged by this many rows, so that it costs a large file little.
 ENOUGH = 20_000
 BY_ANGLE = "the rows are sorted by angle, wholly or in part"
-_MOST_STACKED = 6
+# More clusters than this may as well be unnamed subjects, or the spells of a series.
+_MOST_STACKED = 4
 
 
 def windows(rows: int) -> Codes:
@@ -32,10 +34,10 @@ def windows(rows: int) -> Codes:
     ).ravel()
 
 
-def runs_one_way(steps: NDArray[np.generic], least: float = 0.88) -> bool:
+def runs_one_way(steps: Floats, least: float = 0.88) -> bool:
     """Whether clearly more steps go up than down, or down than up. A series looks much the same backwards."""
-    moves = np.count_nonzero(steps)
-    share = max(np.count_nonzero(np.greater(steps, 0)), np.count_nonzero(np.less(steps, 0))) / max(moves, 1)
+    up, down = int((steps > 0).sum()), int((steps < 0).sum())
+    moves, share = up + down, max(up, down) / max(up + down, 1)
     return share >= 0.88 or (share >= least and (share - 0.5) * math.sqrt(moves) > 1.5)
 
 
@@ -78,10 +80,10 @@ def stacked_blocks(angles: Floats) -> Codes | None:
     as_series = error - abs(np.vdot(points[:-1], points[1:])) ** 2 / (error + 1e-300)
     cuts = [0, n]
     for count in range(1, _MOST_STACKED):
-        found = [(*_best_cut(points[start:end]), start) for start, end in zip(cuts, cuts[1:], strict=False)]
+        found = [(*_best_cut(points[start:end]), start) for start, end in pairwise(cuts)]
         gain, place, start = max(found)
         cuts, error = sorted([*cuts, start + place]), error - gain
-        if gain and error * math.exp(count * 2 * math.log(n) / n) < as_series:
+        if gain and error * math.exp(count * 3 * math.log(n) / n) < as_series:
             blocks = np.repeat(np.arange(count + 1), np.diff(cuts))
             if chance_of_order(angles, blocks) > 0.02:
                 return blocks

@@ -71,8 +71,8 @@ class Sample:
     subjects: "pd.Categorical | None" = None
     times: Codes | None = None
     strands: Codes | None = None
-    design: Design = Design()
-    recording: Recording = Recording()
+    design: Design = field(default_factory=Design)
+    recording: Recording = field(default_factory=Recording)
 
     def __post_init__(self) -> None:
         if self.n == 0:

@@ -19,24 +19,17 @@ BAYES_FACTOR_HELP = (
 
 
 def _cells(test: DirectionTest, fit: Fit) -> dict[str, str]:
+    which, lacking = ("a common", "no common") if fit.model.between else ("any", "no")
     over = (
-        ", of the subjects' means"
-        if fit.sample.subjects is not None
-        else ", at the effective size" * fit.is_widened
+        ", at the effective size" * fit.is_widened if fit.sample.subjects is None else ", of subjects' means"
     )
-    cells = {
-        f"Bayes factor: {'a common' if fit.model.between else 'any'} direction against none": words.odds(
-            test.log_bayes_factor
-        )
-    }
+    cells = {f"Bayes factor: {which} direction against none": words.odds(test.log_bayes_factor)}
     if test.log_bayes_factor_expected is not None:
         cells["Bayes factor: the expected direction against none"] = words.odds(
             test.log_bayes_factor_expected
         )
     if test.boundary_probability is not None:
-        cells[f"Posterior probability of no {'common ' * bool(fit.model.between)}direction"] = (
-            words.probability(test.boundary_probability)
-        )
+        cells[f"Posterior probability of {lacking} direction"] = words.probability(test.boundary_probability)
     return cells | {"Rayleigh test p-value" + over: words.probability(test.rayleigh_p)}
 
 

@@ -96,7 +96,7 @@ def series_choice(sample: Sample) -> None:
         format_func={
             True: "In time order",
             False: "Independent" if sample.subjects is None else "No series",
-        }.get,
+        }.__getitem__,
         help="Neighbouring rows that resemble each other are worth fewer independent ones, so in time order "
         "the intervals are widened to match.",
         **state.bound("model.series", sample.is_series, choose),

@@ -74,7 +74,7 @@ def test_evenly_filled_bins_give_even_petals(bins):
 
 def test_petals_hold_the_angles_that_fall_in_them(wind):
     sectors = Sectors.suiting(wind)
-    expected = np.histogram(wind.angles, sectors.start + sectors.width * np.arange(sectors.number + 1))[0]
+    expected = np.histogram(wind.angles, sectors.edges)[0]
     assert sectors.counts(wind).tolist() == expected.tolist()
 
 

@@ -63,5 +63,5 @@ def test_the_examples_show_their_features():
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_each_example_loads_whole_with_credit(name):
     sample = load_example(name)
-    assert sample.n == len(EXAMPLES[name].content().splitlines()) - 1
+    assert len(sample.angles) == len(EXAMPLES[name].content().splitlines()) - 1
     assert sample.provenance.credit

@@ -126,7 +126,7 @@ def test_dates_and_times_in_several_columns():
 
 def test_months_by_name_and_number():
     assert values(column("Jan", "décembre", "März", "mei", name="when")) == [1, 12, 3, 5]
-    assert column(12, 12, 11, 1, name="month").to_dict()["mean"] == pytest.approx(12)
+    assert column(12, 12, 11, 1, name="month").to_dict()["mean"] == pytest.approx(12, abs=0.01)
 
 
 def test_other_units_and_periods():

@@ -1,5 +1,6 @@
 """The columns beside the angles that may show a design: labels, times and sequences."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -22,6 +23,8 @@ from circpc_core.data.vocabulary import cells, names
 # Beyond these, a column is looked at only if its name gives it a role.
 _MOST_UNNAMED = 40
 _MOST_OF_A_ROLE = 4
+_MANY_ROWS = 20_000
+_DATE_AND_CLOCK = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d+ \d\d?:.*")
 FEWEST_LABELS = 5
 # A column that is emptier than this shows no design.
 LEAST_FILLED = 0.8
@@ -108,9 +111,13 @@ class Columns:
     def numbers(self, name: str, some: Rows | None = None) -> Floats:
         return plain_numbers(self.cells(name, some), self.options.decimal)
 
-    def _moments(self, name: str) -> Floats:
+    def _moments(self, text: Column) -> Floats:
         """In days. Dates that could have day or month first are read the way that keeps them closest together."""
-        text, readings = pc.utf8_trim_whitespace(self.cells(name)), []
+        text, readings = pc.utf8_trim_whitespace(text), []
+        # A long record has few dates and few times of day, though no two of its timestamps are alike.
+        if len(text) > _MANY_ROWS and all(map(_DATE_AND_CLOCK.fullmatch, some_cells(text))):
+            halves = pc.split_pattern(pc.binary_join_element_wise(text, "", " "), " ", max_splits=1)
+            return self._moments(pc.list_element(halves, 0)) + self._moments(pc.list_element(halves, 1))
         seen = some_cells(text, 2000)
         # Parsing is the cost, so cells that recur are read once.
         labels, codes = distinct(text) if len(set(seen)) < 0.9 * len(seen) else (None, slice(None))
@@ -126,7 +133,9 @@ class Columns:
 
     def _sort_key(self, name: str) -> Floats:
         column = self.table.columns[name]
-        kinds = [cells.kind(cell) for cell in some_cells(column, 20)] if is_text(column) else ["number"]
+        kinds: list[str] = (
+            [cells.kind(cell) for cell in some_cells(column, 20)] if is_text(column) else ["number"]
+        )
         commonest = max(("number", "time", "month", "text"), key=kinds.count)
         if commonest == "number":
             return self.numbers(name)
@@ -135,7 +144,7 @@ class Columns:
                 self.cells(name), lambda cell: cells.MONTHS.get(cells.fold(cell).rstrip("."))
             )
         if commonest == "time":
-            return self._moments(name)
+            return self._moments(self.cells(name))
         codes = structure.labelled(self.cells(name)).codes
         return np.where(codes < 0, np.nan, floats(codes))
 

@@ -1,5 +1,6 @@
 """Deciding what a row is: by what the user says, then by the columns, and last by the order of the rows."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -55,26 +56,26 @@ def _orders(evidence: Evidence) -> list[Order]:
     if evidence.sample.convention.unit in TIME_UNITS:
         return [timed]
     is_tied = timed.ranks is not None and timed.ranks.max() + 1 < 0.9 * len(timed.ranks)
-    return [
-        columns.order_by(timed.columns, sequence) if is_tied and "clock" not in columns.calendar else timed,
-        sequence,
-    ]
+    if is_tied and "clock" not in columns.calendar:
+        timed = columns.order_by(timed.columns, sequence)
+    return [timed, sequence]
 
 
-def _dependent_within(evidence: Evidence, by: Order, subject: str | None, level: float) -> Series | None:
+def _dependent_within(evidence: Evidence, by: Order, subject: str | None, level: float) -> Iterator[Series]:
     """The likeliest station is tried at this level, and any other at a stricter one."""
     stretch = evidence.stretch(by)
     for place, station in enumerate(
         [subject] if subject else evidence.stations(stretch, by.ranks is not None)
     ):
-        if evidence.chance_of_series(stretch, station) < (min(level, order.CLEAR_ORDER) if place else level):
-            return Series(ALIKE, by, station)
-    return None
+        if evidence.chance_of_series(stretch, station) < (order.CLEAR_ORDER if place else level):
+            yield Series(ALIKE, by, station)
 
 
 def _by_columns(evidence: Evidence, orders: list[Order], subject: str | None) -> Series:
     for place, by in enumerate(orders):
-        if found := _dependent_within(evidence, by, subject, order.CLEAR_ORDER if place else NAMED):
+        if found := next(
+            _dependent_within(evidence, by, subject, order.CLEAR_ORDER if place else NAMED), None
+        ):
             stretch = evidence.stretch(by)
             is_untied = evidence.share_untied(stretch, found.station) > 0.9
             if evidence.sample.convention.unit in TIME_UNITS and not is_untied:
@@ -93,7 +94,7 @@ def _by_columns(evidence: Evidence, orders: list[Order], subject: str | None) ->
 def _by_rows(evidence: Evidence, subject: str | None) -> Series:
     why = ""
     for by in (Order(), *evidence.columns.by_counter()):
-        if found := _dependent_within(evidence, by, subject, order.CLEAR_ORDER):
+        for found in _dependent_within(evidence, by, subject, order.CLEAR_ORDER):
             if not (sorting := evidence.sorting(evidence.stretch(by), found.station)):
                 return found
             why = why or f"since neighbours are alike only because {sorting}"
@@ -102,7 +103,7 @@ def _by_rows(evidence: Evidence, subject: str | None) -> Series:
 
 def _as_told(evidence: Evidence, by: Order, subject: str | None) -> Series:
     likeliest = subject or evidence.stations(evidence.stretch(by), by.ranks is not None)[0]
-    found = _dependent_within(evidence, by, subject, NAMED)
+    found = next(_dependent_within(evidence, by, subject, NAMED), None)
     return Series(STATED, by, found.station if found else likeliest)
 
 
@@ -156,7 +157,7 @@ def _in_series(sample: Sample, columns: Columns, series: Series, ledger: Ledger)
     ranks, time = series.order.ranks, ",".join(series.order.columns) or None
     strands = coded(columns.labels(series.station)) if series.station else None
     if ranks is not None and (missing := np.count_nonzero(ranks < 0)):
-        strands = crossed(np.cumsum(ranks < 0) * (ranks < 0), strands)
+        strands = crossed(np.where(ranks < 0, np.cumsum(ranks < 0), 0), strands)
         ledger.warnings.append(
             f"{listed([time])} gives no time for {counted(missing, 'row')}. They are used, outside the series."
         )

@@ -16,7 +16,9 @@ from circpc_core.data.sample import Sample
 from circpc_core.data.tables.table import Rows
 
 # The p-values under which a column speaks. One whose name says what it is needs less evidence.
-NAMED, UNNAMED = 0.04, 0.001
+NAMED, UNNAMED = 0.05, 0.001
+# A level for fewer subjects than this costs much if it is not needed, so it takes more evidence.
+_MANY_SUBJECTS, _FOR_FEW = 10, 0.015
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +41,7 @@ class Evidence:
         if by.ranks is None:
             return Stretch(rows := order.windows(len(self.sample.angles)), rows)
         last = np.searchsorted(np.cumsum(np.bincount(by.ranks + 1)[1:]), order.ENOUGH)
-        rows = np.flatnonzero((by.ranks >= 0) & (by.ranks <= max(last, 50)))
+        rows = np.flatnonzero((by.ranks >= 0) & (by.ranks <= max(int(last), 50)))
         return Stretch(rows, by.ranks[rows])
 
     def cells(self, rows: Rows, label: str | None) -> Codes | None:
@@ -102,21 +104,25 @@ class Evidence:
         if line.chance(within, own_centres) > NAMED or (by.ranks is None and self.sorting(stretch, name)):
             return chance
         inflation = line.inflation(within, own_centres)
-        return 4 * dependence.chance_of_clusters(scores, codes, centres, inflation, weights)
+        # The inflation is itself uncertain, so a station needs clearer evidence.
+        return 10 * dependence.chance_of_clusters(scores, codes, centres, inflation, weights)
 
     def subject(self, by: Order | None) -> str | None:
         """The named label that differs most clearly, or a coarser one if that differs beyond it."""
         chances = {name: self.chance_of_label(name, by) for name in self.columns.named("subject")}
-        if len(clear := [name for name in chances if chances[name] < NAMED / 2]) < 2:
+        codes = {name: coded(self.columns.labels(name)) for name in chances if chances[name] < NAMED}
+        clear = [
+            name for name in codes if count_of(codes[name]) >= _MANY_SUBJECTS or chances[name] < _FOR_FEW
+        ]
+        if len(clear) < 2:
             return next(iter(clear), None)
-        codes = {name: coded(self.columns.labels(name)) for name in clear}
         best = min(clear, key=lambda name: (chances[name], -codes[name].max()))
         for name in sorted(clear, key=lambda name: -codes[name].max()):
             finer, coarser = codes[best], codes[name]
             if coarser.max() < finer.max() == count_of(crossed(finer, coarser)) - 1:
                 means = dependence.totals(self._signs, finer) / np.bincount(finer)
                 outer = coarser[np.unique(finer, return_index=True)[1]]
-                if dependence.chance_of_clusters(dependence.centred(means, None), outer) < NAMED / 2:
+                if dependence.chance_of_clusters(dependence.centred(means, None), outer) < _FOR_FEW:
                     best = name
         return best
 
@@ -133,7 +139,7 @@ class Evidence:
         in_turn = np.lexsort([stretch.times] + ([] if cells is None else [cells]))
         rows, cells = stretch.rows[in_turn], None if cells is None else cells[in_turn]
         angles = self.sample.angles[rows]
-        blocks, sorted_by = cells, []
+        blocks, sorted_by = cells, list[str]()
         labels = {
             name: self.columns.labels(name, rows) + 1 for name in self.columns.measured if name != label
         }
@@ -147,7 +153,7 @@ class Evidence:
                     return f"the rows are sorted by {listed([name])}"
             elif is_blocked and count_of(runs) > count_of(blocks):
                 blocks, sorted_by = runs, [*sorted_by, name]
-                if order.chance_of_order(angles, blocks) > 0.01:
+                if order.chance_of_order(angles, blocks) > order.CLEAR_ORDER:
                     return f"the rows are sorted by {listed(sorted_by)}"
         if any(order.runs_one_way(steps, 0.62) for steps in self.columns.steps(self.sources[0], rows)):
             return order.BY_ANGLE
