@@ -13,7 +13,6 @@ from circpc_core.sections.groups import (
 from circpc_core.ui import analyses, model, state, widgets
 from circpc_core.ui.data.picker import offer_example, require_sample
 from circpc_core.ui.render import show, show_roses
-from circpc_core.ui.text import plain
 
 st.title("Do groups differ?")
 if require_sample("pigeons").groups is None:
@@ -22,7 +21,7 @@ inputs = model.model_bar()
 if not inputs.model.by_group:
     st.caption("The other pages pool the groups. This one fits them apart.")
 fit = analyses.fit(inputs.changed(by_group=True))
-finding = show(analyses.section("groups", fit, lambda _: groups_section(fit)), leads=True)
+show(analyses.section("groups", fit, lambda _: groups_section(fit)), leads=True)
 
 show_roses(fit)
 
@@ -35,7 +34,6 @@ if len(fit.groups) > ALL_PAIRS_UP_TO:
         differences = state.remembered(
             "differences", (fit.inputs, pair), partial(differences_section, fit, pair)
         )
-finding.markdown(plain(sharing.text))
 show(differences)
 show(sharing)
 widgets.next_step("report", "save a report")

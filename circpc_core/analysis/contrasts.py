@@ -1,33 +1,39 @@
-"""How two groups' posteriors differ. Of a mixture, the first modes are compared."""
+"""How two groups differ, and by how much. Of a mixture, the sizes are those of the main mode."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from circpc_core.angles import TAU, Convention, Floats, wrap
-from circpc_core.engines.marginals import (
-    DirectionSummary,
-    Interval,
-    SampledMarginal,
-    concentration_quantiles,
-    direction_summary,
-)
-from circpc_core.engines.posterior import Posterior
+from circpc_core.analysis.difference import Difference, all_apart, combined
+from circpc_core.analysis.pairing import PairedTurn, paired_turn, scatter_stretch
+from circpc_core.analysis.sides import AGREEMENT, SCATTER, SECOND_MODE, TURN, WEIGHT, Side
+from circpc_core.analysis.traits import Lattice, Trait
+from circpc_core.angles import Convention, wrap
+from circpc_core.engines.marginals import DirectionSummary, Interval, SampledMarginal, direction_summary
 from circpc_core.model.shapes import POSITIVE
-from circpc_core.special.sums import log_sum_exp
 
-# Every pairing of these quantiles stands for the two posteriors, with no Monte Carlo noise.
-_LEVELS = (np.arange(300) + 0.5) / 300
-_OVERLAP_DRAWS = 600
-_MINUTES = np.arange(0, 1440, 2) * (TAU / 1440)
+_NAMES = {
+    AGREEMENT: "agreement between subjects",
+    WEIGHT: "the main mode's weight",
+    SECOND_MODE: "the second mode",
+}
+
+
+def joined(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def ways_in_words(ways: Sequence[str], noun: str) -> str:
+    return joined([noun if way == TURN else _NAMES.get(way, way) for way in ways])
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """The first group minus the second."""
+    """The first group minus the second. `differ` allows for the number of groups."""
 
     first: str
     second: str
@@ -36,60 +42,111 @@ class Contrast:
     first_more_concentrated: float
     # The area under both densities, from 0 to 1. For times of day only.
     overlap: Interval | None
-    # Whether both groups clearly have a direction, without which their difference means little.
+    # Whether each group by itself clearly has a direction.
     both_directed: bool
-
-    def verdict(self, noun: str = "direction") -> str:
-        """A difference is clear when its interval leaves out 0."""
-        turned = self.both_directed and not self.direction.lower <= 0 <= self.direction.upper
-        tighter = not self.concentration.lower <= 0 <= self.concentration.upper
-        clear = " and ".join([noun] * turned + ["concentration"] * tighter)
-        verdict = f"They differ in {clear}." if clear else "No clear difference."
-        return verdict if self.both_directed else f"{verdict} Not both have a clear {noun}."
-
-    def to_dict(self, convention: Convention) -> dict[str, Any]:
-        turn = {name: float(convention.width(value)) for name, value in asdict(self.direction).items()}
-        return asdict(self) | {"direction": turn, "verdict": self.verdict()}
-
-
-class Side:
-    """One group's part in its contrasts, worked out once."""
-
-    def __init__(self, label: str, posterior: Posterior, stream: list[int]) -> None:
-        self.label, self.posterior, self._stream = label, posterior, stream
+    # How many subjects are in both groups, if the contrast is paired, and otherwise 0.
+    paired_subjects: int
+    difference: Difference
 
     @property
-    def is_directed(self) -> bool:
-        own = self.posterior
-        return own.evidence.log_bayes_factor > math.log(3) and own.boundary_probability < 0.5
+    def differ(self) -> bool:
+        return self.difference.differ
+
+    @property
+    def paired(self) -> bool:
+        return self.paired_subjects > 0
+
+    @property
+    def has_turn(self) -> bool:
+        """Whether the difference in direction means anything."""
+        is_known = self.both_directed or TURN in self.difference.ways
+        return (is_known or (self.paired and self.direction.width < math.pi)) and self.direction.width >= 0
+
+    @property
+    def hints(self) -> list[str]:
+        """The ways whose intervals leave out 0, though the evidence does not establish them."""
+        sizes: dict[str, DirectionSummary | Interval] = {TURN: self.direction} if self.has_turn else {}
+        apart = (
+            way for way, own in (sizes | {SCATTER: self.concentration}).items() if own.lower * own.upper > 0
+        )
+        return [way for way in apart if way not in self.difference.ways]
+
+    def verdict(self, noun: str = "direction") -> str:
+        clear, hinted = (ways_in_words(ways, noun) for ways in (self.difference.ways, self.hints))
+        found = f"They differ in {clear}." if self.differ else "No clear difference."
+        return found + f" Only a hint in {hinted}." * bool(hinted)
+
+    def to_dict(self, convention: Convention) -> dict[str, Any]:
+        found, evidence = asdict(self), self.difference
+        del found["difference"]
+        return found | {
+            "direction": {name: float(convention.width(value)) for name, value in found["direction"].items()},
+            "paired": self.paired,
+            "log_bayes_factor": evidence.log_bayes_factor,
+            "log_odds": evidence.log_odds,
+            "differ": self.differ,
+            "ways": list(evidence.ways),
+            "verdict": self.verdict(),
+        }
+
+
+def stretch_among(sides: Sequence[Side]) -> float:
+    if not sides[0].posterior.model.between:
+        return 1.0
+    rate = float(np.mean([own.posterior.model.loss.eta for own in sides]))
+    return scatter_stretch([own.subjects for own in sides], rate)
+
+
+def traits_among(sides: Sequence[Side]) -> list[tuple[Trait, ...]]:
+    """Each trait, for every group."""
+    stretch = stretch_among(sides)
+    return list(zip(*(own.traits(stretch) for own in sides), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    first: Side
+    second: Side
 
     @cached_property
-    def directions(self) -> Floats:
-        return self.posterior.mu.ppf(_LEVELS) + self.posterior.sample.centre
+    def paired(self) -> PairedTurn | None:
+        has_subjects = self.first.posterior.model.between
+        return paired_turn(self.first.subjects, self.second.subjects) if has_subjects else None
 
     @cached_property
-    def concentrations(self) -> Floats:
-        own = self.posterior
-        quantiles = concentration_quantiles(own.z, own.model.family, own.boundary_probability, _LEVELS)
-        return np.minimum(quantiles, 1e130)
+    def difference(self) -> Difference:
+        """As if these were the only two groups."""
+        main, *others = all_apart([Lattice(own) for own in traits_among([self.first, self.second])])
+        if self.paired:
+            # The subjects' own differences speak for the direction, so the rest is judged with it left free.
+            none, turned = frozenset[str](), frozenset([TURN])
+            main = {ways - turned: value - main[turned] for ways, value in main.items() if TURN in ways}
+            others.append({none: 0.0, turned: self.paired.log_bayes_factor})
+        return Difference(combined([main, *others]))
 
-    @cached_property
-    def daily_shares(self) -> Floats:
-        """Each draw's share of the day's activity in each two minutes."""
-        draws = self.posterior.draws(_OVERLAP_DRAWS, np.random.default_rng(self._stream))
-        log_density = draws.log_density(_MINUTES - self.posterior.sample.centre, 0.0)
-        return np.exp(log_density - log_sum_exp(log_density)[:, None]).astype(np.float32)
-
-    def minus(self, other: "Side", level: float) -> Contrast:
-        turns = wrap(self.directions[:, None] - other.directions)
-        gaps = self.concentrations[:, None] - other.concentrations
-        ours, theirs = (one.posterior.summary(one.posterior.main(POSITIVE), level) for one in (self, other))
-        mean, sd = ours.mean - theirs.mean, math.hypot(ours.sd, theirs.sd)
-        gap = replace(Interval.of_draws(gaps, level), mean=mean, sd=sd)
+    def contrast(self, difference: Difference, level: float) -> Contrast:
+        first, second, paired = self.first, self.second, self.paired
+        stretch = stretch_among([first, second])
+        gaps = first.concentrations(stretch)[:, None] - second.concentrations(stretch)
+        ours, theirs = first.summary(POSITIVE, level), second.summary(POSITIVE, level)
+        moments = {"mean": ours.mean - theirs.mean, "sd": stretch * math.hypot(ours.sd, theirs.sd)}
         overlap = None
-        if self.posterior.sample.convention.unit == "hours":
-            shared = np.minimum(self.daily_shares, other.daily_shares).sum(1, dtype=float)
+        if first.posterior.sample.convention.unit == "hours":
+            shared = np.minimum(first.daily_shares, second.daily_shares).sum(1, dtype=float)
             overlap = Interval.of_draws(shared, level)
-        turn = direction_summary(SampledMarginal(turns), 0.0, level)
-        both = self.is_directed and other.is_directed
-        return Contrast(self.label, other.label, turn, gap, float((gaps > 0).mean()), overlap, both)
+        turns = (
+            paired.marginal
+            if paired
+            else SampledMarginal(wrap(first.directions[:, None] - second.directions))
+        )
+        return Contrast(
+            first.label,
+            second.label,
+            direction_summary(turns, 0.0, level),
+            replace(Interval.of_draws(gaps, level), **moments),
+            float((gaps > 0).mean()),
+            overlap,
+            first.is_directed and second.is_directed,
+            paired.subjects if paired else 0,
+            difference,
+        )

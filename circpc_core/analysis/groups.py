@@ -1,23 +1,22 @@
 """What the posteriors of several groups say side by side."""
 
 import itertools
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from circpc_core.analysis import words
-from circpc_core.analysis.contrasts import Contrast, Side
+from circpc_core.analysis.contrasts import Contrast, Pair, traits_among
+from circpc_core.analysis.difference import CLEAR, Difference, averaged, overall
+from circpc_core.analysis.group_words import Finding, each_direction
 from circpc_core.analysis.inputs import Inputs
-from circpc_core.analysis.ranking import Ranking
-from circpc_core.analysis.sharing import Arrangement, arrangements
+from circpc_core.analysis.sharing import Sharing, arrangements
+from circpc_core.analysis.sides import Side
 from circpc_core.data.options import listed
-from circpc_core.engines.choice import posteriors
 from circpc_core.engines.posterior import Posterior
 from circpc_core.engines.progress import Progress
 from circpc_core.errors import InputError, choose
-from circpc_core.model.shapes import ANGLE
-from circpc_core.priors.numbers import percent
 
 # With more groups than this, each is set against the largest: every pair would be too many to read.
 ALL_PAIRS_UP_TO = 12
@@ -29,78 +28,129 @@ _MOST_NAMED = 6
 class SideBySide:
     inputs: Inputs
     posteriors: Mapping[str, Posterior]
+    _contrasts: dict[tuple[str, str], Contrast] = field(default_factory=dict)
 
     @property
     def level(self) -> float:
         return self.inputs.settings.level
 
     @cached_property
-    def sides(self) -> dict[str, Side]:
-        """Without noise where possible, so that no verdict turns on the engine."""
-        each = enumerate(self.posteriors.items())
-        return {
-            label: Side(label, own.without_noise, [self.inputs.settings.seed, i]) for i, (label, own) in each
-        }
-
-    def contrast(self, first: str, second: str) -> Contrast:
-        return choose(self.sides, first, "group").minus(choose(self.sides, second, "group"), self.level)
+    def largest(self) -> str:
+        return max(self.posteriors, key=lambda label: self.posteriors[label].sample.n)
 
     @cached_property
+    def sides(self) -> dict[str, Side]:
+        leader, seed = self.posteriors[self.largest], self.inputs.settings.seed
+        each = enumerate(self.posteriors.items())
+        return {label: Side(label, own, leader, [seed, i]) for i, (label, own) in each}
+
+    @cached_property
+    def pairs(self) -> dict[tuple[str, str], Pair]:
+        """Those that are reported, in the groups' order."""
+        sides, is_few = self.sides, len(self.sides) <= ALL_PAIRS_UP_TO
+        every = itertools.combinations(sides if self.inputs.model.parameters else (), 2)
+        return {(a, b): Pair(sides[a], sides[b]) for a, b in every if is_few or self.largest in (a, b)}
+
+    @cached_property
+    def is_paired(self) -> bool:
+        return any(pair.paired for pair in self.pairs.values())
+
+    @cached_property
+    def difference(self) -> Difference:
+        """Whether the groups differ at all. Groups that share subjects have the mean of their pairs' evidence."""
+        if not self.pairs:
+            return Difference({})
+        if not self.is_paired and len(self.pairs) > 1:
+            return overall(traits_among(list(self.sides.values())))
+        each = [pair.difference.by_ways for pair in self.pairs.values()]
+        return Difference(averaged(each, [-math.log(len(each))] * len(each)))
+
+    def _among_all(self, pair: Pair) -> Difference:
+        return pair.difference.among(len(self.sides), self.difference)
+
+    def contrast(self, first: str, second: str) -> Contrast:
+        if (key := (first, second)) not in self._contrasts:
+            pair = self.pairs.get(key) or Pair(*(choose(self.sides, label, "group") for label in key))
+            self._contrasts[key] = pair.contrast(self._among_all(pair), self.level)
+        return self._contrasts[key]
+
+    @property
     def contrasts(self) -> list[Contrast]:
-        own = {label: one.sample.n for label, one in self.posteriors.items() if one.model.parameters}
-        if len(own) <= ALL_PAIRS_UP_TO:
-            return [self.contrast(*pair) for pair in itertools.combinations(own, 2)]
-        largest = max(own, key=own.__getitem__)
-        return [self.contrast(label, largest) for label in own if label != largest]
+        return [self.contrast(*labels) for labels in self.pairs]
+
+    @cached_property
+    def verdict(self) -> str:
+        """One sentence: whether the groups differ, which, and by how much."""
+        if len(self.sides) < 2:
+            return "There is only one group, so nothing to compare."
+        if not self.pairs:
+            return "The circular uniform has no parameters in which the groups could differ."
+        pairs = {labels: self._among_all(pair) for labels, pair in self.pairs.items()}
+        convention = self.inputs.sample.convention
+        return Finding(self.sides, self.difference, pairs, self.contrast, convention, self.level).sentence
 
     def note(self, label: str) -> str:
         """What a reader should know before trusting this group's numbers."""
-        n = self.posteriors[label].sample.n
+        own = self.posteriors[label]
+        n, what = own.sample.n, "angle"
+        if own.model.between:
+            n, what = len(self.sides[label].subjects), "subject"
         notes = {
-            f"only {n} angle{'s' * (n > 1)}, so mostly the prior": n < TINY,
-            "no clear direction": not self.sides[label].is_directed,
-            "widened for serial dependence": self.posteriors[label].model.loss != self.inputs.model.loss,
+            f"only {n} {what}{'s' * (n > 1)}, so mostly the prior": n < (3 if own.model.between else TINY),
+            f"no clear {'common ' * bool(own.model.between)}direction": not self.sides[label].is_directed,
+            f"widened for {'serial ' * own.sample.is_series}dependence": own.model.loss
+            != self.inputs.model.loss,
+            f"its mode 2 matches mode 1 of {listed([self.largest])}": self.sides[label].is_renumbered,
         }
         return "; ".join(note for note, applies in notes.items() if applies)
 
     def to_dict(self) -> dict[str, Any]:
-        return {"contrasts": [own.to_dict(self.inputs.sample.convention) for own in self.contrasts]}
+        found = self.difference
+        whole = {"log_bayes_factor": found.log_bayes_factor, "differ": found.differ, "verdict": self.verdict}
+        return {
+            "difference": whole | {"ways": list(found.ways), "paired": self.is_paired},
+            "contrasts": [own.to_dict(self.inputs.sample.convention) for own in self.contrasts],
+        }
 
-    def sharing(self, progress: Progress) -> Ranking[Arrangement]:
+    def sharing(self, progress: Progress) -> Sharing:
         """With one angle left out, a tiny group has no parameters of its own."""
-        sample, model, how = self.inputs
-        labels = [label for label, own in self.posteriors.items() if own.sample.n >= TINY]
-        if len(labels) < 2 or not model.parameters:
+        groups = {label: own.posterior for label, own in self.sides.items() if own.posterior.sample.n >= TINY}
+        if len(groups) < 2 or not self.inputs.model.parameters:
             raise InputError(
                 f"Comparing shared with separate takes two groups of at least {TINY} angles each."
             )
-        whole, engine = sample.of_groups(labels), self.inputs.quickest.settings.engine
-        together, *separate = (
-            posteriors(own, [model], engine, how.seed, how.sampling, progress)[0]
-            for own in (whole, *map(sample.group, labels))
-        )
-        rows, notes = [whole.group_rows[label] for label in labels], []
-        if left_out := [label for label in self.posteriors if label not in labels]:
+        notes = []
+        if left_out := [label for label in self.posteriors if label not in groups]:
             notes.append(f"Groups of fewer than {TINY} angles are left out: {listed(left_out)}.")
-        return Ranking(arrangements(together, separate, rows, progress), tuple(notes))
+        return Sharing(arrangements(self.inputs, groups, progress), tuple(notes), self.difference.differ)
 
     def explain(self) -> str:
-        first = next(iter(self.posteriors.values()))
-        convention, found = first.sample.convention, []
-        what = words.noun(convention)
-        directed = {label: own for label, own in self.posteriors.items() if self.sides[label].is_directed}
-        if 0 < len(directed) <= _MOST_NAMED:
-            each = "; ".join(
-                f"{words.with_interval(own.summary(own.main(ANGLE), self.level), convention)} in {listed([label])}"
-                for label, own in directed.items()
-            )
-            mean = "main mode's" if first.model.shape.is_mixture else "mean"
-            found.append(f"With {percent(self.level)} intervals, the {mean} {what} is {each}.")
-        elif directed:
-            found.append(f"{len(directed)} of the {len(self.posteriors)} groups have a clear {what}.")
-        if others := [label for label in self.posteriors if label not in directed]:
-            found.append(f"There is no clear {what} in {listed(others, _MOST_NAMED)}.")
-        return " ".join(found)
+        return " ".join(
+            [self.verdict, *each_direction(self.sides, self.inputs.sample.convention, self.level)]
+        )
+
+    @property
+    def methods_sentences(self) -> list[str]:
+        """How the groups were compared, for a methods paragraph."""
+        if not self.pairs:
+            return []
+        count, model = len(self.sides), self.inputs.model
+        sentences = {
+            "Groups were compared by a Bayes factor: the mean evidence for each combination of their parameters' "
+            "differing, against all being shared, worked out from the groups' own posteriors.": True,
+            "The alternative gave equal weight to every group's having its own values, and to the groups' falling "
+            "into two sets.": count > 2 and not self.is_paired,
+            "The overall factor was the mean of the pairs' factors.": count > 2 and self.is_paired,
+            "Groups that shared subjects were paired: each subject's own difference in mean direction was taken as "
+            "one von Mises angle, with a uniform prior on the common difference and a PC prior, P(ψ > 0.5) = 0.5, on "
+            "its concentration.": self.is_paired,
+            "Differences in concentration within subjects allowed for its variation between them.": model.between,
+            "Modes were matched across groups by their directions.": model.shape.peaks == 2,
+            f"A difference was called clear at odds over {CLEAR:g} to 1"
+            + f"; for a pair, after Westfall's prior correction for {count} groups" * (count > 2)
+            + ".": True,
+        }
+        return [text for text, applies in sentences.items() if applies]
 
 
 def by_label(messages: Mapping[str, list[str]]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -13,7 +14,7 @@ from circpc_core.figures import style
 from circpc_core.figures.posterior import direction_axis
 from circpc_core.figures.rose import rose
 from circpc_core.model.shapes import ANGLE, POSITIVE
-from circpc_core.priors.numbers import percent
+from circpc_core.priors.numbers import percent, power_of_ten
 
 
 def short_label(label: str) -> str:
@@ -61,9 +62,13 @@ def _title(grouped: Fit, kind: str) -> str:
     return words.parameter_title(parameter, grouped.model, grouped.sample.convention)
 
 
+def _summaries(grouped: Fit, kind: str) -> list[Any]:
+    return [own.fitted_summary(kind, grouped.settings.level) for own in grouped.side_by_side.sides.values()]
+
+
 def direction_forest(grouped: Fit) -> go.Figure:
     convention, centre = grouped.sample.convention, grouped.sample.centre
-    summaries = [fit.direction for fit in grouped.groups.values()]
+    summaries = _summaries(grouped, ANGLE)
     turns = np.array(
         [wrap(s.mean - centre) + np.array([s.lower, s.mean, s.upper]) - s.mean for s in summaries]
     )
@@ -72,10 +77,25 @@ def direction_forest(grouped: Fit) -> go.Figure:
     return _forest(grouped, (convention.from_radians(centre) + convention.width(turns)).tolist(), x_axis)
 
 
+def _rising_ticks(top: float) -> list[float]:
+    """Round numbers that lie about evenly in log(1 + x)."""
+    decades = math.ceil(math.log10(top))
+    leads = (1, 2, 5) if decades <= 2 else (1, 3) if decades <= 4 else (1,)
+    powers = range(0, decades + 1, math.ceil(decades / 7) or 1)
+    return [0.0, *(lead * 10.0**power for power in powers for lead in leads)]
+
+
 def concentration_forest(grouped: Fit) -> go.Figure:
-    summaries = [fit.concentration for fit in grouped.groups.values()]
-    rows = np.minimum([[s.lower, s.q50, s.upper] for s in summaries], 1e100)
-    # One tiny group's open-ended interval would flatten all the others.
-    top = min(rows.max(), 4 * np.quantile(rows[:, 2], 0.75, method="lower"))
-    x_axis = style.axis(f"{_title(grouped, POSITIVE)} (median)", range=[-0.03 * top, 1.05 * top])
-    return _forest(grouped, rows.tolist(), x_axis)
+    rows = np.minimum([[s.lower, s.q50, s.upper] for s in _summaries(grouped, POSITIVE)], 1e100)
+    # Every median is in view. Only a tiny group's open-ended interval may run off the axis.
+    top = min(rows.max(), 20 * max(rows[:, 1].max(), 1))
+    title, ticks = f"{_title(grouped, POSITIVE)} (median", {}
+    if top > 10 * max(rows[:, 2].min(), 1):
+        # On an even scale, the tightest group would flatten the others.
+        values = _rising_ticks(top)
+        labels = [
+            f"{value:,.0f}" if value < 1e6 else power_of_ten(round(math.log10(value))) for value in values
+        ]
+        ticks = {"tickvals": np.log1p(values), "ticktext": labels}
+        rows, top, title = np.log1p(rows), math.log1p(top), f"{title}, log scale"
+    return _forest(grouped, rows.tolist(), style.axis(f"{title})", range=[-0.03 * top, 1.05 * top], **ticks))

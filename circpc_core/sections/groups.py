@@ -1,38 +1,45 @@
 """Groups: each one's fit, how they differ, and whether they could share parameters."""
 
 from collections.abc import Sequence
-from dataclasses import astuple
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
 from circpc_core.analysis import words
 from circpc_core.analysis.contrasts import Contrast
+from circpc_core.analysis.difference import CLEAR
 from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.group_words import odds_text, turn_text
 from circpc_core.analysis.groups import ALL_PAIRS_UP_TO
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError
 from circpc_core.figures.groups import concentration_forest, direction_forest, group_rose
 from circpc_core.priors.numbers import percent
 from circpc_core.sections import tables
-from circpc_core.sections.direction import BAYES_FACTOR_HELP
 from circpc_core.sections.files import as_csv, draws_files
 from circpc_core.sections.section import Section
 
 _SHARING = "Shared or separate?"
+_ODDS_HELP = (
+    "The **odds** are Bayes factors: how many times better the data fit with a difference, or with a direction, "
+    "than without. Over 3 to 1 is some evidence, over 20 strong, and over 150 very strong."
+)
 _DIFFERENCES_HELP = (
     "The first group minus the second. A difference in direction is the shorter turn between them. For times "
-    "of day, **overlap** is the area under both densities: 1 if they are the same."
+    "of day, **overlap** is the area under both densities: 1 if they are the same.\n\nThe **odds** weigh a "
+    "difference against none, and allow for the number of groups. An interval says how large a difference is if "
+    "there is one, and leaves out 0 by chance in some pairs: without the odds to back it, that is only a **hint**."
 )
 
 
 def groups_section(fit: Fit) -> Section:
     table, own = tables.posteriors_table(fit.groups, "Group", in_full=False), fit.groups.values()
     table.insert(1, "n", [f"{one.sample.n:,}" for one in own])
+    if fit.sample.subjects is not None:
+        table.insert(1, "Subjects", [f"{len(one.subjects):,}" for one in fit.side_by_side.sides.values()])
     # The β-loss is not a likelihood, so it gives no odds.
     if fit.model.loss.beta == 1:
-        table["Bayes factor"] = [words.odds(one.posterior.evidence.log_bayes_factor) for one in own]
+        table["Odds of a direction"] = [odds_text(one.posterior.evidence.log_bayes_factor) for one in own]
     if any(notes := [fit.note(label) for label in fit.groups]):
         table["Note"] = notes
     return Section(
@@ -41,7 +48,7 @@ def groups_section(fit: Fit) -> Section:
         [table],
         [partial(forest, fit) for forest in (direction_forest, concentration_forest) if fit.model.parameters],
         fit.warnings,
-        help=f"{tables.POSTERIOR_HELP}\n\n{BAYES_FACTOR_HELP}",
+        help=f"{tables.POSTERIOR_HELP}\n\n{_ODDS_HELP}",
         downloads=[as_csv("Groups", "groups", lambda: fit.table), *draws_files(fit)],
         fields=fit.to_dict,
     )
@@ -54,16 +61,16 @@ def roses_section(fit: Fit, labels: Sequence[str]) -> Section:
 
 
 def _difference_row(contrast: Contrast, fit: Fit) -> dict[str, str]:
-    convention, turn, turned = fit.sample.convention, contrast.direction, "–"
-    if contrast.both_directed:
-        step = 10.0 ** -convention.decimals(turn.width) / convention.width(1)
-        ends = (convention.format_width(np.round(angle / step) * step + 0.0) for angle in astuple(turn))
-        turned = "{} ({} to {})".format(*ends)
+    convention = fit.sample.convention
+    turned = "{} ({} to {})".format(*turn_text(contrast.direction, convention)) if contrast.has_turn else "–"
+    design = f"paired, {contrast.paired_subjects:,} subjects" if contrast.paired else "unpaired"
     return {
         "Pair": f"{contrast.first} − {contrast.second}",
+        **({"Contrast": design} if fit.model.between else {}),
         f"Difference in {words.noun(convention)}": turned,
         f"Difference in {fit.model.family.symbol}": words.with_interval(contrast.concentration, convention),
         **({"Overlap": words.with_interval(contrast.overlap, convention)} if contrast.overlap else {}),
+        "Odds of a difference": odds_text(contrast.difference.log_odds),
         "Verdict": contrast.verdict(words.noun(convention)),
     }
 
@@ -78,13 +85,19 @@ def differences_section(fit: Fit, pair: Sequence[str] | None = None) -> Section:
         return Section("Differences", ["There are no two groups with parameters to compare."])
     notes = [
         f"The first group minus the second, with {percent(fit.settings.level)} intervals."
-        + " Of each mixture, the main mode is compared." * fit.model.shape.is_mixture
-        + " Each group is set against the largest." * (len(fit.groups) > ALL_PAIRS_UP_TO and not pair)
+        + " Of each mixture, the sizes are those of the main mode." * fit.model.shape.is_mixture
+        + " Each group is set against the largest." * (len(fit.groups) > ALL_PAIRS_UP_TO and not pair),
+        f"A difference is clear at odds over {CLEAR:g} to 1"
+        + f", which allow for there being {len(fit.groups)} groups" * (len(fit.groups) > 2)
+        + "."
+        + " With lower odds, an interval that leaves out 0 is only a hint."
+        * any(own.hints for own in contrasts)
+        + " A dash is for a group with no clear direction." * any(not own.has_turn for own in contrasts),
     ]
 
     def numbers() -> pd.DataFrame:
         table = pd.json_normalize([contrast.to_dict(convention) for contrast in contrasts], sep="_")
-        return table.assign(level=fit.settings.level, unit=convention.name)
+        return table.assign(ways=table.ways.str.join("; "), level=fit.settings.level, unit=convention.name)
 
     table = pd.DataFrame(_difference_row(contrast, fit) for contrast in contrasts)
     downloads = [as_csv("Differences", "differences", numbers)]
@@ -96,7 +109,8 @@ def sharing_section(fit: Fit, progress: Progress = silent) -> Section:
     return Section(
         _SHARING,
         [sharing.explain(), *sharing.notes],
-        [tables.ranking_table(sharing)],
+        # The odds come from the lead, which weighs more arrangements than these.
+        [tables.ranking_table(sharing).drop(columns="Log evidence", errors="ignore")],
         help=tables.SCORES_HELP,
         downloads=[as_csv("Scores", "shared-or-separate", lambda: sharing.table)],
         fields=lambda: {"sharing": sharing.to_dict()},

@@ -1,0 +1,172 @@
+"""The sentence that says whether groups differ, which, and by how much."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+
+from circpc_core.analysis import words
+from circpc_core.analysis.contrasts import Contrast, joined, ways_in_words
+from circpc_core.analysis.difference import CLEAR, Difference
+from circpc_core.analysis.sides import AGREEMENT, SCATTER, TURN, WEIGHT, Side
+from circpc_core.angles import Convention
+from circpc_core.data.options import listed
+from circpc_core.engines.marginals import DirectionSummary
+from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE, SHARE
+from circpc_core.priors.numbers import percent
+
+_MOST_PAIRS, _MOST_NAMED = 3, 6
+
+
+def turn_text(turn: DirectionSummary, convention: Convention) -> tuple[str, ...]:
+    """A difference in direction and the ends of its interval, to the decimals that it deserves."""
+    step = 10.0 ** -convention.decimals(turn.width) / convention.width(1)
+    return tuple(convention.format_width(np.round(angle / step) * step + 0.0) for angle in astuple(turn))
+
+
+def odds_text(log_odds: float) -> str:
+    return f"{words.odds(abs(log_odds))} to 1{' against' * (log_odds < 0)}"
+
+
+def _told_apart(more: float, less: float) -> list[str]:
+    """To two figures, or as many as it takes to show the gap between them."""
+    figures = max(2, math.ceil(math.log10(2 * more / (more - less)))) if more > less else 2
+    rounded = (float(f"{own:.{figures}g}") for own in (more, less))
+    return [f"{own:,.12g}" if own == 0 or 1e-4 <= own < 1e7 else words.number(own) for own in rounded]
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`pairs` are those that are reported, and `contrast` gives the sizes for any two labels."""
+
+    sides: Mapping[str, Side]
+    difference: Difference
+    pairs: Mapping[tuple[str, str], Difference]
+    contrast: Callable[[str, str], Contrast]
+    convention: Convention
+    level: float
+
+    def _turn(self, contrast: Contrast) -> str:
+        turn = contrast.direction
+        if turn.mean < 0:
+            turn = DirectionSummary(-turn.mean, -turn.upper, -turn.lower)
+        mean, low, high = turn_text(turn, self.convention)
+        paired = f", paired within {contrast.paired_subjects:,} subjects" * contrast.paired
+        names = " and ".join(listed([label]) for label in (contrast.first, contrast.second))
+        return f"{names} are {mean} apart ({percent(self.level)} interval {low} to {high}{paired})"
+
+    def _value(self, way: str, side: Side) -> float:
+        """The mean, as in the groups' table, or the median where there is none."""
+        parameter = BETWEEN if way == AGREEMENT else side.parameter(SHARE if way == WEIGHT else POSITIVE)
+        own = side.posterior.summary(parameter, self.level)
+        return own.mean if math.isfinite(own.mean) and own.mean < own.upper else own.q50
+
+    def _size(self, way: str, contrast: Contrast) -> str:
+        if way == TURN:
+            return self._turn(contrast) if contrast.direction.width >= 0 else ""
+        sides = [self.sides[contrast.first], self.sides[contrast.second]]
+        model = sides[0].posterior.model
+        phrases = {
+            SCATTER: (
+                "{} is more concentrated" + " within subjects" * bool(model.between) + " than {}",
+                model.family.symbol,
+            ),
+            AGREEMENT: ("subjects agree more in {} than in {}", "τ"),
+            WEIGHT: ("the main mode is heavier in {} than in {}", "weight"),
+        }
+        if way not in phrases:
+            each = (
+                f"at {words.direction_text(own.summary(ANGLE, self.level, 1), self.convention)[0]} with κ "
+                f"{words.number(own.summary(POSITIVE, self.level, 1).q50)} in {listed([own.label])}"
+                for own in sides
+            )
+            return f"the second mode is {' but '.join(each)}"
+        sides.sort(key=lambda own: -self._value(way, own))
+        phrase, symbol = phrases[way]
+        more, less = _told_apart(*(self._value(way, own) for own in sides))
+        return (
+            f"{phrase.format(*(listed([own.label]) for own in sides))} ({symbol} about {more} against {less})"
+        )
+
+    def _sizes(self, pair: tuple[str, str], ways: Sequence[str]) -> str:
+        return ", and ".join(filter(None, (self._size(way, self.contrast(*pair)) for way in ways)))
+
+    def _unclear(self, odds: str) -> str:
+        odds += ", too even to rule one out" * (self.difference.log_odds > -math.log(CLEAR))
+        if len(self.sides) > 2:
+            return f"There is no clear difference between the {len(self.sides)} groups ({odds})."
+        only = self.contrast(*next(iter(self.pairs)))
+        hinted = ways_in_words(only.hints, words.noun(self.convention))
+        hint = f", only a hint of one in {hinted}" * bool(hinted)
+        sizes = self._sizes((only.first, only.second), only.hints or [TURN] * only.has_turn)
+        return f"There is no clear difference between the groups ({odds}){hint}{f': {sizes}' * bool(sizes)}."
+
+    def _which(self, clear: list[tuple[str, str]]) -> str:
+        is_every_pair = len(self.pairs) == math.comb(len(self.sides), 2)
+        if is_every_pair and 0 < len(clear) <= _MOST_PAIRS:
+            named = "; ".join(self._sizes(pair, self.pairs[pair].ways) for pair in clear)
+            return named + "; no other pair clearly differs" * (len(clear) < len(self.pairs))
+        if clear:
+            clearest = max(clear, key=lambda pair: self.pairs[pair].log_bayes_factor)
+        else:
+            clearest = max(
+                self.pairs, key=lambda pair: self.pairs[pair].log_factor_for(self.difference.ways[0])
+            )
+        sizes = self._sizes(clearest, self.pairs[clearest].ways or self.difference.ways[:1])
+        found = [] if is_every_pair and clear else [self._split]
+        found.append(self._count(clear, is_every_pair))
+        return "; ".join(
+            filter(None, [*found, sizes and f"{'most clearly' if clear else 'for example'}, {sizes}"])
+        )
+
+    @property
+    def _split(self) -> str:
+        odd = listed([list(self.sides)[place] for place in self.difference.odd], _MOST_NAMED)
+        return odd and f"the likeliest split sets {odd} apart from the rest"
+
+    def _count(self, clear: list[tuple[str, str]], is_every_pair: bool) -> str:
+        if not clear:
+            return f"no one pair{' with the largest group' * (not is_every_pair)} is clear by itself"
+        among = clear if is_every_pair else self.pairs
+        ((common, count),) = Counter(label for pair in among for label in pair).most_common(1)
+        if count < len(clear):
+            return f"{len(clear)} of the {len(self.pairs)} pairs differ"
+        others = [label for pair in clear for label in pair if label != common]
+        rest = "all the others" if len(others) == len(self.sides) - 1 else listed(others, _MOST_NAMED)
+        return f"{listed([common])}{', the largest,' * (not is_every_pair)} differs from {rest}"
+
+    @property
+    def sentence(self) -> str:
+        odds = f"odds {odds_text(self.difference.log_odds)}"
+        if not self.difference.differ:
+            return self._unclear(odds)
+        clear = [pair for pair, own in self.pairs.items() if own.differ]
+        ways = (
+            list(dict.fromkeys(way for pair in clear for way in self.pairs[pair].ways))
+            or self.difference.ways
+        )
+        how = ways_in_words(ways, words.noun(self.convention))
+        return f"The groups differ in {how} ({odds}): {self._which(clear)}."
+
+
+def each_direction(sides: Mapping[str, Side], convention: Convention, level: float) -> list[str]:
+    what, found = words.noun(convention), []
+    model = next(iter(sides.values())).posterior.model
+    directed = {label: own for label, own in sides.items() if own.is_directed}
+    if 0 < len(directed) <= _MOST_NAMED:
+        each = joined(
+            [
+                f"{words.with_interval(own.fitted_summary(ANGLE, level), convention)} in {listed([label])}"
+                for label, own in directed.items()
+            ]
+        )
+        mean = "main mode's" if model.shape.is_mixture else "common" if model.between else "mean"
+        found.append(f"With {percent(level)} intervals, the {mean} {what} is {each}.")
+    elif directed:
+        found.append(f"{len(directed)} of the {len(sides)} groups have a clear {what}.")
+    if others := [label for label in sides if label not in directed]:
+        common = "common " * bool(model.between)
+        found.append(f"No {common}{what} is clear in {listed(others, _MOST_NAMED)} taken alone.")
+    return found
