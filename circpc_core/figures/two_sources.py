@@ -83,8 +83,7 @@ def _readout(result: TwoSources, estimate: Estimate) -> list[dict[str, Any]]:
 
 def _step_label(result: TwoSources, estimate: Estimate) -> str:
     ends = {0.0: ", the cut"} | ({1.0: ", Bayes"} if result.beta == 1 else {})
-    remark = ", learned, with its uncertainty" if estimate.cut else ends.get(estimate.rate, "")
-    return wording.setting(result, estimate.rate) + remark
+    return wording.label(result, estimate) + ("" if estimate.cut else ends.get(estimate.rate, ""))
 
 
 def slider_figure(result: TwoSources, height: int = 470) -> go.Figure:

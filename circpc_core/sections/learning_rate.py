@@ -73,7 +73,9 @@ def learning_rate_section(result: LearnedRate, repeats: pd.DataFrame | None = No
     fits = {"Calibrated": result.fit, "Ordinary Bayes": result.bayes}
     robust = result.remedy or result.fit
     if robust is not result.fit:
-        fits = {"β-loss": robust} | fits
+        fits = {"β-loss": robust} | (
+            {"Ordinary Bayes": result.bayes} if result.fit.model.loss.is_ordinary else fits
+        )
     label = max(result.fit.parts, key=lambda name: result.fit.parts[name].sample.n)
     curves = {name: own.parts[label] for name, own in fits.items()}
     beside = Section(

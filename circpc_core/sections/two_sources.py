@@ -20,7 +20,7 @@ def _table(result: TwoSources) -> pd.DataFrame:
     convention, level, rows = result.convention, percent(result.level), []
     for own, remark in ((result, ""), (result.independent, ", if independent")):
         if own:
-            blend = f"{METHODS[own.method]}: {wording.setting(own)}" + ", learned" * bool(own.fit.cut)
+            blend = f"{METHODS[own.method]}: {wording.label(own, own.fit)}"
             for name, fit in {
                 "Cut: trusted only": own.cut,
                 blend: own.fit,

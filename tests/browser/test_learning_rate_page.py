@@ -49,6 +49,17 @@ def test_a_model_and_a_learned_rate_hold_on_every_page_until_a_new_file(visit):
     expect(page.get_by_text("A learning rate is applied")).to_have_count(0)
 
 
+def test_one_click_applies_the_remedy_for_outliers(visit):
+    page, remedy = visit("/data"), cpc.learn_rate(cpc.load_example("ants")).recommended
+    click(page, "button", "Ants")
+    go_further(page, "Learning rate")
+    shows(page, "Outliers are the trouble")
+    page.get_by_role("button", name="Use the β-loss").click()
+    shows(page, f"A learning rate is applied: {remedy.model.loss}")
+    go_to(page, "Fit")
+    shows(page, remedy.explain())
+
+
 def test_a_second_file_shows_which_angles_are_discounted(visit):
     page = with_wind(visit)
     page.get_by_role("radio", name="Both").click()
@@ -59,7 +70,7 @@ def test_a_second_file_shows_which_angles_are_discounted(visit):
     expect(page.get_by_role("alert").filter(has_text="empty.csv")).to_be_visible()
     clean = np.random.default_rng(1).vonmises(0.15, 5, 120) % (2 * np.pi)
     upload(page, "clean.csv", "\n".join(["direction_rad", *map(str, clean)]).encode())
-    shows(page, "predicted better when outliers are discounted")
+    shows(page, "Use the β-loss, with")
     shows(page, "of the 430 angles count for less than a quarter")
 
 

@@ -3,7 +3,6 @@ from playwright.sync_api import expect
 
 import circpc_core as cpc
 from benchmarks.browser import settle
-from circpc_core.generalised.two_sources import wording
 from circpc_core.sections.two_sources import two_sources_section
 from tests.browser.steps import click, downloaded, go_further, go_to, shows
 
@@ -31,7 +30,7 @@ def test_the_example_s_slider_redraws_while_it_is_dragged(visit):
         page.locator(".slider-group > text.slider-label"),
         page.locator(".annotation-text").first,
     )
-    expect(position).to_contain_text(f"{wording.setting(result)}, learned")
+    expect(position).to_contain_text("averaged over the learned η")
     settle(page)
 
     grip, rail = (page.locator(part).bounding_box() for part in (".slider-grip-rect", ".slider-rail-rect"))
@@ -50,7 +49,7 @@ def test_the_example_s_slider_redraws_while_it_is_dragged(visit):
     page.get_by_text("Try four other splits").click()
     expect(page.get_by_text("Over 5 splits")).to_be_visible()
     page.get_by_role("radio", name="γ-SMI").click()
-    expect(row(page, "γ-SMI: γ =")).to_be_visible()
+    expect(row(page, "γ-SMI: averaged over the learned γ")).to_be_visible()
     page.get_by_role("radio", name="(η, β)-SMI").click()
     expect(page.get_by_text("b = 1/β (below 1")).to_be_visible()
 

@@ -239,6 +239,58 @@ def test_it_learns_to_cut_a_source_that_is_far_off_and_to_keep_one_that_is_not()
     assert learned < cut
 
 
+@pytest.mark.parametrize("name", ["eta", "gamma"])
+def test_a_learned_rate_is_averaged_over_with_the_cut(name):
+    trusted = sample(5, 3, 24, 5)
+    result, brute = cpc.two_sources(trusted, SUSPECT, 200, method=name), Brute(kappa=200)
+    own, scores = brute.marginal(brute.score(trusted)), brute.score(SUSPECT)
+    stated, anything = (
+        logsumexp(own + brute.feedback(SUSPECT)),
+        logsumexp(own) + logsumexp(brute.marginal(scores)),
+    )
+    astray = 1 / (1 + TAU * np.exp(stated - anything))
+    assert result.stages.chance_of_any_offset == pytest.approx(astray, abs=1e-3)
+    assert 0.05 < astray < 0.95
+    wanted = astray * normalised(own)
+    for rate in result.calibration.posterior[name].quantile((np.arange(200) + 0.5) / 200):
+        eta, gamma = (rate, 1) if name == "eta" else (1, rate)
+        feedback = gamma * logsumexp(brute.marginal(eta * scores) + brute.offset, 1)
+        wanted += (1 - astray) * normalised(own + feedback) / 200
+    np.testing.assert_allclose(
+        result.fit.direction_density(GRID) * TAU / 360, wanted, atol=5e-3 * wanted.max()
+    )
+
+
+def test_the_learned_arc_covers_nearly_as_the_cut_does_and_gains_when_the_prior_is_right():
+    def arcs(offset):
+        results = [
+            cpc.two_sources(sample(0, 8, 60, seed), sample(offset, 2.5, 300, 100 + seed), 356, series="none")
+            for seed in range(16)
+        ]
+        return [
+            [one.direction for one in fits]
+            for fits in zip(*((r.fit, r.cut, r.bayes) for r in results), strict=True)
+        ]
+
+    learned, cut, bayes = (sum(arc.lower < 0 < arc.upper for arc in own) for own in arcs(10))
+    assert learned >= cut - 2 > bayes
+    learned, cut, _ = arcs(0)
+    assert sum(arc.width for arc in learned) < 0.96 * sum(arc.width for arc in cut)
+    assert sum(arc.mean**2 for arc in learned) < sum(arc.mean**2 for arc in cut)
+
+
+def test_subjects_are_held_out_whole_and_may_not_be_in_both_sources():
+    who, rng = np.repeat(np.arange(8), 10), np.random.default_rng(1)
+    angles = (rng.vonmises(0, 6, 8)[who] + rng.vonmises(0, 10, 80)) % TAU
+    animals = cpc.Sample(angles, subjects=pd.Categorical(who), groups=pd.Categorical(["a", "b"] * 40))
+    result = cpc.two_sources(animals, SUSPECT, K)
+    training, held_out = (set(half.subjects) for half in result.split)
+    assert (len(training), len(held_out), training & held_out) == (4, 4, set())
+    assert result.cut.direction.width > 2 * result.independent.cut.direction.width
+    with pytest.raises(cpc.InputError, match="same subjects"):
+        cpc.two_sources(animals.group("a"), animals.group("b"), K)
+
+
 def test_eta_and_beta_are_learned_together():
     result = cpc.two_sources(sample(340, 3, 24, 5), SUSPECT, 200, method="eta-beta", target="pooled")
     brute, (training, held_out) = Brute(kappa=200), result.split

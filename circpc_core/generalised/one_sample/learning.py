@@ -100,8 +100,8 @@ class LearnedRate:
         pools = self.origin.model.by_group and not self.fit.model.by_group
         pooled = "The trusted angles judge one fit to all the others, so the groups are pooled here."
         own = wording.gain_note(self.gain) + wording.notes(self.calibration, self.split, self.fit)
-        modes = "If the outlying angles are a second mode, and of interest, fit a mixture instead."
-        return [modes] * bool(self.outliers) + own + [pooled] * pools
+        outliers = wording.about_outliers(self.remedy is self.fit) if self.outliers else []
+        return outliers + own + [pooled] * pools
 
     def explain(self) -> str:
         """What was learned, and what to do."""
@@ -111,7 +111,8 @@ class LearnedRate:
             finding = wording.gained(self.fit.model.loss)
         else:
             finding = wording.no_gain(self.calibration, self.split, self.gain)
-        return f"{finding} {wording.advice(self.recommended, self.bayes)}"
+        learned = self.calibration.estimate.get("eta", self.keywords["eta"])
+        return f"{finding} {wording.advice(self.recommended, self.bayes, learned)}"
 
     def summary(self) -> pd.DataFrame:
         return pd.DataFrame(self.calibration.posterior.summary(self.fit.settings.level)).T

@@ -53,16 +53,28 @@ def outlying(outliers: Outliers) -> str:
     )
 
 
-def advice(chosen: Fit, bayes: Fit) -> str:
+def advice(chosen: Fit, bayes: Fit, learned: float | None) -> str:
+    """`learned` is the estimate of η."""
     if chosen is bayes:
         return f"Keep ordinary Bayes. {chosen.notice}".strip()
     loss = chosen.model.loss
     action = f"Use the {'calibrated fit' if loss.beta == 1 else 'β-loss'}, with {loss}."
+    if loss.eta not in (1, learned):
+        action += " That η makes the arc as wide as sampling requires."
     ratio = 1 if chosen.groups else chosen.direction.width / bayes.direction.width
     if abs(ratio - 1) > 0.05:
-        level, times = percent(chosen.settings.level), words.number(round(ratio, 2))
+        level, times = percent(chosen.settings.level), f"{ratio:.3g}" if ratio >= 1 else f"{ratio:.2g}"
         action += f" Its {level} arc is {times} times as wide as that of ordinary Bayes."
     return f"{action} {chosen.notice}".strip()
+
+
+def about_outliers(is_learned: bool) -> list[str]:
+    """`is_learned` if the remedy is the calibrated fit."""
+    apart = "The β-loss that is advised does not come from this posterior, but from scores that allow for outliers."
+    return [apart] * (not is_learned) + [
+        "ELPD scores the outliers too, so it is lower for a fit that discounts them.",
+        "If they are a second mode, and of interest, fit a mixture instead.",
+    ]
 
 
 def gain_note(gain: Gain) -> list[str]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from circpc_core.angles import Convention
+from circpc_core.angles import Convention, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.generalised.calibration import Calibration
@@ -127,5 +127,11 @@ class Blend:
     def path(self) -> list[Estimate]:
         """From the cut to a rate of 1, with the fit in its place among the fixed rates."""
         rates = slider_rates(self.suspect.n)
-        others = self.at(rates if self.fit.cut else rates[np.abs(rates - self.rate) > 0.05 * self.rate])
-        return sorted([*others, self.fit], key=lambda estimate: estimate.rate)
+        if self.fit.cut is None:
+            others = self.at(rates[np.abs(rates - self.rate) > 0.05 * self.rate])
+            return sorted([*others, self.fit], key=lambda estimate: estimate.rate)
+        # An average belongs to no one rate, so it goes beside the one that it most resembles.
+        path = self.at(rates)
+        gaps = np.abs(wrap([own.direction.mean - self.fit.direction.mean for own in path]))
+        path.insert(max(1, int(gaps.argmin())), self.fit)
+        return path

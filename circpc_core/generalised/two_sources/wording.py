@@ -10,6 +10,7 @@ from circpc_core.families import VON_MISES
 from circpc_core.generalised.calibration import TARGETS
 from circpc_core.generalised.calibration.hyperparameters import SYMBOLS
 from circpc_core.generalised.two_sources.blend import Blend
+from circpc_core.generalised.two_sources.estimates import Estimate
 from circpc_core.priors.numbers import percent
 
 
@@ -32,6 +33,13 @@ def setting(result: Blend, rate: float | None = None) -> str:
     """Such as η = 0.21, β = 1.3."""
     text = f"{SYMBOLS[result.rate_name]} = {result.rate if rate is None else rate:.3g}"
     return text + f", β = {result.beta:.3g}" * (result.method == "eta-beta")
+
+
+def label(result: Blend, estimate: Estimate) -> str:
+    """For a row of a table, or a position of the slider."""
+    if estimate.cut:
+        return f"averaged over the learned {SYMBOLS[result.rate_name]}"
+    return setting(result, estimate.rate)
 
 
 def learning(result: Blend) -> str:
