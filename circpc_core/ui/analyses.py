@@ -20,6 +20,7 @@ from circpc_core.generalised.two_sources.analysis import TwoSources, two_sources
 from circpc_core.model.shapes import MIXTURES
 from circpc_core.project.choices import ModelChoices
 from circpc_core.project.file import Project
+from circpc_core.sections.fit import fit_section
 from circpc_core.sections.section import Section
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
@@ -81,6 +82,17 @@ def twin(inputs: Inputs) -> Fit | None:
     usual, work = _fitting(inputs.changed(engine="stan"))
     found = jobs.background("fit, stan", usual, "stan", work)
     return found and found.at_level(inputs.settings.level)
+
+
+def findings(own: Fit, other: Fit | None) -> Section:
+    """The fit's section, beside its twin. While Stan's part is being added, the exact part stays in view."""
+    try:
+        if other:
+            return section("fit and twin", own, lambda _: fit_section(own, other))
+    except state.Halt:
+        if own.settings.engine == "stan":
+            raise
+    return section("fit", own, lambda _: fit_section(own))
 
 
 def grid(inputs: Inputs) -> Comparison:
