@@ -10,6 +10,7 @@ from numpy.random import Generator
 from scipy.special import ndtr
 
 import circpc_core as cpc
+from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.uniformity import rayleigh_p
 from circpc_core.angles import Floats, wrap
 from circpc_core.data.options import Question
@@ -59,7 +60,7 @@ def repeated(sizes: list[int], tau: float, kappa: float = 8.0, phi: float = 0.0)
 def innocent(n: int) -> Study:
     def study(rng: Generator) -> pd.DataFrame:
         labels = {"site": rng.choice(list("pqrst"), n), "batch": rng.choice(list("ABCDEFGH"), n)}
-        return table(rng.vonmises(0, 3, n), date=stamps(24.0 * rng.integers(0, n, n)), **labels)
+        return table(rng.vonmises(0, 3, n), date=stamps(24 * np.floor(rng.uniform(0, n, n))), **labels)
 
     return study
 
@@ -100,7 +101,7 @@ def sample_of(frame: pd.DataFrame) -> cpc.Sample:
         return cpc.read(frame, column="bearing_rad", **{question.option: question.answers[0]})
 
 
-def covers(fit: cpc.Fit) -> bool:
+def covers(fit: Fit) -> bool:
     return bool(abs(wrap(fit.direction.mean - MEAN)) < fit.direction.width / 2)
 
 

@@ -8,8 +8,10 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr, stdtrit
 
 from circpc_core.analysis import words
+from circpc_core.data.dependence import count_of
 from circpc_core.engines.scores import Scores
 from circpc_core.engines.stan.diagnostics import PARETO_LIMIT
 
@@ -43,6 +45,8 @@ class Difference:
     elpd_diff_mcse: float
     waic_diff: float
     waic_diff_se: float
+    # How many standard errors make a difference clear: 2, or Student's equivalent if the units are few.
+    clear_at_se: float = 2.0
 
     @property
     def is_noise(self) -> bool:
@@ -51,7 +55,7 @@ class Difference:
 
     @property
     def is_clear(self) -> bool:
-        return abs(self.elpd_diff) >= max(MATERIAL_ELPD, 2 * self.elpd_diff_se)
+        return abs(self.elpd_diff) >= max(MATERIAL_ELPD, self.clear_at_se * self.elpd_diff_se)
 
     @property
     def verdict(self) -> str:
@@ -61,7 +65,7 @@ class Difference:
             return "within Monte Carlo noise"
         if abs(self.elpd_diff) < MATERIAL_ELPD:
             return "too small to matter"
-        return "clearly worse" if self.is_clear else "worse, but within 2 SE"
+        return "clearly worse" if self.is_clear else f"worse, but within {self.clear_at_se:.2g} SE"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +86,12 @@ class Ranking(Generic[S]):
     @cached_property
     def differences(self) -> list[Difference]:
         best, best_waic, found = self.best.scores, self._best_by("waic", -1).scores, []
+        units = best.sample.units
+        clear_at = 2.0 if units is None else float(stdtrit(max(count_of(units) - 1, 1), ndtr(2)))
         for scores in (fit.scores for fit in self.fits):
             waic, waic_se = scores.minus(best_waic, "waic")
             noise = 0.0 if scores is best else math.hypot(scores.monte_carlo_se, best.monte_carlo_se)
-            found.append(Difference(*scores.minus(best, "loo"), noise, 0.0 - 2 * waic, 2 * waic_se))
+            found.append(Difference(*scores.minus(best, "loo"), noise, 0.0 - 2 * waic, 2 * waic_se, clear_at))
         return found
 
     @property

@@ -220,7 +220,7 @@ class Timeline:
         by_model = (1 + phi) / (1 - phi) - 2 * phi * ends / (1 - phi) ** 2
         by_model /= np.maximum(1 - by_model * centres / count, 0.5)
         pairs = np.minimum.accumulate(np.maximum(covariances[:, ::2] + covariances[:, 1::2], 0), 1)
-        window = np.minimum(4 * np.count_nonzero(pairs, 1) - 1, lengths.max())
+        window = np.clip(4 * np.count_nonzero(pairs, 1) - 1, 1, lengths.max())
         by_sum = (2 * pairs.sum(1) / variance - 1) / np.maximum(1 - window * centres / count, 0.5)
         # The sum assumes less but is noisy, so in a short series it must beat the model by its own error.
         error = np.sqrt(window / count)

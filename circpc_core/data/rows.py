@@ -5,7 +5,7 @@ from typing import Any
 
 from circpc_core.data.options import ROWS, counted, listed
 
-STATED, ALIKE = "as you said", "because neighbouring rows are alike"
+STATED, ALIKE = "as stated", "because neighbouring rows are alike"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@ import pytest
 from pytest import approx
 
 import circpc_core as cpc
+from benchmarks.design import logged, sample_of, table
 from circpc_core.analysis.sectors import Sectors
 from tests.cases import PRIORS, rounded, simulated
 
@@ -85,3 +86,22 @@ def test_a_verdict_near_a_threshold_turns_on_neither_the_engine_nor_the_seed():
     assert first.table.tail_probability["skewness"] == approx(0.01, abs=0.002)
     assert all(own.table.equals(first.table) for own in others)
     assert first.parts[""].replicates >= 32 * checked(simulated(100, 3.0)).parts[""].replicates
+
+
+def test_a_series_of_the_true_model_passes_only_with_dependent_replicates():
+    rng = np.random.default_rng(1)
+    fits = [cpc.fit(sample_of(logged(150, 0.95)(rng)), engine="exact") for _ in range(6)]
+    assert not any(cpc.check(fit).failed for fit in fits)
+    assert any(cpc.check(fit.independent()).failed for fit in fits)
+
+
+def test_checks_see_the_family_within_subjects():
+    """The subjects are spread so widely that the pooled angles hide it."""
+    rng, animals = np.random.default_rng(2), np.repeat(np.arange(10), 20)
+    own = rng.vonmises(0, 1, 10)[animals]
+    light, heavy = (
+        cpc.check(cpc.fit(sample_of(table(own + turns, animal=animals)), engine="exact"))
+        for turns in (rng.vonmises(0, 4, 200), 0.2 * rng.standard_cauchy(200))
+    )
+    assert not light.failed
+    assert cpc.suggest(heavy).model == "wrapped-cauchy"

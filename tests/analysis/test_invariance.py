@@ -17,7 +17,7 @@ def through_a_file(turns, bins, unit, tallied):
     """Angles given as shares of a turn, written out in a unit and read back."""
     period, table = PERIODS[unit], pd.DataFrame({"x": turns % 1 * PERIODS[unit]})
     table = table.groupby("x").size().reset_index(name="seen") if tallied else table
-    choices = {"count": "seen"} if tallied else {}
+    choices = {"count": "seen"} if tallied else {"series": "none"}
     content = table.to_csv(index=False).encode()
     return cpc.read(
         content, column="x", unit=unit, resolution=period / bins if bins else 0, zero="north", **choices
@@ -69,7 +69,6 @@ def two_sources(first, second):
 )
 def test_only_the_direction_moves(analysis, seed, bins, turn, sign, unit, tallied):
     rng = np.random.default_rng(seed)
-    # Fewer rows than it takes for their order to be read as a time series.
     turns = rng.vonmises(1, rng.uniform(2, 12), (2, 19)) / (2 * np.pi)
     turns = np.round(turns * bins) / bins if bins else turns
     direction, before = analysis(*(through_a_file(x, bins, "degrees", False) for x in turns))

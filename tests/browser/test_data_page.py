@@ -1,9 +1,11 @@
 import io
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from benchmarks.design import repeated
 from tests.browser.steps import click, go_to, pick, shows, upload
 
 MESSY = (
@@ -100,3 +102,21 @@ def test_no_page_serves_the_old_data_while_a_question_is_open(visit):
     click(page, "button", "Go back to new.csv")
     go_to(page, "Fit")
     shows(page, "new.csv, back_dir, 3 used")
+
+
+def test_the_page_asks_what_a_row_is_says_so_and_lets_it_be_changed(visit):
+    frame = repeated([12] * 8, 3)(np.random.default_rng(4)).rename(columns={"animal": "batch", "trial": "x"})
+    page = visit("/data")
+    upload(page, "trials.csv", frame.assign(light=["dim", "bright"] * 48).to_csv(index=False).encode())
+    shows(page, "Rows that share a label in “batch” are alike")
+    expect(page.get_by_text("--subject")).to_have_count(0)
+    click(page, "button", "Each batch is an individual or site")
+    shows(page, "Rows are repeated measures on 8 subjects in “batch”, as stated.")
+    pick(page, "Subjects", "No subjects")
+    shows(page, "Rows are independent, as stated")
+    pick(page, "Time order", "x")
+    shows(page, "Rows are a series in the order of “x”")
+    for column in ("batch", "light"):
+        pick(page, "Groups", column)
+        page.keyboard.press("Escape")
+    shows(page, "in 16 groups")

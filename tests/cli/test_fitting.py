@@ -182,3 +182,15 @@ def test_a_port_in_use_is_named(circpc):
         done = circpc("app", "--port", taken.getsockname()[1])
     assert done.returncode == 2
     assert "--port" in done.stderr
+
+
+def test_by_may_be_repeated_or_joined_by_commas(circpc, tmp_path):
+    (tmp_path / "maze.csv").write_bytes(EXAMPLES["maze"].content())
+    options = ["fit", "maze.csv", "--column", "error_deg", "--engine", "exact", "--json"]
+    repeated, joined = (
+        circpc(*options, "--by", "maze", "--by", "target"),
+        circpc(*options, "--by", "maze,target"),
+    )
+    assert list(repeated["groups"]) == list(joined["groups"])
+    assert [own["data"]["n"] for own in joined["groups"].values()] == [40] * 4
+    assert "euclidean / standard" in joined["groups"]

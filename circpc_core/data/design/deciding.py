@@ -144,7 +144,12 @@ def _with_subjects(sample: Sample, columns: Columns, name: str, why: str, ledger
 def _why_no_subjects(columns: Columns) -> str:
     if columns.options.subject:
         return STATED
-    named = columns.named("subject")[:1]
+    some = order.windows(len(columns.rows))
+    named = [
+        name
+        for name in columns.named("subject")[:1]
+        if 0 < columns.labels(name, some).max() < len(some) / 1.2 - 1
+    ]
     return f"since rows that share a label in {listed(named)} are not clearly more alike than others" * bool(
         named
     )
