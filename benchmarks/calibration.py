@@ -12,15 +12,17 @@ from scipy.stats import kstest
 from threadpoolctl import threadpool_limits
 
 import circpc_core as cpc
-from benchmarks.data import recorded
+from benchmarks.data import on_subjects, recorded
 from benchmarks.timing import print_row, table_head
 from circpc_core.angles import Floats, wrap
 from circpc_core.model.draws import Draws
-from circpc_core.model.model import TITLES
-from circpc_core.model.shapes import MIXTURES, Shape
+from circpc_core.model.model import TITLES, USUAL_BETWEEN
+from circpc_core.model.shapes import BETWEEN, MIXTURES, Shape
 from circpc_core.priors.prior import Prior
 
 N = 20
+# Of the subjects in a two-level study.
+SIZES = (1, 2, 3, 4, 5, 9)
 WIDTHS = {"exact": 0.0, "16 compass points": math.pi / 8}
 # Rates that keep κ and ρ within what a double can simulate.
 PRIORS = [
@@ -87,6 +89,29 @@ def mixture_ranks(modes: Shape, width: float, replicates: int, seed: int = 0) ->
     return np.array(found).T
 
 
+def subject_ranks(prior: Prior, width: float, engine: str, replicates: int, seed: int = 0) -> list[Floats]:
+    """Of the concentration within subjects, that between them, and the common direction where there is one."""
+    rng, within, between, directions = np.random.default_rng(seed), [], [], []
+    codes = np.repeat(np.arange(len(SIZES)), SIZES)
+    for replicate in range(replicates):
+        z, w = (
+            prior.coordinate_at(below := rng.random(), 1 - below),
+            USUAL_BETWEEN.coordinate_ppf(rng.random()),
+        )
+        mu = rng.uniform(-math.pi, math.pi)
+        own = rng.vonmises(mu, np.exp(w), len(SIZES))
+        sample = on_subjects(recorded(own[codes] + prior.family.simulate(z, codes.shape, rng), width), codes)
+        posterior = cpc.fit(sample, prior, engine, replicate, sampling=_BRIEF).posterior
+        none = posterior.boundary_probability
+        within.append(float(posterior.z.cdf(z)))
+        if w == -np.inf:
+            between.append(none * rng.random())
+        else:
+            between.append(none + (1 - none) * float(posterior.marginal(BETWEEN).cdf(w)))
+            directions.append(float(posterior.mu.cdf(wrap(mu - sample.centre))))
+    return [np.array(own) for own in (within, between, directions)]
+
+
 def uniformity(found: Floats) -> float:
     """The Kolmogorov–Smirnov p-value."""
     return float(kstest(found, "uniform").pvalue)
@@ -111,9 +136,19 @@ def _mixture_table() -> None:
         print_row(TITLES[modes.name], kind, *(f"{uniformity(row):.2f}" for row in found))
 
 
+def _subjects_table() -> None:
+    print(
+        table_head("Prior", "Data", "Exact: within, between, direction", "Stan: within, between, direction")
+    )
+    for seed, (prior, kind) in enumerate(itertools.product([PRIORS[0], *PRIORS[2:4]], WIDTHS)):
+        each = (subject_ranks(prior, WIDTHS[kind], *run, seed) for run in (("exact", 500), ("stan", 100)))
+        cells = [", ".join(f"{uniformity(found):.2f}" for found in own) for own in each]
+        print_row(f"{prior.family.title}, {prior.base.title} base", kind, *cells)
+
+
 if __name__ == "__main__":
     threadpool_limits(1)
-    tables = {"one-mode": _one_mode_table, "mixtures": _mixture_table}
+    tables = {"one-mode": _one_mode_table, "mixtures": _mixture_table, "subjects": _subjects_table}
     for name in sys.argv[1:] or tables:
         tables[name]()
         print()

@@ -1,6 +1,7 @@
 """Angles of four kinds, drawn afresh and about a new direction each time, so that nothing is tuned to them."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,12 @@ def degrees(kind: str, size: int) -> Floats:
 def recorded(angles: Floats, width: float) -> Sample:
     """Simulated radians, rounded to any `width`. A likeness between neighbours could only be chance."""
     return Sample.from_radians(np.round(angles / width) * width if width else angles, width).as_series("none")
+
+
+def on_subjects(sample: Sample, codes: np.ndarray) -> Sample:
+    return replace(
+        sample, subjects=pd.Categorical.from_codes(codes, pd.Index(range(codes.max() + 1)).astype(str))
+    )
 
 
 def csv_file(kind: str, size: int) -> bytes:

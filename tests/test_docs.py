@@ -45,6 +45,8 @@ def files_that_the_manual_names(tmp_path, monkeypatch):
     starts = pd.date_range("2021-03-01", periods=60, freq="431min", tz="UTC")
     kinds = {"type": ["animal", "animal", "human"] * 20, "species": ["fox", "hare"] * 30}
     pd.DataFrame({"start": starts, **kinds}).to_csv("camera.csv", index=False)
+    for name in ("maze", "births", "kerinci"):
+        shutil.copy(ROOT / f"circpc_core/data/example_files/{name}.csv", ".")
     shutil.copy(ROOT / "tests/project/fixtures/version-1.json", "study.json")
     Path("later.csv").write_bytes(cpc.load_project("study.json").data)
 

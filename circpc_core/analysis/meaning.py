@@ -26,13 +26,31 @@ from circpc_core.priors.scales import Arc
 from circpc_core.priors.tiers import BETWEEN_SUBJECTS
 
 
+def _unexpected_agreement(posterior: Posterior) -> str:
+    """Which way the prior errs, if that alone keeps the Bayes factor low at a τ that the data strongly favour."""
+    prior, log_factor = posterior.model.between, posterior.evidence.log_bayes_factor
+    if not prior or log_factor > math.log(3):
+        return ""
+    own = posterior.without_noise.marginal(BETWEEN)
+    w = own.ppf(np.linspace(0.001, 0.999, 50))
+    gains = np.log(own.pdf(w) + 1e-300) - prior.log_density(w)
+    if log_factor + gains.max() < math.log(100):
+        return ""
+    return "less" if prior.tails(w[gains.argmax()])[0] < 0.5 else "more"
+
+
 def direction_verdict(posterior: Posterior) -> str:
     """Whether there is a preferred direction at all."""
     log_factor, what = posterior.evidence.log_bayes_factor, noun(posterior.sample.convention)
     single, claim = "single " * (posterior.model.shape.peaks == 1), f"preferred {what}"
     if posterior.model.between:
         single, claim = "", f"common {what} among the {counted(subject_count(posterior), 'subject')}"
-    if abs(log_factor) < math.log(3):
+    if misfit := _unexpected_agreement(posterior):
+        verdict = (
+            f"The data point to a {claim}, but they agree {misfit} closely than your prior between subjects expects, "
+            f"so its Bayes factor against none is only {odds(log_factor)}"
+        )
+    elif abs(log_factor) < math.log(3):
         verdict = f"The data cannot tell a {claim} from none (Bayes factor {odds(log_factor)})"
     else:
         side = f"of a {claim}" if log_factor > 0 else f"against a {single}{claim}"
@@ -51,7 +69,8 @@ def _at_least(posterior: Posterior, level: float, given_direction: bool) -> str:
 def _agreement(posterior: Posterior, level: float) -> str:
     convention, tau = posterior.sample.convention, posterior.summary(BETWEEN, level)
     members, psi = BETWEEN_SUBJECTS.members(convention), agreement(posterior, level)
-    opening = f"The agreement between {members} is about {psi.q50:.2f} ({psi.lower:.2f} to {psi.upper:.2f}), out of 1"
+    typical = psi.mean if psi.lower <= psi.mean <= psi.upper else psi.q50
+    opening = f"The agreement between {members} is about {typical:.2f} ({psi.lower:.2f} to {psi.upper:.2f}), out of 1"
     shares = np.radians(
         shown_value(Arc(0.9), VON_MISES, VON_MISES.coordinate([tau.q50, tau.upper, tau.lower]))
     )
@@ -80,7 +99,7 @@ def _one_mode(posterior: Posterior, level: float) -> list[str]:
         opening, their, about, doubtful = (
             "Within a subject, the concentration",
             "of its ",
-            f"its own {what}",
+            f"its own mean {what}",
             False,
         )
     if posterior.tail_decay < 1 and family.sharpening:

@@ -111,7 +111,7 @@ def parameter_title(parameter: Parameter, model: Model, convention: Convention) 
     if model.shape.is_mixture:
         return f"Mode {parameter.component + 1}: {symbol}"
     if parameter.kind == ANGLE:
-        return f"Mean {noun(convention)} {symbol}"
+        return f"{'Common' if model.between else 'Mean'} {noun(convention)} {symbol}"
     if parameter == BETWEEN:
         return "Concentration τ between subjects"
     return f"Concentration {symbol}" + " within a subject" * bool(model.between)

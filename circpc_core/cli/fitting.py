@@ -60,7 +60,7 @@ def fit_command(
     (fit,) = solve([inputs], progress)
     sections = [
         data_section(sample),
-        prior_section(prior, sample.convention),
+        prior_section(prior, sample.convention, inputs.model.between),
         fit_section(fit, progress=progress),
     ]
     sections += comparisons_of_groups(fit, progress) if fit.groups else []

@@ -24,7 +24,6 @@ from circpc_core.model.draws import Draws
 from circpc_core.model.model import Model
 from circpc_core.model.shapes import ANGLE, POSITIVE, Parameter
 from circpc_core.priors.prior import Prior
-from circpc_core.special.condense import tabulate
 
 DRAWS = 4000
 
@@ -117,9 +116,8 @@ class Posterior(ABC):
 
     def log_p_by_unit(self, draws: Draws) -> Floats:
         """Shaped (draw, unit), for what LOO leaves out: each observation in row order, or each subject."""
-        likelihood, sample = self.likelihood, self.sample
-        table = tabulate(lambda x: likelihood.log_p_at(draws, x), likelihood.runs, 1e-8)
-        return table[:, np.repeat(sample.places, sample.weights.astype(int))]
+        offsets = np.repeat(wrap(self.sample.angles - self.sample.centre), self.sample.weights.astype(int))
+        return self.likelihood.tabulated(draws, offsets, 1e-8)
 
     @property
     def subject_labels(self) -> list[str]:

@@ -8,10 +8,8 @@ import plotly.graph_objects as go
 from circpc_core.analysis import words
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.sectors import Sectors
-from circpc_core.figures import rose, style
-from circpc_core.figures.rose import dial, petals
-
-on_dial, both_ends = (getattr(rose, n, None) or getattr(rose, "_" + n) for n in ("on_dial", "both_ends"))
+from circpc_core.figures import style
+from circpc_core.figures.rose import both_ends, dial, on_dial, petals
 
 # With more subjects than this, their arcs would run together.
 _MOST_ARCS = 40

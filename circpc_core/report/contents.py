@@ -74,16 +74,16 @@ def _groups(fit: Fit, progress: Progress) -> list[Section]:
     return [fit_section(apart), *roses, *comparisons_of_groups(apart, progress)]
 
 
-def _about(fit: Fit, added: list[Section], progress: Progress) -> Iterator[Section]:
+def _about(fit: Fit, added: list[Section], is_ranked: bool, progress: Progress) -> Iterator[Section]:
     if fit.sample.groups is not None:
         yield from _groups(fit, progress)
     if not fit.groups:
         yield fit_section(fit, progress=progress)
     yield data_section(fit.sample)
-    yield prior_section(fit.model.prior, fit.sample.convention)
+    yield prior_section(fit.model.prior, fit.sample.convention, fit.model.between)
     yield diagnostics_section(fit)
     yield _unless_refused("Checks", lambda: checks_section(check(fit, progress)))
-    if all(section.title != RANKING for section in added) and fit.model.parameters:
+    if not is_ranked and fit.model.parameters:
         yield _unless_refused(
             RANKING, lambda: ranking_section(compare_models(fit, engine="exact", progress=progress))
         )
@@ -100,5 +100,5 @@ def report_sections(results: Sequence[Any], progress: Progress) -> list[Section]
         fit = fit_of(results[0])
     added = [section for result in results if result is not fit for section in _sections_of(result)]
     if fit:
-        return list(_about(fit, added, progress))
+        return list(_about(fit, added, ModelComparison in map(type, results), progress))
     return added + [data_section(own.sample) for own in getattr(results[0], "fits", ())[:1]]

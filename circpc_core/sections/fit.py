@@ -40,7 +40,7 @@ def fit_section(fit: Fit, twin: Fit | None = None, progress: Progress = silent) 
     if fit.groups:
         return groups_section(fit)
     engines = {ENGINES[own.settings.engine]: labelled_like(own, fit) for own in (fit, twin) if own}
-    independent = {"If independent": fit.independent(progress)} if fit.is_widened else {}
+    independent = {"If independent": fit.independent(progress)} if fit.allows_for_design else {}
     named = {name + ", widened" * fit.is_widened: own for name, own in engines.items()} | independent
     model, alone = fit.model, {"Posterior": fit}
     # With subjects ignored, the concentration is another quantity.

@@ -1,7 +1,6 @@
 """The paragraphs for a methods section."""
 
 from circpc_core.analysis.fit import Fit
-from circpc_core.data.options import listed
 from circpc_core.generalised.two_sources import wording
 from circpc_core.generalised.two_sources.analysis import TwoSources
 from circpc_core.generalised.two_sources.stages import METHODS
@@ -14,11 +13,12 @@ def _computation(fit: Fit) -> str:
     found = [own.posterior.diagnostics for own in fit.parts.values()]
     if fit.settings.engine == "exact" or not found[0]:
         return "The posterior, the leave-one-out scores and WAIC were computed by adaptive quadrature."
+    scored = "quadrature" if fit.model.between else "Pareto-smoothed importance sampling"
     return (
         f"The posterior was sampled with NUTS in Stan ({found[0]['chains']} chains, {found[0]['draws']:,} draws "
         f"{'a group' if fit.groups else 'in all'}, seed {fit.settings.seed}; largest R-hat "
         f"{max(own['rhat'] for own in found):.3f}, {sum(own['divergences'] for own in found)} divergences). "
-        "Leave-one-out scores came from Pareto-smoothed importance sampling."
+        f"Leave-one-out scores came from {scored}."
     )
 
 
@@ -27,32 +27,28 @@ def methods_section(fit: Fit) -> Section:
     n, loss, is_mixture = sum(own.sample.n for own in parts.values()), model.loss, model.shape.is_mixture
     width = max(own.posterior.likelihood.resolution for own in parts.values())
     bins = sample.convention.format_width(width)
-    powers = ", ".join(
-        f"{own.losses[0].eta:.3g}" + f" in {listed([label])}" * bool(label)
-        for label, own in parts.items()
-        if own.is_widened
-    )
     sentences = {
         f"We modelled the {n:,} angles with a {model.title}, using circpc.": True,
         f"Each of the {len(parts)} groups was fitted separately, under the same prior.": fit.groups,
         "The groups were pooled.": sample.groups is not None and not fit.groups,
         "The data are axes, so the angles were doubled for the analysis.": sample.convention.axial,
-        f"The likelihood used the probability of each angle's {bins} bin.": width,
+        f"The likelihood used the probability of each angle's {bins} bin.": width
+        and not sample.recording.grids,
+        **dict.fromkeys(sample.recording.sentences, True),
         "The first component's weight had a uniform prior. Components were relabelled after sampling, and "
         "the evidence was estimated by bridge sampling.": is_mixture,
         "We used a generalised posterior, from "
         + ("the log likelihood" if loss.beta == 1 else f"the β-loss with β = {loss.beta:.3g}")
         + f" and a learning rate of {loss.eta:.3g}.": not loss.is_ordinary,
-        "Successive angles were serially dependent, so "
-        + ("the likelihood was raised to the power" if loss.is_ordinary else "that rate was lowered to")
-        + f" {powers}: the effective sample size of sin(x − mean), over n.": powers,
-        "The rows were taken as independent.": sample.series == "none",
+        **dict.fromkeys(fit.design_sentences, True),
+        "Each leave-one-out score left out a whole subject.": model.between,
+        **dict.fromkeys(fit.side_by_side.methods_sentences if fit.groups else (), True),
         _computation(fit): True,
         f"Intervals are central {percent(fit.settings.level)} posterior intervals; for a direction, an arc about "
         "its circular mean.": True,
     }
     each = "What follows holds for each von Mises component, given κ > 0. " * is_mixture
-    prior = each + methods_paragraph(model.prior.expecting(model.expected), sample.convention)
+    prior = each + methods_paragraph(model.prior.expecting(model.expected), sample.convention, model.between)
     prior_part = [Section("The prior", [prior])] if model.parameters else []
     return Section("Methods", [text for text, applies in sentences.items() if applies], parts=prior_part)
 

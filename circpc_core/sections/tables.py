@@ -56,7 +56,7 @@ def parameter_cells(fit: Fit, in_full: bool = True) -> dict[str, str]:
         symbol = "τ"
     elif in_full:
         cells[f"SD of {symbol}"] = words.number(fit.concentration.sd)
-    if in_full and model.boundary_mass and not (model.between and posterior.boundary_probability < 0.001):
+    if in_full and model.boundary_mass and not (model.between and posterior.boundary_probability < 0.02):
         given = posterior.summary(model.vanishing, level, given_direction=True)
         cells[f"{symbol} given {symbol} > 0"] = words.with_interval(given, convention)
     at_zero = words.probability(posterior.boundary_probability) if model.boundary_mass else _NO_MASS
@@ -70,6 +70,10 @@ def summary_table(fits: Mapping[str, Fit]) -> pd.DataFrame:
         return posteriors_table(fits, "Fit")
     for name, fit in fits.items():
         totals, columns[name] = fit.scores.totals, parameter_cells(fit)
+        if first.model.between and not fit.model.between:
+            # With the subjects ignored, only the direction is the same quantity.
+            columns[name] = dict(zip(parameter_cells(first), list(columns[name].values())[:1], strict=False))
+            continue
         columns[name]["ELPD (LOO) ± SE"] = _with_se(totals["elpd_loo"], totals["elpd_loo_se"])
         # WAIC and the evidence mean what they say only under ordinary Bayes.
         if fit.losses[0].is_ordinary:

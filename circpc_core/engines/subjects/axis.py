@@ -19,7 +19,7 @@ from circpc_core.angles import TAU, Floats, circular_mean, floats, wrap
 TOLERANCE = 2e-3
 # An end that holds more of the mass than the first is moved out, and nodes with less than the second are dropped.
 _OPEN, _DEAD = 1e-6, 1e-9
-_FEWEST, _FINER = 12, 32
+_FEWEST, _MOST, _FINER = 12, 100_000, 32
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Axis:
     @cached_property
     def _cuts(self) -> Floats:
         low, high = self._stretched(floats([-self.below, self.above]))
-        return np.linspace(low, high, max(_FEWEST, math.ceil((high - low) / self.step)) + 1)
+        return np.linspace(low, high, min(max(_FEWEST, math.ceil((high - low) / self.step)), _MOST) + 1)
 
     @cached_property
     def _rule(self) -> tuple[Floats, Floats]:

@@ -16,7 +16,9 @@ from circpc_core.errors import InputError
 from circpc_core.special.sums import log_sum_exp
 
 Z, W, MU = range(3)
-_MOST_PASSES, _MOST_NODES = 40, 1_500_000
+_MOST_PASSES, _MOST_NODES, _MOST_ALONG_Z = 40, 1_500_000, 300
+# By then the axes are where the posterior is, if not yet fine enough.
+_FIRST_PASSES = 4
 # Leaving out a subject that sways the posterior by more nats than this may move it off the axes.
 _SWAYING, _MOST_REFITS = 0.3, 12
 
@@ -66,7 +68,9 @@ class Cube:
         found = Pointwise(*averages).mix(along_z)
         sway = found.log_removed + np.exp(along_z) @ mean_log_f
         for index in np.argsort(-sway)[:_MOST_REFITS].tolist():
-            if sway[index] > _SWAYING:
+            if len(sway) == 1:
+                found.log_removed[index] = -self.log_evidence
+            elif sway[index] > _SWAYING:
                 try:
                     others = integrated(self.subjects, self.log_priors, self.axes, without=index).log_evidence
                 except InputError:
@@ -88,9 +92,9 @@ def integrated(
 ) -> Cube:
     """On axes that start as these, and move until they resolve the posterior."""
     counted = (np.arange(len(subjects.labels)) != without).astype(float)
-    for _ in range(_MOST_PASSES):
+    for passes in range(_MOST_PASSES):
         z, w, mu = (axis.nodes for axis in axes)
-        if len(z) * len(w) * len(mu) > _MOST_NODES:
+        if len(z) * len(w) * len(mu) > _MOST_NODES or len(z) > _MOST_ALONG_Z:
             break
         slices, pairs = [], _pairs(axes)
         for node in z.tolist():
@@ -104,11 +108,17 @@ def integrated(
         log_total = float(log_sum_exp(log_masses.ravel()))
         cube = Cube(subjects, log_priors, axes, log_masses - log_total, log_total)
         better = [axis.refined(own) for axis, own in zip(axes, cube.masses, strict=True)]
+        is_cut_off = cube.masses[Z][z > subjects.ceiling - 0.5].sum() > 1e-4 and not subjects.has_known_tail
+        if is_cut_off and (passes >= _FIRST_PASSES or not any(better)):
+            break
         if not any(better):
-            if cube.masses[Z][z > subjects.ceiling - 0.5].sum() > 1e-4 and not subjects.has_known_tail:
-                break
             return cube
         axes = [new or old for new, old in zip(better, axes, strict=True)]
+    if subjects.likelihood.beta > 1:
+        raise InputError(
+            "With so few different angles in each subject, the β-loss rewards an ever sharper peak on one of them. "
+            "Use a β nearer to 1."
+        )
     raise InputError(
         "The angles within each subject are too alike for the two-level model to be computed. If a subject's rows "
         "only repeat one measurement, keep one of them. Otherwise check the unit and the resolution."

@@ -5,12 +5,13 @@
 
 import math
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.polynomial.chebyshev import chebvander
 from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import i0e
 
 from circpc_core.angles import TAU, Floats, floats, versine, wrap
 from circpc_core.data.sample import Sample
@@ -29,10 +30,10 @@ from circpc_core.special.condense import Run, condensed_sum
 MOST_SUBJECTS = 20_000
 # Beyond this log τ the subjects agree to double precision.
 W_LIMIT = 50.0
-_MOST_NODES, _MOST_CELLS, _MOST_KEPT = 16_384, 3e7, 4e6
+_MOST_NODES, _MOST_CELLS, _MOST_KEPT = 16_384, 3e7, 1e7
 _NARROW_RULE = hermegauss(9)
 # Its square is not denormal, which would slow a product of matrices many times over.
-_TINY = 1e-150
+_TINY = 1e-140
 
 
 class Subjects:
@@ -40,8 +41,8 @@ class Subjects:
 
     def __init__(self, likelihood: Likelihood) -> None:
         sample = likelihood.sample
-        assert sample.subjects is not None
-        present, self.codes = np.unique(sample.subjects.codes, return_inverse=True)
+        assert sample.subjects is not None and sample.subject_codes is not None
+        present, self.codes = np.flatnonzero(np.bincount(sample.subjects.codes)), sample.subject_codes
         self.likelihood, self.labels = likelihood, [str(own) for own in sample.subjects.categories[present]]
         if len(present) > MOST_SUBJECTS:
             raise InputError(
@@ -72,6 +73,32 @@ class Subjects:
         tally = csr_array((sample.weights, (self.codes, sample.places)))
         tally.eliminate_zeros()
         return tally
+
+    @cached_property
+    def strata(self) -> Floats:
+        """Each subject's shares of the strata of any exposure."""
+        exposure, weights = self.likelihood.recording.exposure, self.likelihood.sample.weights
+        if exposure is None or exposure.strata is None:
+            return np.ones((len(self.sizes), 1))
+        counts = np.zeros((len(self.sizes), len(exposure.levels)))
+        np.add.at(counts, (self.codes, exposure.strata), weights)
+        return counts / np.maximum(self.sizes, 1)[:, None]
+
+    @cached_property
+    def likeliest_z(self) -> float:
+        """Roughly, from some angles' turns about their own subject's mean."""
+        sample, family, sizes = self.likelihood.sample, self.likelihood.family, self.sizes[self.codes]
+        rows = np.flatnonzero(sizes > 1)[:: len(sizes) // 500 + 1]
+        turns = wrap(sample.angles[rows] - sample.centre - self.means[self.codes[rows]])
+        z = np.arange(-3, min(self.ceiling, 25), 0.1)
+        each = family.log_density(
+            np.sqrt(turns**2 * sizes[rows] / (sizes[rows] - 1) + sample.resolution**2 / 12), z[:, None]
+        )
+        return (
+            float(z[np.argmax(each @ sample.weights[rows])])
+            if len(rows) and len(z)
+            else min(0.0, self.ceiling)
+        )
 
     @cached_property
     def tail_decay(self) -> float:
@@ -149,6 +176,9 @@ class LatticeSubjects(Subjects):
         span = 2 * (1 + math.asinh(math.pi / self._reach)) * self._reach
         z = np.linspace(-5, self.ceiling, 400)
         self.ceiling = float(z[span / self._step(z) <= most].max(initial=z[0]))
+        if self.tail_decay == 0 and (sharpening := likelihood.family.sharpening):
+            level_from = max(likelihood.resolution / 40, self._reach / 500 * (self.sizes.max() == 1))
+            self.ceiling = min(self.ceiling, -math.log(level_from or 1e-300) / sharpening)
 
     def _step(self, z: Floats) -> Floats:
         """Half the SD of the narrowest likelihood in θ that a subject can have."""
@@ -167,19 +197,21 @@ class LatticeSubjects(Subjects):
         return math.isfinite(self.tail_decay) and (3 * width < likelihood.resolution or self.sizes.max() == 1)
 
     def _keep(self, key: object, size: int, make: Any) -> Any:
-        if key not in self._kept:
-            if size + sum(own for own, _ in self._kept.values()) > _MOST_KEPT:
-                self.forget()
-            self._kept[key] = size, make()
-        return self._kept[key][1]
+        """What `make` gives, of about this size. The values that were used longest ago make room for it."""
+        found = self._kept.pop(key, None) or (size, make())
+        while self._kept and size + sum(own for own, _ in self._kept.values()) > _MOST_KEPT:
+            del self._kept[next(iter(self._kept))]
+        self._kept[key] = found
+        return found[1]
 
     def forget(self) -> None:
         self._kept = {}
 
-    def _lattice(self, z: float) -> tuple[Axis, float]:
-        """Crowded where the angles are, and its step there. Steps come in few sizes, so that z share kernels."""
+    def _lattice(self, z: float) -> Axis:
+        """Crowded where the angles are. Steps come in few sizes, so that z share kernels."""
         step = 2 ** (math.floor(2 * math.log2(self._step(floats(z)))) / 2)
-        return Axis(0.0, self._reach, math.pi, math.pi, True, step / min(1.5 * self._reach, 2.0)), step
+        own = Axis(0.0, self._reach, math.pi, math.pi, True, min(step / min(1.5 * self._reach, 2.0), 0.1))
+        return self._keep(own, 0, lambda: own)
 
     def _node_weights(self, run: Run) -> Any:
         """What each subject's angles in a run weigh on its nodes."""
@@ -191,32 +223,40 @@ class LatticeSubjects(Subjects):
 
     def _table(self, z: float) -> Floats:
         """The log likelihoods, shaped (subject, lattice node)."""
-        likelihood, theta = self.likelihood, self._lattice(z)[0].nodes[:, None]
+        likelihood, theta = self.likelihood, self._lattice(z).nodes[:, None]
+
+        def terms(offsets: Floats, theta: Floats) -> Floats:
+            at = floats([[z]])
+            return likelihood.log_factor(likelihood.log_p(offsets, theta, at), likelihood.penalty(at, theta))
 
         def make() -> Floats:
-            penalty = likelihood.penalty(floats([[z]]), theta)
-
-            def terms(offsets: Floats) -> Floats:
-                return likelihood.log_factor(likelihood.log_p(offsets, theta, floats([[z]])), penalty)
-
-            runs = condensed_sum(terms, self._runs, lambda _: floats(1e-3))[1]
-            weights = (
-                self._keep(run, len(self.sizes), lambda run=run: self._node_weights(run)) for run in runs
-            )
-            parts = (own @ terms(run.nodes).T for run, own in zip(runs, weights, strict=True))
-            return np.maximum(sum(parts), -1e30)
+            # One angle's term is smoother than a subject's likelihood, so fewer directions show which runs it needs.
+            probes = theta[:: math.ceil(math.sqrt(likelihood.eta * self.sizes.max()))]
+            self._runs = condensed_sum(partial(terms, theta=probes), self._runs, lambda _: floats(0.01))[1]
+            weights = [
+                self._keep(run, len(self.sizes), partial(self._node_weights, run)) for run in self._runs
+            ]
+            table = sum(w @ terms(run.nodes, theta).T for w, run in zip(weights, self._runs, strict=True))
+            if self.strata.shape[1] > 1:
+                # The terms have the normaliser of all the rows, and a subject may have been watched differently.
+                shared, each = (
+                    own(theta[:, 0], floats(z))
+                    for own in (likelihood.log_normaliser, likelihood.log_normalisers)
+                )
+                table = table + likelihood.eta * self.sizes[:, None] * (shared - self.strata @ each.T)
+            return np.maximum(table, -1e30)
 
         return self._keep(z, len(self.sizes) * len(theta), make)
 
     def _spline(self, z: float) -> Any:
         from scipy.interpolate import CubicSpline
 
-        theta, table = self._lattice(z)[0].nodes, self._table(z)
+        theta, table = self._lattice(z).nodes, self._table(z)
         closed = np.append(theta, theta[0] + TAU), np.column_stack([table, table[:, 0]])
         return CubicSpline(*closed, axis=1, bc_type="periodic")
 
     def vectors(self, z: float) -> np.ndarray:
-        lattice, table = self._lattice(z := min(z, self.ceiling))[0], self._table(z)
+        lattice, table = self._lattice(z := min(z, self.ceiling)), self._table(z)
         masses = np.exp(table - table.max(1, keepdims=True)) * lattice.weights
         moments = masses @ np.exp(1j * lattice.nodes) / masses.sum(1)
         length = np.minimum(np.abs(moments), 1 - 1e-15)
@@ -229,17 +269,25 @@ class LatticeSubjects(Subjects):
         return np.polyval(spline.c[:, cells, np.arange(len(theta))[:, None]], theta - spline.x[cells])
 
     def _log_factors(self, z: float, tau: Floats, mu: Floats) -> Floats:
-        (lattice, step), table = self._lattice(z), self._table(z)
-        top, is_wide = table.max(1, keepdims=True), tau * step**2 <= 1
-        means = np.empty((len(table), len(tau)))
+        if z < self.ceiling:
+            return self._summed(z, tau, mu)
+        # A long tail puts many nodes here.
+        key, size = (tau.tobytes(), mu.tobytes()), len(tau) * len(self.sizes)
+        return self._keep(key, size, lambda: self._summed(z, tau, mu))
+
+    def _summed(self, z: float, tau: Floats, mu: Floats) -> Floats:
+        lattice, table = self._lattice(z), self._table(z)
+        top, steps = table.max(1, keepdims=True), np.interp(wrap(mu), lattice.nodes, lattice.weights)
+        heights, is_wide = np.maximum(np.exp(table - top), _TINY), tau * steps**2 <= 1
+        means, used = np.empty((len(table), len(tau))), np.flatnonzero((heights > _TINY).any(0))
 
         def kernel() -> Floats:
-            gaps = versine(lattice.nodes[:, None] - mu[is_wide])
-            own = np.exp(-tau[is_wide] * (gaps - gaps.min(0))) * lattice.weights[:, None]
-            return np.maximum(own / own.sum(0), _TINY)
+            distinct, places = np.unique(mu[is_wide], return_inverse=True)
+            gaps = versine(lattice.nodes[used, None] - distinct)[:, places]
+            return np.exp(np.maximum(-tau[is_wide] * gaps, math.log(_TINY))) / (TAU * i0e(tau[is_wide]))
 
-        key, size = (step, tau.tobytes(), mu.tobytes()), len(tau) * len(lattice.nodes)
-        means[:, is_wide] = np.maximum(np.exp(table - top), _TINY) @ self._keep(key, size, kernel)
+        key, size = (lattice, used.tobytes(), tau.tobytes(), mu.tobytes()), len(tau) * len(used)
+        means[:, is_wide] = (heights * lattice.weights)[:, used] @ self._keep(key, size, kernel)
         if not is_wide.all():
             # A kernel too narrow for the lattice is a Gaussian in sin(θ/2), and gets nodes of its own.
             sines = _NARROW_RULE[0] / (2 * np.sqrt(tau[~is_wide, None]))

@@ -30,12 +30,9 @@ _STRATA, _OWN_CELLS = 16, 160
 
 def _apart(subjects: Subjects, model: Model, progress: Progress) -> Cube:
     """With no common direction, which leaves only z."""
-    family, sample = model.family, subjects.likelihood.sample
-    shortfall = subjects.shortfall + sample.resolution**2 / 24
-    odds = max(1 - shortfall, 0.05) / max(shortfall, 1e-20)
-    guess = min(math.log(odds * (0.7 if family.is_unbounded else 1)), subjects.ceiling)
-    scale = 3 / math.sqrt(subjects.likelihood.eta * (sample.n - len(subjects.labels)) + 1)
-    axes = Axis(guess, scale, 6 * scale, 4 * scale), Axis(Z_FLOOR), Axis(0.0)
+    likelihood = subjects.likelihood
+    scale = 0.05 + 3 / math.sqrt(likelihood.eta * (likelihood.sample.n - len(subjects.labels)) + 1)
+    axes = Axis(subjects.likeliest_z, scale, 7 * scale, 4 * scale), Axis(Z_FLOOR), Axis(0.0)
     return integrated(subjects, (model.prior.log_density, np.zeros_like, np.zeros_like), axes, progress)
 
 

@@ -1,0 +1,146 @@
+"""The two-level model, against a dense grid over every parameter and every subject's own direction."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import circpc_core as cpc
+from benchmarks.calibration import PRIORS, subject_ranks, uniformity
+from benchmarks.data import on_subjects, recorded
+from circpc_core.angles import TAU, wrap
+from circpc_core.model.model import USUAL_BETWEEN
+from circpc_core.priors.direction import DirectionPrior
+from tests.brute_force import log_density
+
+CODES = np.repeat(np.arange(5), [2, 3, 5, 6, 8])
+BRIEF = cpc.Sampling(chains=2, warmup=400, draws=1000)
+CIRCLE = np.arange(240) * TAU / 240
+
+
+def study(width=0.0, seed=3, between=5.0):
+    rng = np.random.default_rng(seed)
+    angles = rng.vonmises(1, between, 5)[CODES] + rng.vonmises(0, 3, len(CODES))
+    return on_subjects(recorded(angles, width), CODES)
+
+
+class Dense:
+    """Arrays run over (concentration, τ, μ), and the first τ is 0."""
+
+    def __init__(self, sample, prior, eta=1.0):
+        levels, weights = np.polynomial.legendre.leggauss(150)
+        levels, weights = (levels + 1) / 2, weights / 2
+        none = USUAL_BETWEEN.boundary_mass
+        self.tau = np.append(0, USUAL_BETWEEN.ppf(none + (1 - none) * levels[::2]))
+        on_tau = np.append(none, (1 - none) * weights[::2] / weights[::2].sum())
+        z = np.linspace(-7, 9 if prior.family.name == "cardioid" else 5, 90)
+        self.c, on_c = prior.family.concentration(z), np.exp(prior.log_density(z)) * (z[1] - z[0])
+        on_c[[0, -1]] += prior.tails(z[0] - 0.07)[0], prior.tails(z[-1] + 0.07)[1]
+        on_mu = stats.vonmises.pdf(CIRCLE, prior.direction.kappa, prior.direction.mean) * TAU / len(CIRCLE)
+        self.prior = on_c[:, None, None] * on_tau[:, None] * on_mu
+        self.kernel = special.softmax(self.tau[:, None, None] * np.cos(CIRCLE[:, None] - CIRCLE), -1)
+        each = log_density(
+            prior.family.name, sample.angles - CIRCLE[:, None], self.c[:, None, None], sample.resolution
+        )
+        self.own = np.array([np.exp(each[..., j == CODES].sum(-1)) for j in range(5)])
+        self.predicted, self.factors = (
+            np.tensordot(self.own**power, self.kernel, (2, 2)) for power in (1, eta)
+        )
+        self.joint = self.prior * self.factors.prod(0)
+        self.posterior = self.joint / self.joint.sum()
+
+    def loo(self, j):
+        others = self.prior * np.delete(self.factors, j, 0).prod(0)
+        return np.log((others * self.predicted[j]).sum() / others.sum())
+
+    def own_direction(self, j):
+        reach = np.tensordot(self.posterior / np.maximum(self.factors[j], 1e-300), self.kernel, 2)
+        return (reach * self.own[j]).sum(0)
+
+
+def quantiles_round(masses, centre):
+    turns = wrap(CIRCLE - centre)
+    order = np.argsort(turns)
+    levels = (np.cumsum(masses[order]) - masses[order] / 2) / masses.sum()
+    return centre + np.interp([0.05, 0.95], levels, turns[order])
+
+
+CASES = {
+    "von Mises": (cpc.pc_prior(), 0.0, 1.0),
+    "compass points": (cpc.pc_prior(), TAU / 8, 1.0),
+    "wrapped Cauchy": (cpc.pc_prior("wrapped-cauchy"), 0.0, 1.0),
+    "cardioid": (cpc.pc_prior("cardioid"), TAU / 36, 1.0),
+    "tempered, with a direction expected": (cpc.pc_prior().expecting(DirectionPrior(2.0, 3.0)), 0.0, 0.6),
+}
+
+
+@cache
+def fitted(case, engine="exact"):
+    prior, width, eta = CASES[case]
+    return cpc.fit(study(width), prior, engine, eta=eta, sampling=BRIEF)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_quadrature_matches_a_dense_grid(case):
+    fit, (prior, _, eta) = fitted(case), CASES[case]
+    dense, posterior = Dense(fit.sample, prior, eta), fit.posterior
+    none, mass = dense.posterior[:, 0].sum(), USUAL_BETWEEN.boundary_mass
+    assert fit.log_evidence == pytest.approx(np.log(dense.joint.sum()), abs=0.005)
+    assert posterior.evidence.log_bayes_factor == pytest.approx(
+        np.log((1 - none) / none * mass / (1 - mass)), abs=0.005
+    )
+    assert fit.concentration.mean == pytest.approx(dense.posterior.sum((1, 2)) @ dense.c, rel=0.002)
+    psi = special.i1e(dense.tau) / special.i0e(dense.tau)
+    assert fit.to_dict()["between"]["agreement"]["mean"] == pytest.approx(
+        dense.posterior.sum((0, 2)) @ psi, abs=0.002
+    )
+    arc = quantiles_round(dense.posterior[:, 1:].sum((0, 1)), fit.direction.mean)
+    assert [fit.direction.lower, fit.direction.upper] == pytest.approx(arc, abs=0.003)
+    assert np.bincount(CODES, fit.scores.loo) == pytest.approx([dense.loo(j) for j in range(5)], abs=0.01)
+    if eta == 1:
+        for j, own in enumerate(posterior.own_directions(0.9).values()):
+            arc = quantiles_round(dense.own_direction(j), own.mean)
+            assert [own.lower, own.upper] == pytest.approx(arc, abs=0.03 * own.width)
+
+
+def test_a_subject_that_the_others_contradict_is_scored_by_a_fit_without_it():
+    rng, codes = np.random.default_rng(1), np.repeat(np.arange(12), 10)
+    angles = np.append(rng.vonmises(1, 400, 11), 3.5)[codes] + rng.vonmises(0, 60, 120)
+    sample = on_subjects(recorded(angles, 0.0), codes)
+    whole, others = (cpc.fit(own, engine="exact") for own in (sample, sample.take(codes < 11)))
+    assert whole.scores.loo[codes == 11].sum() == pytest.approx(
+        whole.log_evidence - others.log_evidence, abs=0.01
+    )
+
+
+def test_the_density_of_a_new_angle_has_the_moment_that_the_draws_imply():
+    posterior = fitted("von Mises").posterior
+    draws = posterior.draws(40_000, np.random.default_rng(0))
+    lengths = np.prod([cpc.pc_prior().family.resultant(own) for own in (draws.z, draws.between)], 0)
+    expected = (lengths * np.exp(1j * (draws.mu + posterior.sample.centre))).mean()
+    assert posterior.predictive(CIRCLE) @ np.exp(1j * CIRCLE) * TAU / len(CIRCLE) == pytest.approx(
+        expected, abs=0.015
+    )
+
+
+@pytest.mark.parametrize("case", ["von Mises", "wrapped Cauchy"])
+def test_the_likelihood_at_draws_is_the_one_that_was_integrated(case):
+    posterior = fitted(case).posterior
+    draws = posterior.draws_given_direction(20, np.random.default_rng(0))
+    each = zip(draws.z[:, 0], draws.between, draws.mu, strict=True)
+    direct = [posterior.subjects.log_factors(*point).sum() for point in each]
+    assert posterior.log_likelihood_at(draws) == pytest.approx(direct, abs=0.005)
+
+
+def test_rows_that_only_repeat_a_measurement_are_refused_with_a_remedy():
+    sample = on_subjects(recorded(np.array([0.1, 0.5, 0.9, 2.0, 1.3])[CODES], 0.0), CODES)
+    with pytest.raises(cpc.InputError, match="resolution"):
+        cpc.fit(sample, engine="exact")
+
+
+@pytest.mark.parametrize(
+    ("prior", "width"), [(PRIORS[0], 0.0), (PRIORS[2], TAU / 16)], ids=["exact", "rounded"]
+)
+def test_the_truth_has_a_uniform_rank(prior, width):
+    assert min(map(uniformity, subject_ranks(prior, width, "exact", 25 if width else 80))) > 0.001
