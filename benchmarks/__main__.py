@@ -10,7 +10,7 @@ from benchmarks.timing import print_row, table_head
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 NAMES = (
-    *("fits", "models", "reading", "commands", "learning_rate", "elicitation", "lessons"),
+    *("fits", "models", "subjects", "reading", "commands", "learning_rate", "elicitation", "lessons"),
     *("scaling", "classroom", "matrix"),
 )
 if unknown := set(sys.argv[1:]) - set(NAMES):

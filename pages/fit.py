@@ -4,7 +4,7 @@ from functools import partial
 
 import streamlit as st
 
-from circpc_core.sections.fit import diagnostics_section, fit_section
+from circpc_core.sections.fit import diagnostics_section
 from circpc_core.ui import analyses, model, state, widgets
 from circpc_core.ui.render import show, show_roses
 
@@ -13,7 +13,7 @@ fit = analyses.fit(model.model_bar())
 results = st.container()
 twin = analyses.twin(fit.inputs)
 with results:
-    finding = show(analyses.section("fit", fit, lambda _: fit_section(fit, twin), twin is None), leads=True)
+    finding = show(analyses.findings(fit, twin), leads=True)
 if fit.groups:
     finding.page_link("pages/groups.py", label="Do the groups differ?", icon=":material/workspaces:")
     show_roses(fit)

@@ -70,14 +70,18 @@ def _agreement(posterior: Posterior, level: float) -> str:
     convention, tau = posterior.sample.convention, posterior.summary(BETWEEN, level)
     members, psi = BETWEEN_SUBJECTS.members(convention), agreement(posterior, level)
     typical = psi.mean if psi.lower <= psi.mean <= psi.upper else psi.q50
-    opening = f"The agreement between {members} is about {typical:.2f} ({psi.lower:.2f} to {psi.upper:.2f}), out of 1"
-    shares = np.radians(
-        shown_value(Arc(0.9), VON_MISES, VON_MISES.coordinate([tau.q50, tau.upper, tau.lower]))
-    )
-    if shares[0] > 0.75 * TAU:
+    amount = f"about {typical:.2f} ({psi.lower:.2f} to {psi.upper:.2f})"
+    if psi.upper >= 0.995:
+        amount = f"at least {math.floor(100 * psi.lower) / 100:.2f}" if psi.lower < 0.99 else "over 0.99"
+    opening = f"The agreement between {members} is {amount}, on a scale from 0 to 1"
+    arcs = shown_value(Arc(0.9), VON_MISES, VON_MISES.coordinate([tau.q50, tau.upper, tau.lower]))
+    if arcs[0] > 270:
         return f"{opening}, so they spread round most of the circle."
-    reach = "{} ({} to {})".format(*(convention.format_width(share / 2) for share in shares))
-    return f"{opening}, so nine in ten lie within about {reach} of the common one."
+    per_radian = float(convention.width(1))
+    reaches = (float(f"{math.radians(arc / 2) * per_radian:.2g}") / per_radian for arc in arcs)
+    usual, least, most = map(convention.format_width, reaches)
+    reach = f"{most} or less" if psi.upper >= 0.995 else f"about {usual} ({least} to {most})"
+    return f"{opening}, so nine in ten lie within {reach} of the common one."
 
 
 def _one_mode(posterior: Posterior, level: float) -> list[str]:

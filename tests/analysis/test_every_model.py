@@ -17,6 +17,9 @@ RNG = np.random.default_rng(0)
 ANGLES = RNG.permutation(np.append(RNG.vonmises(1, 6, 28), RNG.vonmises(4, 6, 8))) % TAU
 PLAIN = cpc.Sample(ANGLES, convention=DEGREES)
 GROUPED = replace(PLAIN, groups=pd.Categorical(["a", "b"] * 18))
+SUBJECTS = replace(
+    PLAIN, subjects=pd.Categorical(np.argsort(np.argsort(ANGLES + RNG.normal(0, 0.4, 36))) // 6)
+)
 SERIES = cpc.Sample(np.convolve(RNG.normal(0, 0.3, 60), 0.9 ** np.arange(30))[:60] % TAU, convention=DEGREES)
 
 
@@ -40,6 +43,11 @@ KINDS = {
     "groups of mixtures": fitted(GROUPED, modes="background", by_group=True),
     "widened": fitted(SERIES, engine="exact"),
     "widened mixture": fitted(SERIES, modes=2),
+    "subjects": fitted(SUBJECTS, engine="exact"),
+    "subjects in Stan": fitted(SUBJECTS),
+    "subjects with eta and beta": fitted(SUBJECTS, engine="exact", eta=0.8, beta=1.1),
+    "subjects in groups": fitted(replace(SUBJECTS, groups=GROUPED.groups), engine="exact", by_group=True),
+    "subjects in a mixture": fitted(SUBJECTS, modes="background"),
     "uniform": fitted(engine="exact", modes="uniform"),
     "learned rate": lambda: cpc.learn_rate(PLAIN),
     "two sources": lambda: cpc.two_sources(PLAIN, ANGLES[:20] + 0.2, 50, eta=0.5),
@@ -115,13 +123,14 @@ def discounts(result):
 def allow_for_dependence(result):
     leading, independent = cpc.allow_for_dependence(result)
     assert not independent.is_widened
-    assert (leading is not independent) == (leading.sample is SERIES)
+    assert (leading is not independent) == (leading.sample is SERIES or leading.sample.subjects is not None)
 
 
 def draws(result):
     fit = cpc.allow_for_dependence(result).leading
     assert fit.draws_table().notna().all().all()
-    assert fit.to_arviz()["log_likelihood"]["angle"].shape[-1] == fit.sample.n
+    unit, count = ("subject", 6 * len(fit.parts)) if fit.model.between else ("angle", fit.sample.n)
+    assert fit.to_arviz()["log_likelihood"][unit].shape[-1] == count
 
 
 def to_dict(result):

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import special, stats
 
@@ -10,6 +11,8 @@ import circpc_core as cpc
 from benchmarks.calibration import PRIORS, subject_ranks, uniformity
 from benchmarks.data import on_subjects, recorded
 from circpc_core.angles import TAU, wrap
+from circpc_core.engines.stan.build import compiled
+from circpc_core.engines.subjects.sampled import PROGRAM, stan_inputs
 from circpc_core.model.model import USUAL_BETWEEN
 from circpc_core.priors.direction import DirectionPrior
 from tests.brute_force import log_density
@@ -104,6 +107,81 @@ def test_quadrature_matches_a_dense_grid(case):
             assert [own.lower, own.upper] == pytest.approx(arc, abs=0.03 * own.width)
 
 
+@pytest.mark.parametrize("case", ["von Mises", "wrapped Cauchy", "tempered, with a direction expected"])
+def test_stan_matches_quadrature(case):
+    exact, sampled = fitted(case).posterior, fitted(case, "stan").posterior
+    levels = np.array([0.05, 0.5, 0.95])
+    for parameter in exact.model.parameters:
+        found = exact.marginal(parameter).cdf(sampled.marginal(parameter).ppf(levels))
+        assert found == pytest.approx(levels, abs=0.05)
+    assert sampled.diagnostics["rhat"] < 1.02
+
+
+def stan_log_density(data, raw):
+    return compiled(PROGRAM).log_prob(raw, data, sig_figs=18)["lp__"].item()
+
+
+@pytest.mark.parametrize(("case", "beta"), [("von Mises", 1), ("compass points", 1), ("wrapped Cauchy", 1.2)])
+def test_the_density_in_stan_is_the_one_in_python(case, beta):
+    """With no pull from the data on the program's guides, each direction is a plain function of its raw value."""
+    posterior = fitted(case).refit(beta=beta).posterior
+    model, likelihood, sample = posterior.model, posterior.likelihood, posterior.sample
+    guides = {
+        "z_centre": 0,
+        "z_scale": 1,
+        "w_centre": 0,
+        "w_scale": 1,
+        "mu_centre": 0,
+        "pulls": np.full(5, 1e-30),
+    }
+    data, rng, gaps = stan_inputs(posterior) | guides, np.random.default_rng(0), []
+
+    def turn(raw, precision):
+        stretched = 2 / np.pi * raw / np.sqrt(precision + 0.5)
+        log_slope = special.log_expit(stretched) + special.log_expit(-stretched) - np.log(precision + 0.5) / 2
+        return np.pi * np.tanh(stretched / 2), np.sum(log_slope)
+
+    for z, w, mu_raw, *own_raw in rng.normal(size=(4, 8)):
+        mu, total = turn(mu_raw, 0)
+        if likelihood.is_conjugate:
+            total += posterior.subjects.log_factors(z, np.array([w]), np.array([mu])).sum()
+        else:
+            away, log_slope = turn(np.array(own_raw), np.exp(w))
+            own, at = (mu + away)[CODES], np.full(len(CODES), z)
+            log_p = likelihood.log_p(wrap(sample.angles - sample.centre), own, at)
+            total += likelihood.log_factor(log_p, likelihood.penalty(at, own)).sum()
+            total += log_slope + stats.vonmises.logpdf(away, np.exp(w)).sum()
+        total += model.prior.log_density(np.array(z)) + model.between.log_density(np.array(w))
+        raw = {
+            "z_raw": z,
+            "w_raw": w,
+            "mu_raw": mu_raw,
+            "own_raw": [] if likelihood.is_conjugate else own_raw,
+        }
+        gaps.append(stan_log_density(data, raw) - total)
+    assert np.ptp(gaps) < 1e-6
+
+
+def test_each_subject_is_seen_under_its_own_exposure():
+    """Sites that were watched in different seasons, at a steady rate, have no season within them."""
+    rng, months = np.random.default_rng(0), np.tile(np.arange(1, 13), 4)
+    effort = np.exp(np.cos((months - np.repeat([0, 3, 6, 9], 12)) * TAU / 12))
+    table = pd.DataFrame({"site": np.repeat(list("abcd"), 12), "month": months, "nights": effort})
+    table["count"] = rng.poisson(40 * effort)
+    allowed, ignored = (
+        cpc.fit(cpc.read(table, column="month", count="count", subject="site", exposure=own), engine="exact")
+        for own in ("nights", None)
+    )
+    assert allowed.concentration.q95 < 0.15 < 0.8 < ignored.concentration.q05
+
+
+def test_a_prior_that_expects_closer_agreement_is_not_called_evidence_against_a_direction():
+    codes, rng = np.repeat(np.arange(12), 10), np.random.default_rng(2)
+    sample = on_subjects(recorded(rng.vonmises(1, 3, 12)[codes] + rng.vonmises(0, 50, 120), 0.0), codes)
+    strict = cpc.pc_prior(base="point-mass", scale="arc", u=10, alpha=0.05)
+    assert "agree less closely than your prior" in cpc.fit(sample, engine="exact", between=strict).explain()
+
+
 def test_a_subject_that_the_others_contradict_is_scored_by_a_fit_without_it():
     rng, codes = np.random.default_rng(1), np.repeat(np.arange(12), 10)
     angles = np.append(rng.vonmises(1, 400, 11), 3.5)[codes] + rng.vonmises(0, 60, 120)
@@ -144,3 +222,7 @@ def test_rows_that_only_repeat_a_measurement_are_refused_with_a_remedy():
 )
 def test_the_truth_has_a_uniform_rank(prior, width):
     assert min(map(uniformity, subject_ranks(prior, width, "exact", 25 if width else 80))) > 0.001
+
+
+def test_it_has_in_stans_draws_too():
+    assert min(map(uniformity, subject_ranks(PRIORS[0], 0.0, "stan", 15))) > 0.001

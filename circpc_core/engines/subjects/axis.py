@@ -113,7 +113,10 @@ class Axis:
         # Far out in a tail the series is only ripples.
         nearby = np.maximum.reduce([np.roll(masses, turn) for turn in (-1, 0, 1)])
         running = np.append(0, np.cumsum(np.clip(fine, 0, np.repeat(2 * nearby / _FINER, _FINER))))
-        edges, levels = self._placed(np.linspace(*self._cuts[[0, -1]], size + 1))[0], running / running[-1]
+        edges, levels = (
+            self._placed(np.linspace(self._cuts[0], self._cuts[-1], size + 1))[0],
+            running / running[-1],
+        )
         return (Tabulated.round_the_circle if self.is_circle else Tabulated)(
             self.nodes, masses, edges, levels
         )
@@ -127,7 +130,7 @@ class Axis:
         return own.ppf(levels)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Tabulated:
     """A marginal with nodes for expectations, and its distribution function `levels` at finer `edges`."""
 
