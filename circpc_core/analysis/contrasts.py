@@ -23,12 +23,12 @@ _NAMES = {
 }
 
 
-def joined(names: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+def joined(names: Sequence[str], last: str = "and") -> str:
+    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-def ways_in_words(ways: Sequence[str], noun: str) -> str:
-    return joined([noun if way == TURN else _NAMES.get(way, way) for way in ways])
+def ways_in_words(ways: Sequence[str], noun: str, is_sure: bool = True) -> str:
+    return joined([noun if way == TURN else _NAMES.get(way, way) for way in ways], "and" if is_sure else "or")
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,8 @@ class Contrast:
         return [way for way in apart if way not in self.difference.ways]
 
     def verdict(self, noun: str = "direction") -> str:
-        clear, hinted = (ways_in_words(ways, noun) for ways in (self.difference.ways, self.hints))
+        clear = ways_in_words(self.difference.ways, noun, self.difference.is_sure_how)
+        hinted = ways_in_words(self.hints, noun)
         found = f"They differ in {clear}." if self.differ else "No clear difference."
         return found + f" Only a hint in {hinted}." * bool(hinted)
 
@@ -110,8 +111,10 @@ class Pair:
 
     @cached_property
     def paired(self) -> PairedTurn | None:
-        has_subjects = self.first.posterior.model.between
-        return paired_turn(self.first.subjects, self.second.subjects) if has_subjects else None
+        """Not of mixtures, where a subject's mean direction is that of neither mode."""
+        own = self.first.posterior
+        can_pair = own.sample.subjects is not None and not own.model.shape.is_mixture
+        return paired_turn(self.first.subjects, self.second.subjects) if can_pair else None
 
     @cached_property
     def difference(self) -> Difference:

@@ -44,13 +44,23 @@ class Difference:
         return _log_mean(next(among)) - _log_mean(next(among))
 
     @cached_property
+    def _support(self) -> dict[str, float]:
+        each = {way: self.log_factor_for(way) for way in sorted(frozenset[str]().union(*self.by_ways))}
+        return dict(sorted(each.items(), key=lambda item: -item[1]))
+
+    @property
+    def is_sure_how(self) -> bool:
+        """Whether some way is clear by itself. One stray angle could be another direction or more scatter."""
+        return max(self._support.values(), default=0.0) + self.allowance > math.log(CLEAR)
+
+    @property
     def ways(self) -> tuple[str, ...]:
-        """The best supported, and then any other that is clear by itself."""
-        names = sorted(
-            frozenset[str]().union(*self.by_ways), key=lambda way: (-self.log_factor_for(way), way)
-        )
-        clear = (way for way in names[1:] if self.log_factor_for(way) + self.allowance > math.log(CLEAR))
-        return (names[0], *clear) if self.differ else ()
+        """Those that are clear, the best supported first, or else those that could each be the reason."""
+        if not self.differ:
+            return ()
+        margin = math.log(CLEAR)
+        least = margin - self.allowance if self.is_sure_how else max(self._support.values()) - margin
+        return tuple(way for way, support in self._support.items() if support > least)
 
     def among(self, groups: int, whole: "Difference") -> "Difference":
         """A pair's, under Westfall's prior odds. Two groups cannot be likelier to differ than the `whole` set."""

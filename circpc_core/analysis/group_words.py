@@ -143,11 +143,10 @@ class Finding:
         if not self.difference.differ:
             return self._unclear(odds)
         clear = [pair for pair, own in self.pairs.items() if own.differ]
-        ways = (
-            list(dict.fromkeys(way for pair in clear for way in self.pairs[pair].ways))
-            or self.difference.ways
-        )
-        how = ways_in_words(ways, words.noun(self.convention))
+        named = [self.pairs[pair] for pair in clear] or [self.difference]
+        sure = [own for own in named if own.is_sure_how]
+        ways = list(dict.fromkeys(way for own in sure or named for way in own.ways))
+        how = ways_in_words(ways, words.noun(self.convention), bool(sure))
         return f"The groups differ in {how} ({odds}): {self._which(clear)}."
 
 

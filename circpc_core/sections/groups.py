@@ -66,7 +66,7 @@ def _difference_row(contrast: Contrast, fit: Fit) -> dict[str, str]:
     design = f"paired, {contrast.paired_subjects:,} subjects" if contrast.paired else "unpaired"
     return {
         "Pair": f"{contrast.first} − {contrast.second}",
-        **({"Contrast": design} if fit.model.between else {}),
+        **({"Contrast": design} if fit.sample.subjects is not None else {}),
         f"Difference in {words.noun(convention)}": turned,
         f"Difference in {fit.model.family.symbol}": words.with_interval(contrast.concentration, convention),
         **({"Overlap": words.with_interval(contrast.overlap, convention)} if contrast.overlap else {}),

@@ -26,11 +26,13 @@ def test_one_group_of_pigeons_has_no_direction():
     none = {label: fit.posterior.boundary_probability for label, fit in result.groups.items()}
     assert none == approx({"c": 0, "on": 0.905, "v1": 0}, abs=1e-3)
     assert [result.note(label) for label in none] == ["", "no clear direction", ""]
-    assert [c.verdict()[:28] for c in result.side_by_side.contrasts] == [
-        "They differ in concentration",
+    assert [c.verdict() for c in result.side_by_side.contrasts] == [
+        "They differ in concentration.",
         "No clear difference.",
-        "They differ in concentration",
+        "They differ in concentration.",
     ]
+    assert result.explain().startswith("The groups differ in concentration")
+    assert "“c” is more concentrated than “on”" in result.to_dict()["difference"]["verdict"]
 
 
 @pytest.mark.parametrize("kind", WIDTHS)
@@ -59,9 +61,14 @@ def test_shared_and_separate_agree_with_brute_force(name, kind):
     loo = sum(
         whole - evidences(a - own * is_a, b - own * ~is_a) for own, is_a in zip(log_p, in_a, strict=True)
     )
-    table = cpc.fit_groups(sample, prior, "exact").sharing().table
+    result = cpc.fit_groups(sample, prior, "exact")
+    table = result.sharing().table
     assert table.log_evidence.to_numpy() == approx(whole, abs=1e-4)
     assert table.elpd_loo.to_numpy() == approx(loo, abs=1e-4)
+    # The lead's factor takes the direction as von Mises given the concentration, which is exact for one family.
+    error = 0.02 if (prior.family.name, kind) == ("von-mises", "exact") else 0.2
+    factor = logsumexp(whole[1:]) - np.log(3) - whole[0]
+    assert result.side_by_side.difference.log_bayes_factor == approx(factor, abs=error)
 
 
 def test_contrasts_match_differences_of_draws_across_the_seam():
@@ -101,7 +108,9 @@ def test_many_groups_are_set_against_the_largest_and_too_many_are_refused():
     with pytest.raises(cpc.InputError, match="limit is 200"):
         cpc.fit_groups(grouped(parts), engine="exact")
     result = cpc.fit_groups(grouped(dict(list(parts.items())[:20])), engine="exact")
-    assert [contrast.second for contrast in result.side_by_side.contrasts] == ["g7"] * 19
+    assert [(own.first, own.second) for own in result.side_by_side.contrasts] == sorted(
+        tuple(sorted([f"g{i}", "g7"])) for i in range(20) if i != 7
+    )
 
 
 def test_verdicts_on_groups_and_on_priors_are_the_same_by_either_engine():
@@ -113,3 +122,4 @@ def test_verdicts_on_groups_and_on_priors_are_the_same_by_either_engine():
     assert stan.explain_posteriors() == exact.explain_posteriors()
     ours, theirs = (own.fits[0].contrast("c", "v1") for own in (exact, stan))
     assert vars(theirs.concentration) == approx(vars(ours.concentration), abs=1e-5)
+    assert stan.fits[0].side_by_side.verdict == exact.fits[0].side_by_side.verdict

@@ -8,6 +8,7 @@ TRICK = "<img src=x onerror=alert(1)> **b** $x$"
 def test_the_pigeons_differ_in_concentration(visit):
     page = visit("/groups")
     page.get_by_role("button", name="Try an example").click()
+    shows(page, "The groups differ in concentration")
     shows(page, "separate concentrations predicts best")
     expect(row(page, "no clear direction")).to_contain_text("27")
     expect(row(page, "c − v1")).to_contain_text("No clear difference")
