@@ -1,5 +1,6 @@
 """Does the prior matter? A grid of priors, the map of every statement, and power-scaling."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -36,11 +37,17 @@ def sensitivity_section(comparison: Comparison) -> Section:
     heading, numbers = "Prior" if is_of_priors else "Model", [str(i + 1) for i in range(len(fits))]
     named = {f"{number}: {name}": fit for number, name, fit in zip(numbers, names, fits, strict=True)}
     sentences, drawings, notes = [comparison.explain()] * (len(fits) > 1 or not is_of_priors), [], []
+    between: list[Section] = []
     if is_of_priors:
         group = comparison.most_moved_group
         curves = {number: fit.parts[group] for number, fit in zip(numbers, fits, strict=True)}
         drawings = [partial(draw, curves) for draw in (concentration_figure, direction_figure)]
-        sentences.insert(0, comparison.explain_posteriors())
+        verdict = comparison.explain_posteriors()
+        if fits[0].model.between:
+            section = between_sensitivity_section(fits[0])
+            verdict = f"{verdict.replace('The prior ', 'The prior within a subject ')} {section.text}"
+            between = [replace(section, sentences=())]
+        sentences.insert(0, verdict)
         notes = [f"The figures are of {listed([group])}, the group that the priors move most."] * bool(group)
     scores = Section(
         "Predictive scores",
@@ -58,10 +65,7 @@ def sensitivity_section(comparison: Comparison) -> Section:
         tables.POSTERIOR_HELP,
         [as_csv("Posteriors", "posteriors", lambda: comparison.posteriors)],
         lambda: comparison.to_dict() | {"sensitivity": sentences[0] if is_of_priors else None},
-        parts=[
-            scores,
-            *([between_sensitivity_section(fits[0])] if is_of_priors and fits[0].model.between else []),
-        ],
+        parts=[scores, *between],
     )
 
 

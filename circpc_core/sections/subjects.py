@@ -74,4 +74,4 @@ def between_sensitivity_section(fit: Fit) -> Section:
         if changed
         else "The prior between subjects hardly matters: the conclusion is the same under each of these."
     )
-    return Section("Between subjects", [sentence], [table], fields=lambda: {"between_sensitivity": sentence})
+    return Section("Other priors between subjects", [sentence], [table])
