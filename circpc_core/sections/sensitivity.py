@@ -45,7 +45,7 @@ def sensitivity_section(comparison: Comparison) -> Section:
         verdict = comparison.explain_posteriors()
         if fits[0].model.between:
             section = between_sensitivity_section(fits[0])
-            verdict = f"{verdict.replace('The prior ', 'The prior within a subject ')} {section.text}"
+            verdict = f"{section.text} {verdict.replace('The prior ', 'The prior within a subject ')}"
             between = [replace(section, sentences=())]
         sentences.insert(0, verdict)
         notes = [f"The figures are of {listed([group])}, the group that the priors move most."] * bool(group)

@@ -31,6 +31,7 @@ def subjects_section(fit: Fit) -> Section:
     """Of a two-level fit with no groups."""
     convention, table = fit.sample.convention, own_directions(fit)
     found, what = fit.posterior.own_directions(fit.settings.level), words.noun(convention)
+    what = what if what in ("direction", "axis") else f"mean {what}"
     heading = f"Own {what} ({percent(fit.settings.level)} interval)"
     shown = pd.DataFrame(
         {"Subject": label, "n": f"{table.n[label]:,}", heading: words.with_interval(found[label], convention)}
@@ -72,6 +73,6 @@ def between_sensitivity_section(fit: Fit) -> Section:
     sentence = (
         f"The prior between subjects matters: it changes {' and '.join(changed)}. More subjects would settle it."
         if changed
-        else "The prior between subjects hardly matters: the conclusion is the same under each of these."
+        else "The prior between subjects hardly matters: two very different ones give the same conclusion."
     )
     return Section("Other priors between subjects", [sentence], [table])
