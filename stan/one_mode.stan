@@ -4,45 +4,15 @@ functions {
 #include functions/families.stan
 #include functions/recording.stan
 #include functions/beta_loss.stan
+#include functions/gain.stan
 #include functions/priors.stan
 }
 data {
-  int<lower=1> family;
-  real<lower=0> sharpening;
-  real z_limit;
+#include functions/gain_data.stan
 
-  // Exact von Mises data need only n and n - R, and pass no angles.
+  // Exact von Mises data need only n and n - R.
   real<lower=0> n;
   real<lower=0> deficit;
-  // Otherwise: distinct angles with their counts, or nodes whose weights give the same sums.
-  int<lower=0> K;
-  int<lower=1> grids;
-  matrix[K, 3 * grids] bins;
-  vector[K] weights;
-  int<lower=0> A;
-  int<lower=1> S;
-  matrix[A, 2 + S] arcs;
-  vector[S] shares;
-  matrix[5, 2] short_rule;
-  matrix[14, 2] long_rule;
-  real<lower=0> eta;
-
-  // The beta-loss takes the place of the log likelihood unless beta is 1. Exact angles have 0 even bins.
-  real<lower=0> beta;
-  int<lower=0> even_bins;
-  int<lower=1> near_bins;
-  real bin_centre;
-  matrix[48, 2] power_rule;
-  // Where bins are uneven or unevenly watched, its integral is a sum over every value that could be recorded.
-  int<lower=0> O;
-  matrix[O, 3 * grids] outcomes;
-  vector[O] outcome_weights;
-
-  int<lower=1> C;
-  array[C] int<lower=1, upper=5> kinds;
-  matrix[C, 3] terms;
-  real expected_mu;
-  real<lower=0> expected_kappa;
 
   // Rough places and scales, so that the sampler sees numbers near 1. They change no result.
   real z_centre;
@@ -75,20 +45,8 @@ model {
     log_likelihood = -exp(z_seen) * (deficit + (n - deficit) * versine(mu))
                      - n * (log_i0e(z_seen) + log(2 * pi()));
   } else {
-    vector[K] each = recorded_log_density(bins, mu, z_seen, family, arcs, shares, short_rule, long_rule);
-    if (beta == 1) {
-      log_likelihood = dot_product(weights, each);
-    } else {
-      real total;
-      if (O > 0) {
-        total = dot_product(outcome_weights, exp(beta * recorded_log_density(outcomes, mu, z_seen, family, arcs, shares,
-                                                                             short_rule, long_rule)));
-      } else {
-        total = power_integral(bin_centre - mu, z_seen, beta, family, sharpening, even_bins, near_bins,
-                               short_rule, long_rule, power_rule);
-      }
-      log_likelihood = dot_product(weights, expm1((beta - 1) * each)) / (beta - 1) - n * (total - 1) / beta;
-    }
+    log_likelihood = gain(bins, weights, mu, z_seen, family, sharpening, arcs, shares, short_rule, long_rule, beta,
+                          even_bins, near_bins, bin_centre, power_rule, outcomes, outcome_weights);
   }
   target += eta * log_likelihood + prior_log_density(z, family, kinds, terms) + log_jacobian;
   if (expected_kappa > 0) {

@@ -19,7 +19,7 @@ Places = NDArray[np.intp]
 # Angles closer than this are the same recorded value.
 SAME = 1e-8
 # Any finer grid is summed over this many cells.
-_MOST_CELLS = 1440
+MOST_CELLS = 1440
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,7 +117,7 @@ class Exposure:
     def score_statistic(self, angles: Floats, weights: Floats) -> float:
         """Rayleigh's statistic against the exposure alone, which is χ² on 2 degrees of freedom if that holds."""
         # Within an arc the observations are evenly spread, unless the arc is one bin.
-        cells = np.linspace(0, TAU, _MOST_CELLS + 1)
+        cells = np.linspace(0, TAU, MOST_CELLS + 1)
         middles, masses = (cells[1:] + cells[:-1]) / 2, self.within(cells[:-1], cells[1:]) / TAU
         unit, shares = np.array([np.cos(middles), np.sin(middles)]), self.shares(weights)
         means = masses @ unit.T
@@ -186,9 +186,9 @@ class Recording:
         """Every value that could be written, and 2π times its chance with no direction, by stratum."""
         grids = list(self.grids)
         if self.even_share:
-            if step * _MOST_CELLS < TAU - SAME:
-                # Irrational steps from the origin land on no mark.
-                origin, step = origin + math.e * SAME * 100, TAU / _MOST_CELLS
+            if step * MOST_CELLS < TAU - SAME:
+                # Cells stand for many values each, and are moved a hair so that none is taken for a heap.
+                origin, step = 100 * SAME, TAU / MOST_CELLS
             edges = (origin - step / 2) % step + step * np.arange(round(TAU / step) + 1)
             grids.append(Grid(edges, edges[1:] - step / 2, self.even_share))
         exposure = self.exposure or Exposure(floats([0, TAU]), np.ones((1, 1)))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -103,6 +103,7 @@ class Likelihood:
         return self.family.log_likelihood(t, z, self.resolution)
 
     def _density(self, mu: Floats, z: Floats) -> Density:
+        z = np.minimum(z, self.recorded.z_limit)
         return lambda centres, widths: self.family.log_likelihood(centres - mu, z, widths)
 
     def _along_new_axis(self, mu: Floats, z: Floats) -> Density:
@@ -133,8 +134,7 @@ class Likelihood:
         """The same, shaped (draw, angle)."""
         if self.recording.is_plain:
             return draws.log_density(offsets, self.resolution)
-        recorded = self.recorded
-        return recorded.log_mean(offsets, draws.log_density) - recorded.log_normaliser(draws.log_density)
+        return self.recorded.log_p(offsets, self.recorded.density_of(draws))
 
     def tabulated(self, draws: Draws, offsets: Floats, tolerance: float) -> Floats:
         """`log_p_at` for many angles, by interpolation."""
@@ -159,11 +159,11 @@ class Likelihood:
         return np.zeros(()) if self.beta == 1 else self._penalties(z, mu, floats([self.beta]))[0]
 
     def _penalties(self, z: Floats, mu: Floats, betas: Floats) -> Floats:
+        from_bin = self.sample.distinct[0][0] - mu
+        even = partial(beta_loss.penalties, self.family, self.resolution, from_bin, z, betas)
         if self.recording.is_plain:
-            from_bin = self.sample.distinct[0][0] - mu
-            return beta_loss.penalties(self.family, self.resolution, from_bin, z, betas)
-        totals = self.recorded.power_integrals(self._along_new_axis(mu, z), betas)
-        return (totals - 1) / betas.reshape(-1, *(1,) * (totals.ndim - 1))
+            return even()
+        return self.recorded.penalties(self._along_new_axis(mu, z), betas, even)
 
     def gains(
         self, z: Floats, mu: Floats, betas: Floats, log_p: Callable[..., Floats] | None = None

@@ -5,13 +5,13 @@ It is taken per radian of exposure, so that with no direction it is 1/2π at eve
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from circpc_core.angles import TAU, Floats, floats, wrap
-from circpc_core.data.recording import SAME
+from circpc_core.data.recording import MOST_CELLS, SAME
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.model.draws import Draws
@@ -23,6 +23,8 @@ Density = Callable[[Floats, Floats | float], Floats]
 # Rounds of rejection, after which the draws that seldom fall where anyone watched are sampled from a table.
 _ROUNDS = 40
 _BLOCK = 2**20
+# Above this z, a peak that nobody watched would leave a ratio of two rounding errors. Bins are far wider.
+_SHARPEST = 16.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,13 @@ class Recorded:
     sample: Sample
     centre: float
     resolution: float
+
+    @property
+    def z_limit(self) -> float:
+        return _SHARPEST if self.sample.recording.exposure else math.inf
+
+    def density_of(self, draws: Draws) -> Density:
+        return replace(draws, z_limit=min(draws.z_limit, self.z_limit)).log_density
 
     def bins(self, offsets: Floats) -> list[tuple[Floats, Floats, Floats]]:
         """For each grid, the centre, width and weight of each value's bin. A value's weights add up to 1."""
@@ -92,6 +101,9 @@ class Recorded:
             return np.zeros(1)
         return self.log_normalisers(density) @ self.shares[:, None]
 
+    def log_p(self, offsets: Floats, density: Density) -> Floats:
+        return self.log_mean(offsets, density) - self.log_normaliser(density)
+
     @cached_property
     def _outcomes(self) -> tuple[Floats, Floats]:
         values, masses = self.sample.recording.outcomes(float(self.sample.angles[0]), self.sample.resolution)
@@ -108,13 +120,26 @@ class Recorded:
             )
         return values, masses[0]
 
-    def power_integrals(self, density: Density, betas: Floats) -> Floats:
-        """∫p^β, with β along a new first axis."""
-        (values, masses), normaliser, totals = self.outcomes, self.log_normaliser(density), np.zeros(())
+    def penalties(self, density: Density, betas: Floats, even: Callable[[], Floats]) -> Floats:
+        """(∫p^β − 1) / β, with β along a new first axis. `even` gives that for evenly rounded angles."""
+
+        def integrals(log_p: Floats, masses: Floats) -> Floats:
+            return floats([np.exp(np.minimum(beta * log_p, 300)) @ masses for beta in betas])
+
+        (values, masses), recording, step = self.outcomes, self.sample.recording, self.sample.resolution
+        is_listed = step * MOST_CELLS > TAU - SAME
+        if recording.is_heaped:
+            # Only the heaps need summing: every other value is as on the even grid.
+            on_heap = self.bins(values)[0][2] < 1
+            values, masses = values[on_heap], masses[on_heap]
+        normaliser, totals = self.log_normaliser(density), np.zeros(())
         for part in np.array_split(np.arange(len(values)), math.ceil(len(values) / 64)):
-            log_p = self.log_mean(values[part], density) - normaliser
-            totals = totals + floats([np.exp(np.minimum(b * log_p, 300)) @ masses[part] for b in betas])
-        return totals
+            totals = totals + integrals(self.log_mean(values[part], density) - normaliser, masses[part])
+        powers = betas.reshape(-1, *(1,) * (totals.ndim - 1))
+        if recording.is_heaped:
+            counted = integrals(density(values, step), np.full(len(values), step * is_listed))
+            totals = totals + recording.even_share * (1 + powers * even() - counted)
+        return (totals - 1) / powers
 
     @cached_property
     def breaks(self) -> Floats:
@@ -164,7 +189,7 @@ class Recorded:
         for first in range(0, len(pairs), size):
             row, stratum = np.divmod(pairs[first : first + size], len(masses))
             with np.errstate(divide="ignore"):
-                log_p = self.log_mean(values, draws[row].log_density) + np.log(masses[stratum])
+                log_p = self.log_mean(values, self.density_of(draws[row])) + np.log(masses[stratum])
             # Each row's chances add up to 1, so one running total serves them all.
             running = np.cumsum(np.exp(log_p - log_sum_exp(log_p)[:, None]))
             own = (owners >= first) & (owners < first + size)

@@ -61,10 +61,11 @@ real log_normaliser(vector log_arcs, data matrix arcs, data vector shares) {
 
 vector recorded_log_density(data matrix bins, real mu, real z, int family, data matrix arcs, data vector shares,
                             data matrix short_rule, data matrix long_rule) {
-  vector[rows(bins)] log_mean = recorded_log_mean(bins, mu, z, family, short_rule, long_rule);
   if (rows(arcs) == 0) {
-    return log_mean;
+    return recorded_log_mean(bins, mu, z, family, short_rule, long_rule);
   }
-  return log_mean - log_normaliser(log_bin_densities(col(arcs, 1), col(arcs, 2), mu, z, family, short_rule, long_rule),
-                                   arcs, shares);
+  // Any sharper, and a peak that nobody watched would leave a ratio of two rounding errors.
+  real z_seen = fmin(z, 16);
+  vector[rows(arcs)] watched = log_bin_densities(col(arcs, 1), col(arcs, 2), mu, z_seen, family, short_rule, long_rule);
+  return recorded_log_mean(bins, mu, z_seen, family, short_rule, long_rule) - log_normaliser(watched, arcs, shares);
 }

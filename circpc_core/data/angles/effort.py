@@ -180,4 +180,4 @@ def from_window(
                 f"Events fall outside the dates observed, {span}, in {listing.which(outside[listing.used])}."
             )
             raise Question(problem, "Widen --observed, or filter those rows out.", "observed")
-    return exposure, span + ", each group for its own part of that time" * (len(starts) > 1)
+    return exposure, span + ", in each group for its own part of that time" * (len(starts) > 1)

@@ -12,7 +12,7 @@ from scipy.special import betainc
 
 from circpc_core.angles import TAU, Floats, floats, wrap
 from circpc_core.data.angles.ledger import glimpse
-from circpc_core.data.recording import SAME, Grid
+from circpc_core.data.recording import MOST_CELLS, SAME, Grid
 from circpc_core.data.sample import Sample
 
 _STEPS = {
@@ -20,7 +20,7 @@ _STEPS = {
     "gradians": (1, 5, 10, 25, 50, 100),
     "hours": tuple(minutes / 60 for minutes in (1, 5, 10, 15, 30, 60)),
 }
-_FEWEST, _SCREENED, _MOST_CELLS = 12, 10_000, 1440
+_FEWEST, _SCREENED = 12, 10_000
 # The screen's chance of passing one grid in error, and the excess over the neighbours that it overlooks.
 _CHANCE, _OVERLOOKED = 1e-4, 1.15
 # Where counts fall away from the marks more steeply than this, the marks are real peaks.
@@ -28,7 +28,7 @@ _STEEPEST = 2.5
 # What a grid must add to the log likelihood, and the least share that it may have.
 _GAIN, _LEAST_SHARE = 6.0, 0.03
 # A lone spike, such as a code for calm, is taken for one if it fits this much better than any grid.
-_LONE = 4.0
+_LONE = 5.0
 
 
 def _candidates(sample: Sample, values: Floats, counts: Floats) -> list[Grid]:
@@ -50,24 +50,31 @@ def _candidates(sample: Sample, values: Floats, counts: Floats) -> list[Grid]:
     return grids
 
 
+def _is_excess(on: float, off: float, odds: float) -> bool:
+    """Whether more values lie on the marks than these odds allow."""
+    return bool(on and betainc(on, off + 1, _OVERLOOKED * odds / (1 + _OVERLOOKED * odds)) < _CHANCE)
+
+
 def _is_heaped(grid: Grid, values: Floats, counts: Floats, fine: float) -> bool:
     """Whether the marks hold more than two rings of neighbours, carried on to a sharp peak, would give them."""
-    place, steps = grid.place(values), round(grid.widths[0] / fine)
+    place, steps, size = grid.place(values), round(grid.widths[0] / fine), len(grid.marks)
     reach = max(1, int(min(TAU / 360 / fine, steps / 5) + 1e-6))
-    away = np.abs(wrap(values - grid.marks[place]))
-    ring = np.where(away < SAME, 0, np.clip(np.ceil(away / (reach * fine) - 1e-6), 1, 3)).astype(np.intp)
-    by_mark = np.bincount(4 * place + ring, counts, 4 * len(grid.marks)).reshape(-1, 4)
-    by_mark = by_mark[np.argsort(-by_mark[:, 0], kind="stable")]
-    inner = min(2 * reach, steps - 1)
-    outer = min(4 * reach, steps - 1) - inner
-    if not outer or by_mark[0, 1:3].sum() < 6:
-        # Nothing shows the shape of the highest peaks, so the other marks must speak.
-        by_mark = by_mark[1 if outer else 2 :]
-    on, near, far = by_mark[:, :3].sum(0)
-    slope = max(1.0, (near / inner + 1 / inner) / (far / outer + 1 / inner)) if outer else 1.0
-    chance = _OVERLOOKED * slope / (_OVERLOOKED * slope + inner + outer / slope)
-    is_sharp = slope > _STEEPEST and near > 6
-    return bool(on and not is_sharp and betainc(on, near + far + 1, chance) < _CHANCE)
+    away = wrap(values - grid.marks[place])
+    ring = np.where(np.abs(away) < SAME, 0, np.clip(np.ceil(np.abs(away) / (reach * fine) - 1e-6), 1, 3))
+    by_mark = np.bincount(4 * place + ring.astype(np.intp), counts, 4 * size).reshape(-1, 4)
+    if steps < 4:
+        # There is no second ring. But with one peak, no value between two marks is rarer than both.
+        lower = np.minimum(by_mark[:, 0], np.roll(by_mark[:, 0], -1))
+        between = np.bincount((place - (away < 0)) % size, counts * (ring > 0), size)
+        return _is_excess(lower.sum(), between.sum(), 1 / (steps - 1))
+    if by_mark[top := by_mark[:, 0].argmax(), 1:].sum() < 6:
+        # Nothing shows the shape of the highest peak, so the other marks must speak.
+        by_mark[top] = 0
+    on, near, far, beyond = by_mark.sum(0)
+    inner, outer = 2 * reach, min(2 * reach, steps - 1 - 2 * reach)
+    slope = max(1.0, (near + 1) / (far * inner / outer + 1))
+    is_broad = far + beyond > near or (slope < _STEEPEST and near > 6)
+    return bool(is_broad) and _is_excess(on, near + far, slope / (inner + outer / slope))
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +91,7 @@ class _Tally:
 
     @classmethod
     def of(cls, grids: list[Grid], values: Floats, counts: Floats, fine: float) -> "_Tally":
-        size = min(round(TAU / fine), _MOST_CELLS)
+        size = min(round(TAU / fine), MOST_CELLS)
         cell = TAU / size
         cells = np.rint(values / cell).astype(np.intp) % size
         found = [grid.bins(values) for grid in grids]
@@ -130,8 +137,8 @@ class _Tally:
             density = np.maximum(smooth / smooth.sum(), 1e-12)
         return density
 
-    def chosen(self, density: Floats) -> Floats:
-        """The share of each way, which is 0 for those that add too little."""
+    def chosen(self, density: Floats, costs: Floats) -> Floats:
+        """The share of each way, which is 0 for those that add less than their cost to the log likelihood."""
         chances = self.chances(density)
         single = np.eye(chances.shape[1])
         shares, height = self.shares(chances, single[0], 1)
@@ -143,7 +150,7 @@ class _Tally:
             best, top = shares, height + 1e-3
             for move in filter(lambda move: move.min() >= 0, moves):
                 tried, reached = self.shares(chances, move, 60)
-                reached -= _GAIN * (move.sum() - 1) + _LONE * move[-1]
+                reached -= float(costs @ move)
                 if reached > top and (tried[1:-1][move[1:-1] > 0] >= _LEAST_SHARE).all():
                     best, top = tried, reached
             if best is shares:
@@ -163,12 +170,17 @@ def heaps(sample: Sample) -> tuple[Grid, ...]:
     rows, fine = glimpse(len(sample.angles), _SCREENED), sample.resolution or 10 * SAME
     values, counts = _distinct(sample.angles[rows], sample.weights[rows])
     grids = _candidates(sample, values, counts)
-    if not any(_is_heaped(grid, values, counts, fine) for grid in grids):
+    if not any(suspected := [_is_heaped(grid, values, counts, fine) for grid in grids]):
         return ()
     tally = _Tally.of(grids, *_distinct(sample.angles, sample.weights), fine)
-    shares = np.ones(len(grids) + 2)
+    # Where two grids would explain the same heap, the finer is the likelier.
+    costs = floats([0, *(_GAIN + 2 * grid.widths[0] for grid in grids), _GAIN + _LONE])
+    shares = np.ones(len(costs))
     for _ in range(2):
-        shares = tally.chosen(tally.density(floats(shares > 0)))
+        shares = tally.chosen(tally.density(floats(shares > 0)), costs)
+    # Real peaks that happen to lie on a coarse grid can raise suspicion of a finer one.
+    if not shares[1 : 2 + np.flatnonzero(suspected)[-1]].any():
+        return ()
     shares = shares[:-1] / shares[:-1].sum()
     return tuple(
         Grid(own.edges, own.marks, w) for own, w in zip(grids, shares[1:].tolist(), strict=True) if w

@@ -107,14 +107,13 @@ def _exposure(
     if not (found := effort.from_window(listing, values, observed, listing.codes(labels[0]), months)):
         return None, ""
     exposure, span = found
-    known = (
-        f"Events could be seen from {span}"
-        if observed
-        else f"The dates are taken as observed throughout {span}"
-    )
+    known = f"Events could be seen from {span}."
+    if not observed:
+        known = f"Recording is taken to have run steadily from the first date to the last, {span}."
     if exposure.is_even:
-        return None, f"{known}, which covers the year evenly."
-    return exposure, f"{known}, and each time of year is weighed by how often that covers it."
+        return None, f"{known} That covers the year evenly."
+    uneven = "covers more often" if exposure.levels.all() else "leaves out"
+    return exposure, f"{known} The model allows for the times of year that this {uneven}."
 
 
 def as_recorded(

@@ -1,12 +1,14 @@
 """Whether a set of chains can be trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from circpc_core.angles import Floats, circular_mean, wrap
 from circpc_core.engines.marginals import array_stats
+from circpc_core.model.draws import Draws
+from circpc_core.model.shapes import ANGLE, Parameter
 
 RHAT_LIMIT = 1.01
 ESS_FLOOR = 400
@@ -19,11 +21,24 @@ def about_their_mean(directions: Floats) -> Floats:
     return wrap(directions - circular_mean(directions))
 
 
+def steps_of(output: Mapping[str, Floats]) -> dict[str, np.ndarray]:
+    """What the sampler recorded at each step, under ArviZ's names."""
+    return {
+        "diverging": output["divergent__"] > 0,
+        "energy": output["energy__"],
+        "tree_depth": output["treedepth__"],
+    }
+
+
 def chain_diagnostics(
-    parameters: Mapping[str, Floats], steps: Mapping[str, np.ndarray], deepest: int
+    of: Sequence[Parameter], draws: Draws, steps: Mapping[str, np.ndarray], deepest: int
 ) -> dict[str, Any]:
-    """From arrays shaped (chain, draw). The top-level figures are the worst over the parameters."""
-    stats, stacked, divergent = array_stats(), np.array(list(parameters.values())), steps["diverging"]
+    """From draws that come chain by chain. The top-level figures are the worst over the free parameters."""
+    stats, divergent = array_stats(), steps["diverging"]
+    parameters = {
+        p.name: about_their_mean(draws.of(p)) if p.kind == ANGLE else draws.of(p) for p in of if p.is_free
+    }
+    stacked = np.reshape(list(parameters.values()), (-1, *divergent.shape))
     with np.errstate(invalid="ignore", divide="ignore"):
         figures = {
             "rhat": stats.rhat(stacked),

@@ -18,9 +18,9 @@ from circpc_core.engines.quadrature.posterior import exact_posteriors, supports
 from circpc_core.engines.scores import Scores
 from circpc_core.engines.stan.diagnostics import (
     PARETO_LIMIT,
-    about_their_mean,
     chain_diagnostics,
     chain_warnings,
+    steps_of,
 )
 from circpc_core.engines.stan.evidence import bridged_log_evidence
 from circpc_core.engines.stan.programs import one_mode, two_modes
@@ -36,7 +36,6 @@ _TOO_FEW_FOR_PSIS = 5
 # Four standard errors of a median from the fewest effective draws that pass without a warning.
 _ASTRAY = 0.1
 _MOST_RUNS = 4
-_STEPS = {"diverging": "divergent__", "energy": "energy__", "tree_depth": "treedepth__"}
 
 
 class StanPosterior(Posterior):
@@ -109,10 +108,9 @@ class StanPosterior(Posterior):
 
     @cached_property
     def diagnostics(self) -> dict[str, Any]:
-        free = {p: self._draws.of(p).reshape(self.chains, -1) for p in self.model.parameters if p.is_free}
-        chains = {p.name: about_their_mean(own) if p.kind == ANGLE else own for p, own in free.items()}
+        found = chain_diagnostics(self.model.parameters, self._draws, self._steps, self._deepest)
         p_loo, high = self.scores.totals["p_loo"], self.scores.count_pareto_k(PARETO_LIMIT)
-        return chain_diagnostics(chains, self._steps, self._deepest) | {"p_loo": p_loo, "pareto_k_high": high}
+        return found | {"p_loo": p_loo, "pareto_k_high": high}
 
     @property
     def sampling_warnings(self) -> list[str]:
@@ -191,7 +189,5 @@ def stan_posterior(
     may_pass_limit = shape.is_mixture or likelihood.levels_off
     if not may_pass_limit and (points[:, 0] > model.family.z_limit).mean() > 0.01:
         raise likelihood.too_sharp()
-    steps: dict[str, np.ndarray] = {name: output[column] for name, column in _STEPS.items()}
-    steps["diverging"] = steps["diverging"] > 0
     points = start.target.relabelled(points, int(output["lp__"].argmax()))
-    return StanPosterior(start.target, points, steps, start.max_depth)
+    return StanPosterior(start.target, points, steps_of(output), start.max_depth)

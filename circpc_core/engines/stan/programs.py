@@ -20,6 +20,7 @@ from circpc_core.errors import InputError
 from circpc_core.families import FAMILIES
 from circpc_core.model.draws import Draws
 from circpc_core.model.loss import NEAR_BINS, UNIT_RULE, term
+from circpc_core.model.model import Model
 from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import condensed_sum
 
@@ -31,7 +32,7 @@ _MOST_SEEN = 60
 _SHARPER = 4
 
 
-def _prior_inputs(prior: Prior) -> dict[str, Any]:
+def prior_inputs(prior: Prior) -> dict[str, Any]:
     components = prior.components
     return {
         "family": list(FAMILIES).index(prior.family.name) + 1,
@@ -39,6 +40,26 @@ def _prior_inputs(prior: Prior) -> dict[str, Any]:
         "kinds": [_KINDS.index(component.kind) + 1 for component in components],
         "terms": np.array([component[1:] for component in components], float),
     }
+
+
+def gain_inputs(model: Model, likelihood: Likelihood) -> dict[str, Any]:
+    """What functions/gain_data.stan declares, less the angles and the limit on z."""
+    expected = model.expected.seen_from(likelihood.sample.centre)
+    return (
+        prior_inputs(model.prior)
+        | outcome_inputs(likelihood)
+        | {
+            "sharpening": model.family.sharpening,
+            "eta": likelihood.eta,
+            "beta": likelihood.beta,
+            "even_bins": round(TAU / likelihood.resolution) if likelihood.resolution else 0,
+            "near_bins": NEAR_BINS,
+            "bin_centre": likelihood.sample.distinct[0][0],
+            "power_rule": UNIT_RULE,
+            "expected_mu": expected.mean,
+            "expected_kappa": expected.kappa,
+        }
+    )
 
 
 def _angle_inputs(likelihood: Likelihood, probes: Draws | None, error: float) -> dict[str, Any]:
@@ -72,13 +93,11 @@ class Start:
     @property
     def data(self) -> dict[str, Any]:
         target, likelihood = self.target, self.target.likelihood
-        expected = target.model.expected.seen_from(likelihood.sample.centre)
         is_summed_up = likelihood.is_conjugate and not likelihood.is_mixture
         return (
-            _prior_inputs(target.model.prior)
+            gain_inputs(target.model, likelihood)
             | _angle_inputs(likelihood, None if is_summed_up else target.draws(self.probes), self.node_error)
-            | {"z_limit": target.z_limit, "eta": likelihood.eta}
-            | {"expected_mu": expected.mean, "expected_kappa": expected.kappa}
+            | {"z_limit": target.z_limit}
             | self.guides
         )
 
@@ -100,15 +119,9 @@ def one_mode(target: Target, chains: int, rng: np.random.Generator) -> Start:
     (low, middle, high), direction = z.ppf([0.16, 0.5, 0.84]).tolist(), direction_summary(mu, 0.0, 0.9)
     centre, width = (0.0, 1.8 * math.pi) if math.isnan(direction.mean) else (direction.mean, direction.width)
     far_out = np.array([0, 0.02, 0.16, 0.5, 0.84, 0.98, 1])
-    guides = outcome_inputs(likelihood) | {
+    guides = {
         "n": sample.n,
         "deficit": sample.deficit,
-        "sharpening": prior.family.sharpening,
-        "beta": likelihood.beta,
-        "even_bins": round(TAU / likelihood.resolution) if likelihood.resolution else 0,
-        "near_bins": NEAR_BINS,
-        "bin_centre": sample.distinct[0][0],
-        "power_rule": UNIT_RULE,
         "z_centre": middle,
         "z_scale": (high - low) / 2,
         "mu_centre": centre,
