@@ -33,7 +33,7 @@ def test_a_strong_prior_on_few_angles_matters():
 
 
 def test_differences_are_paired(wind):
-    comparison = cpc.compare(wind, [cpc.pc_prior(), PRIORS["wrapped-cauchy"]], "exact")
+    comparison = cpc.compare(wind, [cpc.pc_prior(), PRIORS["wrapped-cauchy"]], "exact", series="none")
     first, second = (np.repeat(fit.scores.loo, fit.scores.counts.astype(int)) for fit in comparison.fits)
     row = comparison.table.iloc[0]
     assert (row.elpd_diff, row.elpd_diff_se) == approx(

@@ -17,9 +17,11 @@ _DEEP = 3.2
 
 def two_peaks(sample: Sample) -> tuple[float, float] | None:
     """The two peaks, higher first, if the dips on both sides of the second are too deep for chance."""
-    steps = round(TAU / sample.resolution) if sample.resolution else 0
+    heaps = [float(grid.widths[0]) for grid in sample.recording.grids if sample.recording.is_heaped]
+    step = max([sample.resolution, *heaps])
+    steps = round(TAU / step) if step else 0
     bins = steps if 4 <= steps <= 72 else 72
-    width, origin = TAU / bins, float(sample.angles[0])
+    width, origin = TAU / bins, 0.0 if heaps else float(sample.angles[0])
     index = np.rint((sample.angles - origin) / width).astype(np.intp) % bins
     counts = np.bincount(index, sample.counts, bins)
     # Narrow windows part close peaks, and wide ones find a weak second peak in a small sample.

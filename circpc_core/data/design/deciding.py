@@ -245,6 +245,6 @@ def with_design(
         sample = _with_subjects(sample, columns, subject, why, ledger)
     if is_open and not orders and sample.is_series and not within:
         _ask_if_series(sample)
-    elif not sample.has_dependent_rows:
+    elif not sample.has_dependent_rows and sample.counts is None:
         _consider_labels(sample, evidence, not options.subject, ledger)
     return sample

@@ -94,18 +94,24 @@ class Evidence:
         # Labels with hardly a second row, or whose rows are copies of one, are not subjects.
         if weights.sum() < 1.2 * (codes.max() + 1) or np.abs(dependence.centred(scores, codes)).max() < 1e-7:
             return 1.0
-        cells = crossed(codes, None if sample.cells is None else sample.cells[kept])
-        is_nested = count_of(cells) == codes.max() + 1
-        centres = count_of(sample.cells) if is_nested else 1
-        chance = dependence.chance_of_clusters(scores, codes, centres, 1.0, weights)
+        cells = codes if sample.cells is None else coded(codes * count_of(sample.cells) + sample.cells[kept])
+        # Subjects who are in several groups may differ throughout, or only in how they respond to them.
+        ways = [(cells, count_of(sample.cells))] * bool(count_of(cells) < weights.sum())
+        ways += [(codes, 1)] * (count_of(cells) > count_of(codes))
+
+        def chance_given(inflation: float) -> float:
+            return len(ways) * min(
+                dependence.chance_of_clusters(scores, *way, inflation, weights) for way in ways
+            )
+
+        chance = chance_given(1.0)
         if by is None or chance > NAMED:
             return chance
         line, within, own_centres = self._series(stretch := self.stretch(by), name)
         if line.chance(within, own_centres) > NAMED or (by.ranks is None and self.sorting(stretch, name)):
             return chance
-        inflation = line.inflation(within, own_centres)
         # The inflation is itself uncertain, so a station needs clearer evidence.
-        return 10 * dependence.chance_of_clusters(scores, codes, centres, inflation, weights)
+        return 10 * chance_given(line.inflation(within, own_centres))
 
     def subject(self, by: Order | None) -> str | None:
         """The named label that differs most clearly, or a coarser one if that differs beyond it."""
