@@ -115,8 +115,8 @@ class Finding:
                 self.pairs, key=lambda pair: self.pairs[pair].log_factor_for(self.difference.ways[0])
             )
         sizes = self._sizes(clearest, self.pairs[clearest].ways or self.difference.ways[:1])
-        found = [] if is_every_pair and clear else [self._split]
-        found.append(self._count(clear, is_every_pair))
+        split = "" if is_every_pair and clear else self._split
+        found = [split, self._count(clear, is_every_pair) * (is_every_pair or not split)]
         return "; ".join(
             filter(None, [*found, sizes and f"{'most clearly' if clear else 'for example'}, {sizes}"])
         )
@@ -166,6 +166,6 @@ def each_direction(sides: Mapping[str, Side], convention: Convention, level: flo
     elif directed:
         found.append(f"{len(directed)} of the {len(sides)} groups have a clear {what}.")
     if others := [label for label in sides if label not in directed]:
-        common = "common " * bool(model.between)
-        found.append(f"No {common}{what} is clear in {listed(others, _MOST_NAMED)} taken alone.")
+        lack = f"{'has' if len(others) == 1 else 'have'} no clear {'common ' * bool(model.between)}{what}"
+        found.append(f"Taken alone, {listed(others, _MOST_NAMED)} {lack}.")
     return found

@@ -42,7 +42,7 @@ def by_subject(sample: Sample) -> pd.DataFrame:
     scatter = versine(sample.angles - direction[rows]) * boost
     shortfall = min(totals(scatter).sum() / repeats, 0.99)
     # Angles that are equal only as recorded must not pass for perfect agreement.
-    within = max(1 / kappa_near(shortfall), sample.resolution**2 / 12, _LEAST_VARIANCE)
+    within = max(1 / float(kappa_near(shortfall)), sample.resolution**2 / 12, _LEAST_VARIANCE)
     excess = (scatter / shortfall - (boost > 0)) / repeats if shortfall > _LEAST_VARIANCE else 0 * scatter
     columns = {"n": n, "direction": direction, "noise": within / (np.hypot(sines, cosines) + 1e-3)}
     columns |= {"excess": totals(excess), "variance": totals(excess**2 * boost)}

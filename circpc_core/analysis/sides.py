@@ -12,11 +12,11 @@ from scipy.special import logit
 
 from circpc_core.analysis.difference import CLEAR
 from circpc_core.analysis.pairing import by_subject
-from circpc_core.analysis.traits import Trait, matched_pull, ratio_to_prior
+from circpc_core.analysis.traits import Trait, Vectors, kappa_near, matched_pull, ratio_to_prior
 from circpc_core.angles import TAU, Floats, circular_mean, versine
 from circpc_core.engines.marginals import concentration_quantiles
 from circpc_core.engines.posterior import Posterior
-from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE, SHARE, Parameter
+from circpc_core.model.shapes import ANGLE, BETWEEN, CONCENTRATION, POSITIVE, SHARE, Parameter
 from circpc_core.priors.others import beta_prior
 from circpc_core.special.bessel import kappa_of
 from circpc_core.special.sums import log_sum_exp
@@ -117,8 +117,23 @@ class Side:
     def _with_direction(self, way: str, turn: str, parameter: Parameter, mode: int = 0) -> Trait:
         own, expected = self.posterior, self.posterior.model.expected
         z, mu = own.marginal(parameter), own.marginal(self.parameter(ANGLE, mode))
-        pull = matched_pull(z, mu, own.sample.centre, expected, self._growth(parameter))
+        is_coarse = parameter == CONCENTRATION and own.likelihood.bins_spanned in (1, 2)
+        pull = (
+            self._coarse_pull
+            if is_coarse
+            else matched_pull(z, mu, own.sample.centre, expected, self._growth(parameter))
+        )
         return replace(self._trait(way, parameter), turn=turn, pull=pull, expected=expected)
+
+    def _coarse_pull(self, z: Floats) -> Vectors:
+        """Within two bins the posterior has walls, which no von Mises has. The recorded angles' mean stands in.
+
+        However high the concentration, they vary as their split between the bins does.
+        """
+        likelihood, sample = self.posterior.likelihood, self.posterior.sample
+        variance = (2 * sample.deficit + likelihood.resolution**2 / 2) / (sample.n + 1)
+        kappa = np.minimum(kappa_near(1 - likelihood.family.resultant(z)), 1 / max(variance, 1e-20))
+        return kappa * likelihood.eta * sample.n * sample.mean_resultant_length * np.exp(1j * sample.centre)
 
     def _growth(self, parameter: Parameter) -> Callable[[Floats], Floats]:
         """How the direction sharpens with this concentration, until rounding or scatter within subjects stops it."""

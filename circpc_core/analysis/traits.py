@@ -12,11 +12,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
-from circpc_core.angles import Floats, circular_mean, versine, wrap
+from circpc_core.angles import Floats, circular_mean, floats, versine, wrap
 from circpc_core.engines.integrand import Z_LOWEST
 from circpc_core.engines.marginals import Marginal
 from circpc_core.engines.quadrature import measure
@@ -91,10 +91,10 @@ def ratio_to_prior(
     return np.concatenate([below[::-1], z, above]), np.concatenate([low[::-1], ratios, high])
 
 
-def kappa_near(shortfall: float) -> float:
+def kappa_near(shortfall: ArrayLike) -> Floats:
     """Within 7% of the κ whose mean resultant length falls this far short of 1."""
-    length = max(1 - shortfall, 0.0)
-    return length * (2 - length**2) / (max(shortfall, 1e-30) * (1 + length))
+    length = np.maximum(1 - floats(shortfall), 0.0)
+    return length * (2 - length**2) / (np.maximum(shortfall, 1e-30) * (1 + length))
 
 
 def _as_vector(weights: Floats, angles: Floats, shortfalls: Floats | float = 0.0) -> complex:

@@ -85,9 +85,20 @@ def test_two_weak_directions_can_differ_and_the_turn_is_shown():
 
 
 def test_one_stray_angle_differs_in_a_way_that_cannot_be_told():
-    result = fitted(stats.vonmises.ppf((np.arange(30) + 0.5) / 30, 400), [2.0])
+    result = fitted(stats.vonmises.ppf((np.arange(30) + 0.5) / 30, 400), [0.8])
     assert set(result.contrast("g00", "g01").difference.ways) == {"direction", "concentration"}
     assert " or " in result.contrast("g00", "g01").verdict()
+
+
+def test_groups_in_neighbouring_bins_differ_and_those_that_share_them_do_not():
+    def in_bins(*counts):
+        parts = {f"g{i}": np.repeat([0, np.pi / 4], own) for i, own in enumerate(counts)}
+        return cpc.fit_groups(
+            grouped(parts, np.pi / 4, series="none"), engine="exact"
+        ).side_by_side.difference
+
+    assert in_bins((10, 0), (0, 9)).ways == ("direction",)
+    assert not in_bins((10, 0), (7, 3)).differ
 
 
 def test_one_odd_group_among_many_is_named():
