@@ -98,20 +98,21 @@ def petals(sample: Sample, sectors: Sectors, colour: str = style.DATA, name: str
 
 
 def _unwatched(sample: Sample, radius: float) -> list[Trace]:
-    """A wash over the arcs that have no petals because nobody looked."""
+    """Hatching over the arcs that have no petals because nobody looked."""
     if (exposure := sample.recording.exposure) is None or not (blind := ~exposure.levels.any(0)).any():
         return []
     arcs, convention = Sectors(exposure.edges), sample.convention
-    wash = {
+    hatching = {"shape": "/", "fgcolor": style.GREY, "bgcolor": style.CLEAR, "solidity": 0.06}
+    blank = {
         "type": "barpolar",
         "name": "Not observed",
         "theta": on_dial(arcs.centres[blind], convention),
         "r": both_ends(np.full(blind.sum(), radius), convention),
         "width": both_ends(np.degrees(arcs.widths[blind]) / (1 + convention.axial), convention),
-        "marker": {"color": style.tint(style.GREY, 0.15), "line": {"width": 0}},
+        "marker": {"color": style.CLEAR, "pattern": hatching, "line": {"width": 0}},
         "hoverinfo": "name",
     }
-    return [wash]
+    return [blank]
 
 
 def outline(density: Density, sample: Sample, name: str, line: dict[str, Any]) -> Trace:

@@ -10,13 +10,17 @@ from circpc_core.angles import TAU, Convention, Floats, floats
 from circpc_core.data.angles import times
 from circpc_core.data.angles.numbers import plain_numbers
 from circpc_core.data.angles.values import Values, side_numbers
-from circpc_core.data.options import Question, counted, listed
+from circpc_core.data.options import NONE, Question, counted, listed
 from circpc_core.data.recording import Exposure, Grid, Places
 from circpc_core.data.sample import Sample
 from circpc_core.data.tables.table import Rows, Table
 from circpc_core.data.vocabulary import names
 
 _MOST_BINS = 1500
+_EFFORT = re.compile(
+    r"\b(effort|exposure|denominator|at risk|(trap|camera|net|person|survey|observation) (night|day|hour|year)s?"
+    r"|(nights|days|hours) (watched|observed|surveyed|trapped))\b"
+)
 _DATED = re.compile(r"\d{4}(-\d\d(-\d\d)?)?(?=$|[ T]\d\d:)")
 _HOW = "Write --observed as 2022-01-01,2024-06-30, or as 04-01,09-30 for the same days of every year."
 
@@ -45,6 +49,21 @@ class Listing:
     def which(self, wrong: np.ndarray) -> str:
         first = self.rows[: len(wrong)][wrong].min() + self.table.first_row
         return f"{counted(np.count_nonzero(wrong), 'row')}, starting at row {first}"
+
+
+def ask_about_effort(table: Table, sample: Sample, rows: np.ndarray) -> None:
+    """A tally beside an uneven column of effort shows a pattern that depends on whether that is allowed for."""
+    for name, column in table.columns.items():
+        if sample.counts is None or not _EFFORT.search(names.words(table.label(name))):
+            continue
+        amounts = plain_numbers(column, table.decimal)[rows]
+        if amounts.min() >= 0 and amounts.max() > 1.01 * amounts.min() and (amounts != sample.counts).any():
+            raise Question(
+                f"Column {listed([name])} seems to say how much effort went into each count, and it is uneven.",
+                f"Name it with --exposure to study the rate, or give --exposure {NONE} to study the counts.",
+                "exposure",
+                [name, NONE],
+            )
 
 
 def from_column(listing: Listing, name: str, strata: Places, months: Grid | None) -> Exposure:

@@ -127,6 +127,8 @@ def as_recorded(
 ) -> Sample:
     """The sample with its `Recording`, which the ledger's notes describe. The labels cover all the table's rows."""
     convention, recording, sentences = sample.convention, Recording(), []
+    if not (options.exposure or options.observed):
+        effort.ask_about_effort(table, sample, ledger.used)
     is_stated = options.exposure or options.observed or options.whole_hours
     if is_stated or convention.is_calendar or has_whole_hours(sample):
         rows = np.append(np.flatnonzero(ledger.used), ledger.dropped.get("count of 0", np.empty(0, np.intp)))

@@ -6,7 +6,7 @@ from circpc_core.data.angles.recorded import has_whole_hours
 from circpc_core.data.options import NONE
 from circpc_core.data.tables.table import Table
 from circpc_core.ui import state
-from circpc_core.ui.data.controls import bound, select
+from circpc_core.ui.data.controls import asks, bound, select
 from circpc_core.ui.data.source import Source, change
 
 
@@ -14,7 +14,7 @@ def _dates_observed(source: Source) -> None:
     role, observed = source.role, source.options.observed
     st.text_input(
         "Dates observed",
-        placeholder="From, to: 2022-01-01, 2024-06-30",
+        placeholder="First and last: YYYY-MM-DD, YYYY-MM-DD",
         help="The first and last days on which an event could have been seen. For the same days of every year, "
         "leave the years out: 04-01, 09-30.",
         **bound(source, "observed", "" if observed in (None, NONE) else observed),
@@ -34,11 +34,11 @@ def calendar_choices(source: Source, table: Table) -> None:
     options, sample = source.options, source.sample
     taken = (sample.provenance.column if sample else options.column, options.count, options.by)
     spare = [name for name in table.columns if name not in taken]
-    if options.exposure or (spare and sample and sample.counts is not None):
+    if options.exposure or asks(source, "exposure") or (spare and sample and sample.counts is not None):
         about = "What each count is out of, such as all births, trap nights or hours of watching."
-        select(source, "Exposure", "exposure", spare, "None", about)
+        select(source, "Exposure", "exposure", [*spare, NONE], help=about)
     has_dates = sample and sample.convention.is_calendar and not sample.convention.axial
-    if options.observed or (has_dates and not options.exposure):
+    if options.observed or (has_dates and options.exposure in (None, NONE)):
         _dates_observed(source)
     if options.whole_hours or (sample and has_whole_hours(sample)):
         select(source, "A whole hour such as 14 means", "whole_hours")
