@@ -18,7 +18,7 @@ from circpc_core.model.shapes import POSITIVE
 
 _NAMES = {
     AGREEMENT: "agreement between subjects",
-    WEIGHT: "the main mode's weight",
+    WEIGHT: "the modes' weights",
     SECOND_MODE: "the second mode",
 }
 
@@ -33,7 +33,12 @@ def ways_in_words(ways: Sequence[str], noun: str, is_sure: bool = True) -> str:
 
 @dataclass(frozen=True)
 class Contrast:
-    """The first group minus the second. `differ` allows for the number of groups."""
+    """The first group minus the second. `differ` allows for the number of groups.
+
+    >>> pigeons = cpc.fit_groups(cpc.load_example("pigeons"), engine="exact")
+    >>> pigeons.contrast("c", "on").verdict()
+    'They differ in concentration.'
+    """
 
     first: str
     second: str

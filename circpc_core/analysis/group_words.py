@@ -18,6 +18,8 @@ from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE, SHARE
 from circpc_core.priors.numbers import percent
 
 _MOST_PAIRS, _MOST_NAMED = 3, 6
+# With odds this long against it, an interval that leaves out 0 lies close to it.
+_STRONG = 20.0
 
 
 def turn_text(turn: DirectionSummary, convention: Convention) -> tuple[str, ...]:
@@ -74,7 +76,7 @@ class Finding:
                 model.family.symbol,
             ),
             AGREEMENT: ("subjects agree more in {} than in {}", "τ"),
-            WEIGHT: ("the main mode is heavier in {} than in {}", "weight"),
+            WEIGHT: ("the same mode is heavier in {} than in {}", "weight"),
         }
         if way not in phrases:
             each = (
@@ -99,7 +101,10 @@ class Finding:
             return f"There is no clear difference between the {len(self.sides)} groups ({odds})."
         only = self.contrast(*next(iter(self.pairs)))
         hinted = ways_in_words(only.hints, words.noun(self.convention))
-        hint = f", only a hint of one in {hinted}" * bool(hinted)
+        how_much = (
+            "only a hint of one" if self.difference.log_odds > -math.log(_STRONG) else "at most a slight one"
+        )
+        hint = f", {how_much} in {hinted}" * bool(hinted)
         sizes = self._sizes((only.first, only.second), only.hints or [TURN] * only.has_turn)
         return f"There is no clear difference between the groups ({odds}){hint}{f': {sizes}' * bool(sizes)}."
 
@@ -161,7 +166,8 @@ def each_direction(sides: Mapping[str, Side], convention: Convention, level: flo
                 for label, own in directed.items()
             ]
         )
-        mean = "main mode's" if model.shape.is_mixture else "common" if model.between else "mean"
+        mode = "matched" if any(own.is_renumbered for own in sides.values()) else "main"
+        mean = f"{mode} mode's" if model.shape.is_mixture else "common" if model.between else "mean"
         found.append(f"With {percent(level)} intervals, the {mean} {what} is {each}.")
     elif directed:
         found.append(f"{len(directed)} of the {len(sides)} groups have a clear {what}.")

@@ -29,6 +29,7 @@ class SideBySide:
     inputs: Inputs
     posteriors: Mapping[str, Posterior]
     _contrasts: dict[tuple[str, str], Contrast] = field(default_factory=dict)
+    _sharing: list[Sharing] = field(default_factory=list)
 
     @property
     def level(self) -> float:
@@ -122,7 +123,10 @@ class SideBySide:
         notes = []
         if left_out := [label for label in self.posteriors if label not in groups]:
             notes.append(f"Groups of fewer than {TINY} angles are left out: {listed(left_out)}.")
-        return Sharing(arrangements(self.inputs, groups, progress), tuple(notes), self.difference.differ)
+        if not self._sharing:
+            scored = arrangements(self.inputs, groups, progress)
+            self._sharing.append(Sharing(scored, tuple(notes), self.difference.differ))
+        return self._sharing[0]
 
     def explain(self) -> str:
         return " ".join(

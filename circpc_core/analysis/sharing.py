@@ -46,8 +46,8 @@ class Sharing(Ranking[Arrangement]):
         one = "angle" if self.best.scores.sample.subjects is None else "subject"
         if self.differ:
             return (
-                f"The groups differ, but by little beside the scatter from one {one} to the next: keeping them "
-                f"apart does not clearly improve the prediction of a new {one}."
+                f"The groups differ, but keeping them all apart does not clearly improve the prediction of a new "
+                f"{one}. That takes differences that are large beside the scatter from one {one} to the next."
             )
         if shared.is_clear:
             return (

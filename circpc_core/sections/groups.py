@@ -20,6 +20,10 @@ from circpc_core.sections.files import as_csv, draws_files
 from circpc_core.sections.section import Section
 
 _SHARING = "Shared or separate?"
+_OVERLAPPING = (
+    "Each group's interval allows for how its subjects differ from one another, which a paired contrast takes out. "
+    "So groups can clearly differ though their intervals overlap."
+)
 _ODDS_HELP = (
     "The **odds** are Bayes factors: how many times better the data fit with a difference, or with a direction, "
     "than without. Over 3 to 1 is some evidence, over 20 strong, and over 150 very strong."
@@ -48,6 +52,7 @@ def groups_section(fit: Fit) -> Section:
         [table],
         [partial(forest, fit) for forest in (direction_forest, concentration_forest) if fit.model.parameters],
         fit.warnings,
+        [_OVERLAPPING] * fit.side_by_side.is_paired,
         help=f"{tables.POSTERIOR_HELP}\n\n{_ODDS_HELP}",
         downloads=[as_csv("Groups", "groups", lambda: fit.table), *draws_files(fit)],
         fields=fit.to_dict,
