@@ -14,7 +14,7 @@ from circpc_core.engines.scores import total_and_se
 from circpc_core.generalised.splits import Split
 
 # The best of many fits gains about a nat on the angles that chose it, even when the model is right.
-LEAST_GAIN = 2.0
+_LEAST_GAIN = 2.0
 
 
 def by_unit(likelihood: Likelihood, values: Floats) -> tuple[Floats, Floats]:
@@ -53,7 +53,7 @@ class Gain:
     def needed(self) -> float:
         """The least gain that is clear of the noise. One unit alone shows no noise to be clear of."""
         noise = float(stdtrit(self.units - 1, 0.975)) * self.se if self.units > 1.5 else math.inf
-        return max(noise, LEAST_GAIN / self.worth)
+        return max(noise, _LEAST_GAIN / self.worth)
 
     @property
     def is_clear(self) -> bool:

@@ -233,7 +233,7 @@ def learn_rate(
     parts = judging(parts)
     scoring = scoring_of(parts, inputs, rate, with_beta, progress)
     calibration = calibrate(scoring.model, goal, lattice, progress)
-    fit = calibration.refit()
+    fit = bayes if calibration.estimate == {"eta": 1} else calibration.refit()
     gain, remedy = scoring.gain(goal, fit.model.loss), None
     if outliers:
         discounts_them = with_beta and calibration.posterior["b"].cdf(1.0) > 0.95

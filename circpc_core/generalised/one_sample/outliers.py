@@ -17,13 +17,14 @@ from circpc_core.angles import LOG_TAU, TAU, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.engines.progress import Progress
 from circpc_core.errors import InputError
-from circpc_core.generalised.one_sample.gain import LEAST_GAIN
 from circpc_core.generalised.one_sample.sandwich import no_narrower
 from circpc_core.generalised.splits import Split
 from circpc_core.model.draws import Draws
 
 # These keep about 85% and 65% of the information in clean angles. The second resists nearer outliers.
 _BETAS = (1.5, 2.0)
+# In nats. Chance alone gives this much to under one sample in a hundred from a model that is right.
+_LEAST_GAIN = 3.0
 # Any more are a part of the pattern, which a mixture should model.
 _MOST_OUTLIERS = 0.4
 # A subject's other angles must be enough to say where its own direction is.
@@ -129,4 +130,4 @@ def find_outliers(inputs: Inputs, progress: Progress) -> Outliers | None:
     gain, shares = float((mild, strong)[best]), found[1 + best, :, 1]
     outliers = Outliers(inputs, robust[best], dict(zip(labels, shares.tolist(), strict=True)), gain)
     is_few = np.average(shares, weights=[part.sample.n for part in parts]) <= _MOST_OUTLIERS
-    return outliers if gain > max(LEAST_GAIN, with_share + 0.5) and is_few and outliers.count else None
+    return outliers if gain > max(_LEAST_GAIN, with_share + 0.5) and is_few and outliers.count else None

@@ -60,7 +60,7 @@ def advice(chosen: Fit, bayes: Fit, learned: float | None) -> str:
     loss = chosen.model.loss
     action = f"Use the {'calibrated fit' if loss.beta == 1 else 'β-loss'}, with {loss}."
     if loss.eta not in (1, learned):
-        action += " That η makes the arc as wide as sampling requires."
+        action += " That η keeps the arc no narrower than sampling allows."
     ratio = 1 if chosen.groups else chosen.direction.width / bayes.direction.width
     if abs(ratio - 1) > 0.05:
         level, times = percent(chosen.settings.level), f"{ratio:.3g}" if ratio >= 1 else f"{ratio:.2g}"
