@@ -98,7 +98,7 @@ def sample_of(frame: pd.DataFrame) -> cpc.Sample:
     try:
         return cpc.read(frame, column="bearing_rad")
     except Question as question:
-        return cpc.read(frame, column="bearing_rad", **{question.option: question.answers[0]})
+        return cpc.read(frame, column="bearing_rad", saved={question.option: question.answers[0]})
 
 
 def covers(fit: Fit) -> bool:

@@ -13,7 +13,10 @@ from circpc_core.data.reader import read
 from circpc_core.sections.inputs import data_section
 
 FileArgument = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A text table, workbook, JSON or Parquet file.")
+    Path,
+    typer.Argument(
+        metavar="FILE", help="A text table, a workbook, or a JSON, Parquet, R, SPSS or Stata file."
+    ),
 ]
 
 
@@ -23,7 +26,9 @@ def _option(metavar: str, text: str, *flags: str) -> Any:
 
 def reading_options(
     column: Annotated[str | None, _option("NAME", "The column of angles, or YEAR,MONTH,DAY columns.")] = None,
-    sheet: Annotated[str | None, _option("NAME", "The sheet of a workbook.")] = None,
+    sheet: Annotated[
+        str | None, _option("NAME", "Which sheet, table or R object, if there are several.")
+    ] = None,
     unit: Annotated[str | None, _option("unit", "The unit of the angles.")] = None,
     period: Annotated[float | None, _option("LENGTH", "One full turn, for any other unit.")] = None,
     axial: Annotated[bool, typer.Option("--axial", help="Opposite directions are the same axis.")] = False,

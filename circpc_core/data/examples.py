@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from importlib.resources import files
+from typing import Any
 
 from circpc_core.data.options import ReadOptions
 from circpc_core.data.reader import read
@@ -100,7 +101,7 @@ def with_credit(sample: Sample, credit: str) -> Sample:
     return replace(sample, provenance=replace(sample.provenance, credit=credit))
 
 
-def load_example(name: str, **choices: object) -> Sample:
+def load_example(name: str, **choices: Any) -> Sample:
     """The example of this `name`, such as "wind" or "pigeons". Any `choices` of `read` replace its own.
 
     >>> cpc.load_example("pigeons", where="treatment=c").n

@@ -40,17 +40,22 @@ class Reading:
     dropped_rows: Mapping[str, Rows]
 
 
-def read(source: Any, *, name: str | None = None, **choices: Any) -> Sample:
+def read(
+    source: Any, *, name: str | None = None, saved: Mapping[str, Any] | None = None, **choices: Any
+) -> Sample:
     """The angles in a `source`: a path, a file object, bytes, a DataFrame or a Series.
 
     The `choices` are the fields of `ReadOptions`, named as on the command line. `name` labels the source.
+    `saved` are choices made earlier, perhaps for another file: those that mean nothing here are left out.
     Where the file can be read in several ways, this raises a `Question`, which is an `InputError`.
 
     >>> cpc.read(b"bearing\\n350\\n10\\n25", unit="degrees").n
     3
     """
-    options = ReadOptions.from_dict(choices)
-    sample = interpret(load_table(source, options, name), options).sample
+    options = ReadOptions.from_dict({**(saved or {}), **choices})
+    table = load_table(source, options, name)
+    table.refuse_unused(choices)
+    sample = interpret(table, options).sample
     return with_typed(sample, source) if isinstance(source, bytes) else sample
 
 
@@ -134,7 +139,8 @@ def _resolution(
 
 def interpret(table: Table, options: ReadOptions) -> Reading:
     """The sample that these choices make of a table."""
-    options = replace(options, decimal=options.decimal or table.decimal)
+    options = replace(options, **cast(Any, dict.fromkeys(table.unused)))
+    options = replace(options, decimal=options.decimal or table.decimal, count=options.count or table.count)
     if options.timezone:
         zone_named(options.timezone)
     ledger = Ledger(len(table))

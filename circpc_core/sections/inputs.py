@@ -20,6 +20,12 @@ from circpc_core.sections.section import Section
 from circpc_core.sections.tables import listing
 
 
+def resolution_text(sample: Sample) -> str:
+    if sample.recording.is_heaped:
+        return "mixed"
+    return sample.convention.format_width(sample.resolution) if sample.resolution else "exact"
+
+
 def data_section(sample: Sample, title: str = "Data") -> Section:
     convention, source, shown = sample.convention, sample.provenance, sample.levelled
     sd = shown.circular_sd
@@ -29,7 +35,7 @@ def data_section(sample: Sample, title: str = "Data") -> Section:
         "Group": source.group,
         "Groups": None if sample.groups is None else listed(sample.groups.categories),
         "Unit": convention.name,
-        "Resolution": convention.format_width(sample.resolution) if sample.resolution else "exact",
+        "Resolution": resolution_text(sample),
         "Used": f"{sample.n:,}",
         **({f"Dropped: {why}": f"{count:,}" for why, count in source.dropped.items()} or {"Dropped": "none"}),
         f"Mean {words.noun(convention)}": "none" if shown.mean is None else convention.format(shown.mean),

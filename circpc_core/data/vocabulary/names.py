@@ -36,6 +36,7 @@ is_id = _says(r"id|ids|index|idx|rows?|no|nr|obs|record|station|stn|unnamed|#")
 _says_other = _says(
     r"temp|temperature|° [cf]|deg ?[cf]|solar|lat|lon|long|latitude|longitude|pressure|humidity|year|yyyy|age"
     r"|distance|height|depth|length|mass|dip|plunge|sd|std|error|flag|quality|duration|degree ?days?"
+    r"|effort|exposure|denominator"
 )
 _UNITS = {
     "radians": _says(r"rads?|radians?|radianes|radiant|radialen"),

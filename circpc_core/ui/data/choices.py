@@ -33,6 +33,12 @@ def _columns(source: Source, table: Table) -> list[str]:
     return source.memo["columns"]
 
 
+def _has_design(source: Source, table: Table) -> bool:
+    """One plain column keeps the choice of a time order out of the way."""
+    is_series = source.sample is not None and source.sample.is_series
+    return len(table.columns) > 1 or is_series or bool(source.options.series) or asks(source, "series")
+
+
 def main_choices(source: Source, table: Table) -> None:
     options, sample = source.options, source.sample
     if len(table.sheets) > 1:
@@ -67,7 +73,8 @@ def main_choices(source: Source, table: Table) -> None:
             count = "" if options.count == NONE and NONE not in others else None
             about = "How often each angle occurred."
             select(source, "Counts", "count", others, "One observation a row", about, count)
-        design_choices(source, others)
+    if _has_design(source, table):
+        design_choices(source, others if len(table.columns) > 1 else [])
     if options.sample_size or asks(source, "sample_size"):
         st.number_input(
             "Sample size",
@@ -129,7 +136,7 @@ def value_choices(source: Source, table: Table) -> None:
         select(source, "Values beyond one turn", "out_of_range")
         select(source, "Dates such as 01/02/2024", "date_order")
         select(source, "Dial", "dial", help="How figures are drawn. No number changes.")
-    if len(table.columns) == 1:
+    if not _has_design(source, table):
         design_choices(source, [])
 
 
@@ -187,7 +194,7 @@ def layout_choices(source: Source) -> None:
             **bound(source, "header_row", options.header_row),
         )
         select(source, "Decimal mark", "decimal")
-    if table is None or not table.sheets:
+    if table is None or "separator" not in table.unused:
         with right:
             select(source, "Separator", "separator")
             select(source, "Encoding", "encoding", _ENCODINGS)
@@ -198,7 +205,10 @@ def layout_choices(source: Source) -> None:
             .fillna("")
             .rename(columns=lambda index: str(index + 1))
         )
-        st.dataframe(inert(top).set_axis(pd.RangeIndex(1, len(top) + 1, name="Row")), height=220)
+        st.dataframe(
+            inert(top).set_axis(pd.RangeIndex(table.top_row, table.top_row + len(top), name="Row")),
+            height=220,
+        )
 
 
 def all_choices(source: Source) -> None:

@@ -36,7 +36,7 @@ def pick_data() -> None:
     with upload:
         _upload(
             MAIN,
-            "Upload a file: CSV or other text, Excel, ODS, JSON or Parquet",
+            "Upload a file: CSV or other text, Excel, ODS, JSON, Parquet, R, SPSS or Stata",
             help=f"Up to {MAX_BYTES // 2**20} MB and {MAX_ROWS:,} rows, plain or gzipped. Title lines, other "
             "separators and codes for missing values are fine. The file stays in your session and your tab.",
         )

@@ -15,6 +15,8 @@ from circpc_core.ui.data.source import Source, change, go_back
 from circpc_core.ui.text import plain, show_error
 
 _MOST_BUTTONS = 8
+# With no table yet there is no box to choose a sheet from.
+_MOST_SHEETS = 60
 _DECIMALS = {"comma": "One number", "point": "Two columns"}
 _GROUP_HINT = "To compare them, choose that column under “Groups”."
 _WHERE_TO_ANSWER = {
@@ -25,6 +27,8 @@ _WHERE_TO_ANSWER = {
     "subject": "Choose under “Subjects”.",
     "exposure": "Change it among the choices for this file.",
     "observed": "Change it among the choices for this file.",
+    "separator": "Split them into columns in a spreadsheet and save them as CSV.",
+    "encoding": "Change it under “File layout”.",
     "by": "Choose under “Groups”.",
     "sample_size": "Enter the number of observations under “Sample size”.",
     "where": "Change it under “Filter rows”.",
@@ -38,6 +42,8 @@ def _wording(option: str, answer: str) -> str:
         return _DECIMALS[answer]
     if option == "count":
         return "Each row is one observation" if answer == NONE else f"Use {plain(answer)} as counts"
+    if option == "exposure":
+        return "Study the counts as they are" if answer == NONE else f"Allow for {plain(answer)}"
     if option == "series":
         return "They are in time order" if answer == ROWS else "They were only sorted or stacked"
     if option == "subject":
@@ -85,7 +91,9 @@ def ask(source: Source) -> None:
         )
         label_table(source, question.answers)
     else:
-        has_buttons = 0 < len(question.answers) <= _MOST_BUTTONS
+        has_buttons = (
+            0 < len(question.answers) <= (_MOST_SHEETS if question.option == "sheet" else _MOST_BUTTONS)
+        )
         where = "" if has_buttons and question.option != "unit" else _WHERE_TO_ANSWER.get(question.option, "")
         st.warning(f"{plain(question.problem)} {where}", icon=":material/help:")
         answers: dict[str, dict[str, object]] = {

@@ -150,6 +150,7 @@ def change(role: str, **choices: Any) -> None:
     project = state.project()
     file, is_new_table = project.file(role), {"sheet", "header_row", "separator"} & set(choices)
     outdated = _OF_A_TABLE if is_new_table else _OF_A_COLUMN if "column" in choices else ()
+    outdated += ("header_row",) * ("sheet" in choices)
     kept = {name: value for name, value in file.reading.to_dict().items() if name not in outdated}
     try:
         use(edits.with_file(project, role, replace(file, reading=ReadOptions(**kept | choices))))

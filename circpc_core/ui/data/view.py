@@ -9,6 +9,7 @@ from circpc_core.data.sample import Sample
 from circpc_core.data.tables.table import Table
 from circpc_core.figures.rose import rose
 from circpc_core.sections.files import inert
+from circpc_core.sections.inputs import resolution_text
 from circpc_core.ui import state
 from circpc_core.ui.data.questions import warn
 from circpc_core.ui.data.source import Source
@@ -33,7 +34,7 @@ def summary(source: Source, sample: Sample) -> None:
     if dropped:
         by_reason = (f"{plain(why)}: {number:,}" for why, number in sample.provenance.dropped.items())
         st.caption(f"Dropped as {' · '.join(by_reason)}. The rows are listed below.")
-    st.markdown(plain(sample.known_design.explain()))
+    st.markdown(plain(" ".join([sample.known_design.explain(), *sample.recording.sentences])))
     warn(source)
     shown = sample.levelled
     figure, numbers = st.columns([5, 2], vertical_alignment="center")
@@ -56,14 +57,14 @@ def summary(source: Source, sample: Sample) -> None:
     )
     numbers.metric(
         "Resolution",
-        convention.format_width(sample.resolution) if sample.resolution else "exact",
+        resolution_text(sample),
         help="The step to which the angles were rounded. Fits allow for it.",
     )
 
 
 def reasons(sample: Sample) -> None:
-    if sample.provenance.notes:
-        st.caption(" ".join(map(plain, sample.provenance.notes)))
+    if notes := [note for note in sample.provenance.notes if note not in sample.recording.sentences]:
+        st.caption(" ".join(map(plain, notes)))
 
 
 def rows(table: Table, reading: Reading | None) -> None:
