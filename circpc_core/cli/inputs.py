@@ -60,7 +60,7 @@ class Given:
         options = unit | self.reading.to_dict()
         if file is None:
             return self.project.held(role).read(**options)
-        return read(file, **self.project.file(role).reading.to_dict() | options)
+        return read(file, saved=self.project.file(role).reading.to_dict(), **options)
 
     def priors(self, sample: Sample) -> list[Prior]:
         if self.between.typed and sample.subjects is None:

@@ -34,7 +34,7 @@ class DataFile:
         return with_credit(sample, example.credit) if example else with_typed(sample, self.content or b"")
 
     def read(self, **choices: Any) -> Sample:
-        return self.credited(read(self.content, name=self.name, **self.reading.to_dict() | choices))
+        return self.credited(read(self.content, name=self.name, saved=self.reading.to_dict(), **choices))
 
     def saved(self) -> "SavedFile":
         text = None if self.content is None else base64.b64encode(self.content).decode()

@@ -111,7 +111,7 @@ class Project(_Choices):
         """The saved data, or `source`, read with the saved choices except for those given."""
         if source is None:
             return self.held(MAIN).read(**choices)
-        return read(source, **self.reading.to_dict() | choices)
+        return read(source, saved=self.reading.to_dict(), **choices)
 
     def inputs(self, sample: Sample | None = None, prior: Prior | None = None) -> Inputs:
         """The saved model and settings on a `sample`, by default the saved data, for `fit` or any analysis.

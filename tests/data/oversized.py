@@ -1,11 +1,14 @@
 """Small files that would unpack to far more than the limits allow. Each is made without ever being held whole."""
 
+import bz2
 import gzip
 import io
+import lzma
 import struct
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 
@@ -73,6 +76,17 @@ def repeated_text(rows, length):
     return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), ["x" * length])
 
 
+def rds(length):
+    """R's number for a vector of doubles is 14."""
+    return b"X\n" + struct.pack(">5i", 2, 0x40400, 0x20300, 14, length)
+
+
+def stata_of_repeated_labels():
+    file, frame = io.BytesIO(), pd.DataFrame({"dir": np.zeros(60_000, np.int8)})
+    frame.to_stata(file, write_index=False, value_labels={"dir": {0: "x" * 30_000}})
+    return file.getvalue()
+
+
 ROW = b"<row><c><v>10</v></c></row>"
 WIDE_HEADER = ",".join(f"angle{i}" for i in range(10_000)).encode() + b"\n"
 FILES = {
@@ -89,6 +103,10 @@ FILES = {
     "JSON records with a field each": lambda: (
         b"[%s]" % b",".join(b'{"a%d":1}' % (i % 15_000) for i in range(10**5))
     ),
+    "bzip2 of 20 GB": lambda: bz2.compress(b"1\n" * MB) * 10_000,
+    "xz of 20 GB": lambda: lzma.compress(b"1\n" * MB) * 10_000,
+    "R vector of 6 million": lambda: gzipped(rds(6 * MB), bytes(8), 48),
+    "Stata of one long label": stata_of_repeated_labels,
     "zip of 300 MB": lambda: zipped({"a.csv": [b"1\n" * MB] * 150}),
     "zip that understates 1 GB": lambda: understated(zipped({"a.csv": [b"1\n" * MB] * 512})),
     "workbook with a far stray cell": lambda: xlsx(

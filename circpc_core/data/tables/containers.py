@@ -1,18 +1,21 @@
 """From bytes to a table. The content decides the format, whatever the file is called."""
 
-import codecs
+import bz2
 import gzip
 import io
+import lzma
 import re
 import zipfile
 import zlib
 from dataclasses import replace
+from typing import Any
 
-import charset_normalizer
+import chardet
 
-from circpc_core.data.options import ReadOptions, listed
+from circpc_core.data.options import Question, ReadOptions, listed
+from circpc_core.data.tables.stacks import parse_stack
+from circpc_core.data.tables.statistical.files import parse_statistical
 from circpc_core.data.tables.table import MAX_BYTES, Table, check_size
-from circpc_core.data.tables.text_table import parse_text
 from circpc_core.data.tables.typed_table import parse_json, parse_parquet
 from circpc_core.data.tables.workbook import parse_workbook
 from circpc_core.errors import InputError
@@ -22,22 +25,26 @@ _NOT_TABLES = {
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(heic|avif)": "an image",
     rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml|svg)": "a web page or XML",
     rb"\{\\rtf": "a word-processor document",
-    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "an archive that circpc cannot unpack",
-    rb"CDF[\x01\x02\x05]|\x89HDF|RD[AX][23]\n|X\n\0\0\0|SQLite format|MATLAB \d|\x93NUMPY": "a binary data file",
+    rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "an archive that circpc cannot unpack",
+    rb"CDF[\x01\x02\x05]|\x89HDF|SQLite format|MATLAB \d|\x93NUMPY": "a binary data file",
 }
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[\]{"\d-]|null|NaN))')
 # A table has too few letters to tell more encodings apart: others take ° and ä for their own characters.
-_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251"]
+_COMPRESSED: dict[bytes, Any] = {rb"\x1f\x8b": gzip, rb"BZh\d1AY": bz2, rb"\xfd7zXZ": lzma}
 _UNPACKED = "Unpacked, the file is"
 
 
-def _gunzip(content: bytes) -> bytes:
-    try:
-        unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise InputError("This gzip file is damaged or cut short. Download or compress it again.") from None
-    check_size(len(unpacked), _UNPACKED)
-    return unpacked
+def _decompressed(content: bytes) -> bytes:
+    if library := next((own for start, own in _COMPRESSED.items() if re.match(start, content)), None):
+        try:
+            content = library.open(io.BytesIO(content)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error, lzma.LZMAError, MemoryError):
+            raise InputError(
+                "This compressed file is damaged or cut short. Download or save it again."
+            ) from None
+        check_size(len(content), _UNPACKED)
+    return content
 
 
 def _unzip(content: bytes) -> bytes | None:
@@ -60,46 +67,47 @@ def _unzip(content: bytes) -> bytes | None:
     raise InputError(f"This zip archive holds {listed(names) or 'nothing'}. Unpack it and give one table.")
 
 
-def _is_utf8(content: bytes) -> bool:
-    return len(content.decode(errors="ignore").encode()) == len(content)
-
-
 def _to_utf8(content: bytes, encoding: str | None) -> bytes:
-    # Arrow reads UTF-8 as it is. The detector is slow on large files, and takes short ones for other encodings.
-    if encoding is None and b"\0" not in content[:64] and (content.isascii() or _is_utf8(content)):
-        return content.removeprefix(codecs.BOM_UTF8)
-    try:
-        text = (
-            content.decode(encoding)
-            if encoding
-            else charset_normalizer.from_bytes(content, threshold=1, cp_isolation=_ENCODINGS).best()
+    encoding = (
+        encoding or chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    )
+    if encoding is None:
+        raise InputError(
+            "This is not a text table, or any other format that circpc reads. Save the data as CSV."
         )
+    try:
+        return content.decode(encoding).removeprefix("\ufeff").encode()
     except (LookupError, UnicodeError):
-        raise InputError(f"The file cannot be read as {encoding!r} text. Give another --encoding.") from None
-    if text is None or (not encoding and re.search(r"[\x01-\x08\ue000-\uf8ff]", str(text)[:4096])):
-        raise InputError("This is not a text table, workbook, JSON or Parquet file. Save the data as CSV.")
-    return str(text).removeprefix("\ufeff").encode()
+        raise Question(
+            f"The file is not {encoding!r} text.", "Give another --encoding.", "encoding"
+        ) from None
 
 
 def _parse(content: bytes, options: ReadOptions) -> Table:
-    if content.startswith(b"\x1f\x8b"):
-        content = _gunzip(content)
+    content = _decompressed(content)
     if content.startswith(b"PK\x03\x04") and (member := _unzip(content)) is not None:
-        content = member
+        content = _decompressed(member)
         if content.startswith(b"PK\x03\x04") and _unzip(content) is not None:
             raise InputError("This zip archive holds another. Unpack it and give one table.")
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return parse_workbook(content, options)
     if content.startswith(b"PAR1") and b"\0" in content[:4096]:
         return parse_parquet(content)
+    if (table := parse_statistical(content, options)) is not None:
+        return table
     for signature, what in _NOT_TABLES.items():
         if re.match(signature, content[:200], re.DOTALL):
             raise InputError(f"This is {what}, not a table. Save the angles as CSV or as a workbook.")
+    if content.endswith((b"\x1a", b"\0\0\0\0")):
+        # Old programs and loggers pad the end of a file.
+        content = content.rstrip(b"\x1a\0")
     content = _to_utf8(content, options.encoding)
     if content.startswith(b"```"):
         # Copied from a chat or a README.
         content = b"\n" + content.partition(b"\n")[2].rstrip().removesuffix(b"```")
-    return parse_json(content, options.sheet) if _JSON.match(content[:4096]) else parse_text(content, options)
+    return (
+        parse_json(content, options.sheet) if _JSON.match(content[:4096]) else parse_stack(content, options)
+    )
 
 
 def parse(content: bytes, options: ReadOptions, name: str = "data") -> Table:

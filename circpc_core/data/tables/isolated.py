@@ -1,8 +1,10 @@
 """Asking the `unpacker` process about a file, and saying what its failures mean."""
 
+import inspect
 import os
 import pickle
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -24,8 +26,8 @@ _FRUGAL = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OPENBLAS_NUM_THREADS": "1", "
 
 
 @contextmanager
-def isolated(reader: type, content: bytes, damaged: str) -> Iterator[Ask]:
-    """A function that calls a method of `reader(content)` by name. `damaged` is what to say of a bad file."""
+def isolated(reader: Any, what: str, *arguments: Any) -> Iterator[Ask]:
+    """A function that calls a method of `reader(*arguments)` by name. `what` names the kind of file."""
     process = subprocess.Popen(
         [sys.executable, "-P", unpacker.__file__],
         stdin=subprocess.PIPE,
@@ -42,15 +44,26 @@ def isolated(reader: type, content: bytes, damaged: str) -> Iterator[Ask]:
             answer, fault = pickle.load(process.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             # Rust ends its process when it is refused memory.
-            raise InputError(_TOO_LARGE) from None
+            answer, fault = None, "a crash" if process.wait() == -signal.SIGSEGV else "a crash, or a limit"
+        if not fault:
+            return answer
+        if request[0] == "load" or re.match("ImportError|ModuleNotFound", fault):
+            raise InputError(
+                f"The library {reader.library}, which reads this {what}, failed to load ({fault[:200]}). "
+                "The file may be sound: install circpc again, or save the data as CSV."
+            )
         if fault.startswith("PasswordError"):
             raise InputError("This workbook has a password. Save a copy without one.")
-        if fault:
-            raise InputError(_TOO_LARGE if re.search("MemoryError|alloc|limit", fault) else damaged)
-        return answer
+        if re.search("MemoryError|alloc|limit", fault):
+            raise InputError(_TOO_LARGE)
+        raise InputError(
+            f"This {what} is damaged or cut short, or holds something that circpc cannot read. "
+            "Save the table again on its own, or as CSV."
+        )
 
     try:
-        ask(reader.__name__, content)
+        ask("load", reader.library)
+        ask(reader.__name__, inspect.getfile(reader), *arguments)
         yield ask
     finally:
         process.kill()

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import numpy as np
 import pyarrow.compute as pc
@@ -16,7 +16,6 @@ from circpc_core.data.vocabulary import cells, names
 from circpc_core.data.vocabulary.cells import VALUE_KINDS, Kind
 
 Row = Sequence[str]
-TOP_ROWS = 600
 COMMENT = re.compile(r"\s*(?:#(?!#|[A-Z/0]+[!?]|N/A|NV)|##+(?=.*\w)|%(?=.*\w)|//(?=.*\w))\s*")
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|gesamt|totaal|mean|average|mittelwert|moyenne|median):?")
 _RULE = re.compile(r"\s*(:?[-=]{2,}:?)?\s*")
@@ -26,17 +25,25 @@ _JUDGED = 150
 
 @dataclass(frozen=True)
 class Layout:
-    """Rows count from 0 here. `names` has an entry, which may be blank, for every column."""
+    """Rows count from 0 here. `names` has an entry, which may be blank, for every column.
+
+    `values` are the positions of the columns that hold values.
+    """
 
     header: int | None
     start: int
     names: Row
     units: Row = ()
     aliases: Sequence[Row] = ()
+    values: Sequence[int] = ()
 
 
 def is_comment(row: Row) -> bool:
     return bool(row and COMMENT.match(row[0]))
+
+
+def is_value(cell: str) -> bool:
+    return cells.kind(cell) in VALUE_KINDS
 
 
 def _filled(row: Row) -> int:
@@ -88,13 +95,18 @@ class _Top:
         tally = self.votes(row)
         return tally["value"] > tally["name"]
 
+    def is_ragged(self, row: Row) -> bool:
+        """A line of a preamble may be full of numbers, but it has a width of its own."""
+        return len(row) != self.width and not is_comment(row) and self.votes(row)["name"] > 0
+
     def is_header(self, row: Row) -> bool:
         """Whether the row is wide enough to name the columns, and has names over the values."""
-        tally = self.votes(row)
-        wide = self.width - 1 <= len(row) and _filled(row[self.width + 1 :]) <= self.width
-        full = _filled(row) >= min(2, self.usual_filled) or (len(row) > 1 and _filled(row[1:]) > 0)
+        tally, is_long = self.votes(row), _filled(row[self.width + 1 :])
+        wide = self.width - 1 <= len(row) and is_long <= (0 if tally["value"] else self.width)
+        full = _filled(row) >= min(2, self.usual_filled) or _filled(row[1:]) > 0
         full = full or (len(row) == 1 and _filled(row) == 1 and self.has_unnamed_row_numbers(row))
-        return wide and full and (tally["name"] + tally["value"] > 0 or not self.kinds)
+        is_named = tally["name"] >= max(tally["value"], 1) or (tally["value"] and not tally["name"])
+        return wide and full and bool(is_named or not self.kinds)
 
     def is_units(self, row: Row) -> bool:
         written = [_uncomment(cell) for cell in row if cell.strip()]
@@ -117,18 +129,24 @@ class _Top:
             first = next(wide, 0)
             titled = first + 2 < len(self.rows) and not _filled(self.rows[first + 1])
             return first + (3 if titled else 1)
-        first = next((i for i, row in enumerate(self.rows) if self.is_data(row)), len(self.rows))
-        if any(self._names_angles(row) for row in self.rows[max(0, first - 3) : first] if _filled(row) > 1):
+        rows = self.rows
+
+        def data_from(start: int) -> int:
+            for index, row in enumerate(rows[start:], start):
+                near = rows[index : index + 6]
+                if self.is_data(row) and not (self.votes(row)["name"] and any(map(self.is_ragged, near))):
+                    return index
+            return len(rows)
+
+        first = data_from(0)
+        if (header := self.header(first)) is not None and self._names_angles(rows[header]):
             return first
         # Details such as "Latitude,52.1" look like data, but the real header follows them.
-        for index in range(first + 1, min(first + 40, len(self.rows) - 1)):
-            row, after_gap = self.rows[index], not _filled(self.rows[index - 1])
-            if is_comment(row) or row in self.rows[:first] or self.votes(row)["value"]:
-                continue
-            if self._names_angles(row) or (after_gap and self.width > 1 and _filled(row) >= self.width):
-                later = (i for i in range(index + 1, len(self.rows)) if self.is_data(self.rows[i]))
-                if (start := next(later, None)) is not None and self.votes(row)["name"]:
-                    return start
+        for index, row in enumerate(rows[first + 1 : first + 40], first + 1):
+            tally, is_apart = self.votes(row), not _filled(rows[index - 1]) and _filled(row) >= self.width > 1
+            is_new = tally["name"] and not tally["value"] and not is_comment(row) and row not in rows[:first]
+            if is_new and (is_apart or self._names_angles(row)) and data_from(index) < len(rows):
+                return data_from(index)
         return first
 
     def _names_angles(self, row: Row) -> bool:
@@ -138,41 +156,42 @@ class _Top:
         )
 
     def header(self, first_data: int) -> int | None:
-        """The nearest row above the data that can name its columns."""
-        above = [i for i in range(first_data - 1, -1, -1) if self.is_header(self.rows[i])]
-        plain = [i for i in above if not is_comment(self.rows[i])]
-        # A remark between the header and the data is not the header.
-        is_commented = any(self._names_angles(self.rows[i]) for i in above[:2] if i not in plain)
-        if plain and not is_commented and first_data - plain[0] < 6:
-            above = plain
-        for place, index in enumerate(above):
+        """Each row that could name the columns costs its distance from the data, and more for each flaw."""
+        costs, distance, ragged = {}, 0, 0
+        for index in range(first_data - 1, max(first_data - 300, -1), -1):
             row = self.rows[index]
-            higher = [self.rows[i] for i in above[place + 1 : place + 3] if index - i <= 2]
-            if higher and (self.is_units(row) or (self.kinds and self.is_stray_data(row))):
+            if not self.is_header(row):
+                ragged += len(row) != self.width and _filled(row) > 1 and not is_comment(row)
+                distance += 1 if _filled(row) else 2
                 continue
-            # Loggers put a row of units, and then one of methods, under the names.
-            if len(higher) == 2 and self.is_units(higher[0]) and self.width > 1:
-                continue
-            unbroken = takewhile(plain.__contains__, range(index - 1, -1, -1))
-            is_odd_value = self.width == 1 and not names.is_angular(row[0])
-            if is_odd_value and any(names.is_angular(self.rows[i][0]) for i in unbroken):
-                continue
-            return index
-        return None
+            is_stray = bool(self.kinds) and self.is_stray_data(row)
+            if self.is_units(row):
+                costs[index] = distance + 3.5
+            elif self._names_angles(row) or (self.width == 1 and names.is_angular(row[0])):
+                # A title with one comma in it is as wide as two columns.
+                costs[index] = distance - (0.5 if self.width == 2 and " " in row[0].strip() else 2.5)
+            elif ragged < 2:
+                # Names differ from each other, but the units and methods under them repeat.
+                repeats = 1 - len({cell.strip() for cell in row} - {""}) / max(self.width, len(row))
+                costs[index] = distance + 1.5 * is_stray + 6 * is_comment(row) + 5 * repeats
+            distance += not is_stray
+        return min(costs, key=costs.__getitem__, default=None)
 
-    def start(self, header: int, first_data: int) -> tuple[int, Row]:
-        """The first row after the header and its units, and those units."""
-        units: Row = ()
+    def below(self, header: int, first_data: int) -> tuple[int, list[Row]]:
+        """The first row of data, and the rows between that say more about the columns, with any units first."""
+        more: list[Row] = []
         for index in range(header + 1, max(first_data, min(header + 2, len(self.rows)))):
             row = self.rows[index]
-            if not units and self.is_units(row):
-                units = [_uncomment(cell) for cell in row]
+            if self.is_units(row):
+                more.insert(0, [_uncomment(cell) for cell in row])
             elif _filled(row) and not is_comment(row):
                 is_rule = all(_RULE.fullmatch(cell) for cell in row) and len("".join(row).strip()) > 3
-                is_method = units and self.width > 1 and not self.is_stray_data(row)
-                if not is_rule and not is_method:
-                    return index, units
-        return max(first_data, header + 1 + bool(units)), units
+                has_units = any(map(self.is_units, self.rows[header + 1 : header + 4]))
+                is_wordy = self.width > 1 and (has_units or self.votes(row)["name"] > 1)
+                if not is_rule and (not is_wordy or self.is_stray_data(row)):
+                    return index, more
+                more.append(row)
+        return max(first_data, header + 1 + len(more)), more
 
     def has_unnamed_row_numbers(self, header: Row) -> bool:
         """R writes no name, not even a blank one, over its row names."""
@@ -188,24 +207,23 @@ def _uncomment(cell: str) -> str:
     return cell[match.end() :] if (match := COMMENT.match(cell)) else cell
 
 
-def _join(upper: list[str], lower: list[str]) -> tuple[Row, list[Row]]:
-    """Names split over two rows. The upper one counts only if the lower cannot stand alone."""
+def _join(upper: list[str], lower: list[str]) -> tuple[Row, bool]:
+    """Names joined from two rows, and whether the lower one cannot stand alone."""
     in_lower, in_upper = Counter(lower), Counter(filter(None, upper))
     joined, group, is_split = [], "", max(in_upper.values(), default=0) > 1
     for top, bottom in zip(upper, lower, strict=True):
         group, is_repeated = top or group, in_lower[bottom] > 1
         joined.append(f"{group if bottom and is_repeated else top} {bottom}".strip())
-        if top and (is_repeated or not bottom):
-            is_split = True
-    return joined if is_split else lower, [list(pair) for pair in zip(joined, lower, strict=True)]
+        is_split |= bool(top) and (is_repeated or not bottom)
+    return joined, is_split
 
 
 def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
     """`header_row` is the user's choice, counting from 1, with 0 for none."""
     top = _Top(rows)
-    if header_row and (header_row > len(rows) or not _filled(rows[header_row - 1])):
+    if header_row and not (0 < header_row <= len(rows) and _filled(rows[header_row - 1])):
         raise Question(
-            f"Row {header_row} is empty or past the end, so it cannot be the header.",
+            "That row is empty or outside the table, so it cannot be the header.",
             "Give another --header-row, or 0 if there is none.",
             "header_row",
         )
@@ -219,20 +237,24 @@ def find_layout(rows: Sequence[Row], header_row: int | None = None) -> Layout:
             if _filled(row) and not is_comment(row) and len(row) == top.width
             if header_row == 0 or (top.votes(row)["missing"] and not top.votes(row)["name"])
         )
-        return Layout(None, next(usable, first_data), [""] * top.width)
+        return Layout(None, next(usable, first_data), [""] * top.width, values=list(top.kinds))
     if header_row:
         first_data = next((i for i in range(header + 1, len(rows)) if top.is_data(rows[i])), header + 1)
-    start, units = top.start(header, first_data)
+    start, more = top.below(header, first_data)
     written = [_uncomment(rows[header][0]) or rows[header][0], *rows[header][1:]]
     if top.has_unnamed_row_numbers(written):
-        written, units = ["", *written], ["", *units]
+        written, more = ["", *written], [["", *row] for row in more]
     width = max(top.width, len(written))
     lower, above = _fit(written, width), rows[header - 1] if header and not header_row else ()
     is_as_wide = width > 1 and top.width - 1 <= len(above) <= width + 1
-    if is_as_wide and _filled(above[1:]) and not top.is_data(above):
-        joined, aliases = _join(_fit([_uncomment(above[0]), *above[1:]], width), lower)
-        return Layout(header, start, joined, _fit(units, width), aliases)
-    return Layout(header, start, lower, _fit(units, width))
+    has_upper = is_as_wide and _filled(above[1:]) and not top.is_data(above)
+    upper = _fit([_uncomment(above[0]), *above[1:]] if has_upper else (), width)
+    (joined, is_split), more = _join(upper, lower), [_fit(row, width) for row in more]
+    aliases = list(zip(joined, lower, upper, *more, strict=True))
+    # Where no row is all units, the odd unit among other words still counts.
+    units = [next(filter(names.is_unit, own[3:]), "") for own in aliases]
+    units = list(more[0]) if more and top.is_units(more[0]) else units
+    return Layout(header, start, joined if is_split else lower, units, aliases, list(top.kinds))
 
 
 def _is_blank(column: Column) -> bool:
@@ -256,19 +278,18 @@ def _footer(columns: Sequence[Column]) -> tuple[int, Rows]:
 
 
 def assemble(
-    layout: Layout, columns: Sequence[Column], top: Sequence[Row], unusable: dict[str, Rows] | None = None
+    layout: Layout, columns: Sequence[Column], top: Sequence[Row], unusable: dict[str, Rows], above: int
 ) -> Table:
     """The table of these columns of text, which start at the layout's first row of data."""
     length, totals = _footer(columns)
-    every_name, first_row = distinct_names(layout.names), layout.start + 1
+    every_name, first_row = distinct_names(layout.names), above + layout.start + 1
     kept = {
         name: column[:length]
         for name, written, column in zip(every_name, layout.names, columns, strict=True)
         if written or not (_is_blank(column[:100]) and _is_blank(column))
     }
     notes = ["The file has no header, so every row is data."] if layout.header is None else []
-    skipped = layout.start if layout.header is None else layout.header
-    if lines := sum(bool(_filled(row)) for row in top[:skipped]):
+    if lines := sum(bool(_filled(row)) for row in top[: layout.start]) - (layout.header is not None):
         notes.append(f"The data start at row {first_row}, below {counted(lines, 'line')} of other text.")
     return Table(
         kept,
@@ -277,9 +298,10 @@ def assemble(
             name: known for name, known in zip(every_name, layout.aliases, strict=False) if name in kept
         },
         first_row=first_row,
-        header_row=0 if layout.header is None else layout.header + 1,
-        unusable={"totals row": totals}
-        | {why: rows[rows < length] for why, rows in (unusable or {}).items()},
+        header_row=0 if layout.header is None else above + layout.header + 1,
+        unusable={"totals row": totals} | {why: rows[rows < length] for why, rows in unusable.items()},
         notes=tuple(notes),
         top=top[: max(15, layout.start + 5)],
+        top_row=above + 1,
+        unused=("sheet",),
     )

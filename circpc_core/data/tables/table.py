@@ -70,8 +70,9 @@ def distinct_names(names: Sequence[str]) -> tuple[str, ...]:
 class Table:
     """`first_row` is the file's number for the first row of data, counting from 1.
 
-    `unusable` holds the positions of rows that are not data, by reason. `aliases` are other names that a
-    column has in a header of two rows. `top` is the start of the file, for someone choosing a header row.
+    `unusable` holds the positions of rows that are not data, by reason. `aliases` are a column's other
+    names in its header. `top` is the start of the table, from row `top_row`, for someone choosing a header.
+    `count` is the column of counts, if the layout shows one. The `unused` options mean nothing to this file.
     """
 
     columns: Mapping[str, Column]
@@ -87,6 +88,9 @@ class Table:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     top: Sequence[Sequence[str]] = ()
+    top_row: int = 1
+    count: str | None = None
+    unused: tuple[str, ...] = ("sheet", "header_row", "separator", "encoding")
 
     def __post_init__(self) -> None:
         if not self.columns or not len(self):
@@ -123,6 +127,16 @@ class Table:
                 option,
             )
         return name
+
+    def refuse_unused(self, choices: Mapping[str, Any]) -> None:
+        for option in (option for option in self.unused if choices.get(option) is not None):
+            why = (
+                "holds only one table"
+                if option == "sheet"
+                else f"has no {option.replace('_', ' ')} to choose"
+            )
+            flag = option.replace("_", "-")
+            raise InputError(f"{listed([self.source])} {why}, so --{flag} cannot apply. Leave it out.")
 
     def frame(self, rows: NDArray[Any], names: Sequence[str]) -> pd.DataFrame:
         """Some cells as they were read, indexed by the file's row numbers."""

@@ -14,36 +14,54 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from circpc_core.data.options import SEPARATORS, Question, ReadOptions
-from circpc_core.data.tables.layout import COMMENT, TOP_ROWS, Layout, Row, assemble, find_layout, is_comment
+from circpc_core.data.tables.layout import COMMENT, Layout, Row, assemble, find_layout, is_comment, is_value
 from circpc_core.data.tables.table import MAX_CELLS, MAX_ROWS, Column, Rows, Table, check_shape
+from circpc_core.data.tables.tally import bins_across, unfolded
 from circpc_core.data.vocabulary import cells, names
 from circpc_core.errors import InputError
 
 _NONE = SEPARATORS["none"]
-_DECIMAL_COMMA = re.compile(r"\s*[+-]?\d+,(\d+)(e[+-]?\d+)?[^\d,]*", re.IGNORECASE)
 # What is left in a cell when its row was split at the wrong character.
 _UNSPLIT = re.compile(r"[;|\t]|\S,\S|^\d+\"?\s|\s\"?\d+$")
-_LONGEST_LINE = 100_000
-_BLOCK = 2**20
+_TOP_ROWS, _LONGEST_PREAMBLE, _BLOCK = 600, 50_000, 2**20
 
 
 def split(line: str, separator: str) -> list[str]:
-    line = line[:_LONGEST_LINE].replace("\r", " ")
     if separator == " ":
         line = COMMENT.sub("#", line, count=1) if COMMENT.match(line) else line
         line = line.replace("\t", " ").strip()
-    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    try:
+        return next(csv.reader([line.replace("\r", " ")], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:  # a cell of over 128 KB
+        return line.split(separator)
+
+
+def top_lines(content: bytes, most: int = _TOP_ROWS) -> list[bytes]:
+    """The first lines, and as many more as it takes to reach some that look like the last ones."""
+
+    def look(line: bytes) -> tuple[object, ...]:
+        return *map(line.count, b",;\t|"), line.startswith(b"#"), line.lstrip(b" -")[:1].isdigit()
+
+    file = io.BytesIO(content)
+    lines = list(islice(file, 60))
+    lines += islice(file, most - 60 if file.tell() < _BLOCK else 0)
+    usual = Counter(map(look, content[-_BLOCK // 16 :].rstrip().splitlines()[-5:])).most_common(1)
+    is_prose = len(re.findall(rb"[A-Za-z]", seen := b"".join(lines[-40:])[-4000:])) > len(seen) / 3
+    if usual and is_prose and usual[0][0] not in map(look, lines[-40:-25]):
+        more = list(islice(file, _LONGEST_PREAMBLE))
+        lines += more[: next((i + 60 for i, line in enumerate(more) if look(line) == usual[0][0]), 0)]
+    return lines
 
 
 def _split_top(lines: Sequence[str], separator: str) -> list[Row]:
     rows: list[Row] = [split(line, separator) for line in lines]
-    if separator != " ":
-        return rows
-    # Names such as "wind dir (deg)" have spaces of their own.
-    width = Counter(map(len, rows[len(rows) // 2 :])).most_common(1)[0][0]
+    width = Counter(map(len, rows[len(rows) // 2 :][-50:])).most_common(1)[0][0]
+    # A header may be split another way than its rows, and names such as "wind dir (deg)" have spaces.
+    gaps = [r"\s*[,;|]\s*", r"\s{2,}|\t", *[r"\s+(?![\s(\[])"] * (separator == " ")]
     for index, line in enumerate(lines):
-        if len(rows[index]) > width:
-            regrouped = (re.split(gap, line.strip()) for gap in (r"\s{2,}|\t", r"\s+(?![\s(\[])"))
+        is_odd = len(rows[index]) != width or (separator == " " and ", " in line)
+        if is_odd and width > 1 and (separator == " " or COMMENT.match(line)):
+            regrouped = (re.split(gap, line.strip()) for gap in gaps)
             rows[index] = next((row for row in regrouped if len(row) == width), rows[index])
     return rows
 
@@ -55,56 +73,63 @@ def _one_column(lines: Sequence[str], tail: Sequence[str], decimal: str | None) 
         return False
     if any(re.fullmatch(r"\s*\d{1,3}( \d{3})+([.,]\d+)?\s*|.*,\s*", line) for line in tail):
         return False
-    commas = [match for line in lines if (match := _DECIMAL_COMMA.fullmatch(line))]
+    commas = [line for line in lines if re.search(r"\d,\d", line) and cells.kind(line) == "number"]
     if not commas or decimal:
         return not commas or decimal == "comma"
-    above = [line for line in lines[: lines.index(commas[0].string)] if line.strip()]
-    if above and (not COMMENT.match(above[-1]) or names.is_angular(above[-1])):
-        return len(split(above[-1], ",")) == 1
-    if any("," not in line for line in tail) or any(re.fullmatch(r"0\d+|\d{5,}", m[1]) for m in commas):
+    above = (line for line in reversed(lines[: lines.index(commas[0])]) if cells.kind(line) == "text")
+    header = next((line for line in above if not COMMENT.match(line) or names.is_angular(line)), "")
+    # The header shows the separator, unless it is like "Direction, degrees".
+    if header and not (", " in header and names.is_unit(header.partition(", ")[2])):
+        return len(split(header, ",")) == 1
+    has_long_fraction = any(re.match(r"[^.]*,(0\d|\d{5})\d*$", line.strip()) for line in commas)
+    if has_long_fraction or any("," not in line for line in tail):
         return True
     raise Question(
-        f"“{commas[0].string.strip()}” could be one number with a decimal comma, or two columns.",
+        f"“{commas[0].strip()}” could be one number with a comma in it, or two columns.",
         "Give --decimal comma for one number, or --decimal point for two columns.",
         "decimal",
         ["comma", "point"],
     )
 
 
-def find_separator(lines: Sequence[str], decimal: str | None) -> str:
+def _find_separator(lines: Sequence[str], decimal: str | None) -> str:
     body = [line for line in lines if line.strip(" \t,;") and not COMMENT.match(line)]
     tail = body[len(body) // 2 :][-40:]
-    if not tail or _one_column(lines, tail, decimal):
-        return _NONE
-    candidates = []
-    for separator in "\t;|, ":
-        rows = [split(line, separator) for line in tail]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        if separator == " ":
-            has_values = sum(any(cells.kind(cell) in cells.VALUE_KINDS for cell in row[:20]) for row in rows)
-            # "Wind from the north" is one label, unless a header has as many words.
-            is_table = any(map(str.isdigit, "".join(tail))) or len(split(body[0], " ")) in widths
-            if is_table and min(has_values, widths.total()) > 0.5 * len(rows):
-                candidates.append(separator)
-        elif widths.total() >= 0.5 * len(rows):
-            candidates.append(separator)
-    if len(candidates) < 2:
-        return candidates[0] if candidates else _NONE
+
+    def splits(separator: str) -> bool:
+        rows = [row for line in tail if len(row := split(line, separator)) > 1]
+        if separator != " ":
+            return 2 * len(rows) >= len(tail)
+        # "Wind from the north" is one label, unless a header has as many words.
+        is_table = any(map(str.isdigit, "".join(tail))) or len(split(body[0], " ")) in map(len, rows)
+        return is_table and 2 * sum(any(map(is_value, row[:20])) for row in rows) > len(tail)
 
     def merit(separator: str) -> tuple[bool, ...]:
         rows = _split_top(lines, separator)
         layout = find_layout(rows)
-        data = [row[:50] for row in rows[layout.start :][-10:] if row]
-        has_values = any(cells.kind(cell) in cells.VALUE_KINDS for row in data for cell in row)
-        unsplit = sum(
-            any(_UNSPLIT.search(cell) and cells.kind(cell) == "text" for cell in row) for row in data
-        )
+        data = [row for row in rows[layout.start :][-10:] if row]
+        unsplit = sum(any(_UNSPLIT.search(c) and cells.kind(c) == "text" for c in row[:50]) for row in data)
         header = () if layout.header is None else rows[layout.header]
         fits = len(header) > 1 and abs(len(header) - max(map(len, data), default=0)) <= 1
+        has_values = any(is_value(cell) for row in data for cell in row[:50])
         return has_values, fits and any(map(names.is_angular, header)), 2 * unsplit < len(data), fits
 
+    found = [] if not tail or _one_column(lines, tail, decimal) else list(filter(splits, "\t;|, "))
     # Ties go to the first: a comma is more often a decimal mark than a semicolon is part of a value.
-    return max(candidates, key=merit)
+    return max(found, key=merit) if len(found) > 1 else found[0] if found else _NONE
+
+
+def _is_fixed_width(lines: Sequence[str], separator: str, layout: Layout) -> bool:
+    """Fields that run together, or that are sometimes left blank, in lines that nothing but spaces divides."""
+    tail = [line for line in lines[layout.start :][-40:] if line.strip()]
+    if len(tail) < 3 or separator not in (" ", _NONE):
+        return False
+    run_together = r"(?<![\d.,])\d{15}|\d\.\d+[-+]?\d\.\d+[-+]?\d\.\d|\d{6}[-+A-Z]\d{3,}[-+A-Z]\d"
+    if (layout.header is None or not layout.values) and all(re.search(run_together, line) for line in tail):
+        return True
+    uneven = sum(len(split(line, " ")) != len(layout.names) for line in tail)
+    is_aligned = len(set(map(len, tail))) == 1 and all("  " in line for line in tail)
+    return separator == " " and is_aligned and uneven > max(1, len(tail) / 5)
 
 
 def _single_spaced(body: bytes) -> bytes:
@@ -166,7 +191,7 @@ def _columns(body: bytes | memoryview, separator: str, width: int) -> tuple[list
 
 def _one_a_line(line: str) -> bytes | None:
     """A single line of values, such as "10, 20, 30", as a column."""
-    if cells.kind(line) in cells.VALUE_KINDS and not re.fullmatch(r"[\d ]+", line):
+    if is_value(line) and not re.fullmatch(r"[\d ]+", line):
         return None
     for gap in (r"[;\t]", r",\s+", r"\s+", ","):
         values = re.split(gap, line.rstrip(",;"))
@@ -176,28 +201,46 @@ def _one_a_line(line: str) -> bytes | None:
     return None
 
 
-def parse_text(content: bytes, options: ReadOptions) -> Table:
-    """`content` is UTF-8."""
-    # Arrow takes any line end, but the top rows are split here, at line feeds.
-    if b"\r" in content and re.search(rb"\r[^\n]", content[:_BLOCK]):
-        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    content = content.rstrip(b"\x1a\0")
-    if b"\n" not in content[:_BLOCK].strip() and not options.separator:
-        check_shape(max(map(content.count, b",;\t ")))
-        content = _one_a_line(content.decode().strip()) or content
-    raw = list(islice(io.BytesIO(content), TOP_ROWS + (options.header_row or 0) % MAX_ROWS))
-    lines = [line[:_LONGEST_LINE].decode(errors="ignore").rstrip("\r\n") for line in raw]
+def outline(
+    raw: Sequence[bytes], options: ReadOptions, header_row: int | None = None
+) -> tuple[str, list[Row], Layout]:
+    """The separator of these lines, their cells and their layout."""
+    lines = [line[: 2 * _BLOCK].decode(errors="ignore").rstrip("\r\n") for line in raw]
     if not any(line.strip() for line in lines):
         raise InputError("The file is empty. Put one angle in each row.")
-    hint = re.fullmatch(r'"?sep=([\t;|, ])"?', lines[0], re.IGNORECASE)
-    if hint:
+    if hint := re.fullmatch(r'"?sep=([\t;|, ])"?', lines[0], re.IGNORECASE):
         lines[0] = ""
     stated = SEPARATORS[options.separator] if options.separator else hint and hint[1]
-    separator = stated or find_separator(lines, options.decimal)
-    top = _split_top(lines, separator)
-    layout = find_layout(top, options.header_row)
-    columns, unusable = _body(content, sum(map(len, raw[: layout.start])), separator, layout, top)
-    return replace(assemble(layout, columns, top, unusable), decimal=options.decimal)
+    separator = stated or _find_separator(lines, options.decimal)
+    layout = find_layout(top := _split_top(lines, separator), header_row)
+    if not stated and _is_fixed_width(lines, separator, layout):
+        raise Question(
+            "These look like fixed-width records, whose fields only their positions tell apart.",
+            "Split them into columns in a spreadsheet and save them as CSV, or give the --separator.",
+            "separator",
+        )
+    return separator, top, layout
+
+
+def parse_text(content: bytes, options: ReadOptions, above: int = 0) -> Table:
+    """One table in UTF-8, which has `above` lines before it in its file."""
+    if b"\n" not in content[:_BLOCK].strip() and b"\n" not in content.strip() and not options.separator:
+        check_shape(max(map(content.count, b",;\t ")))
+        content = _one_a_line(content.decode().strip()) or content
+    header_row = options.header_row and options.header_row - above
+    raw = top_lines(content, _TOP_ROWS + (header_row or 0) % MAX_ROWS)
+    separator, top, layout = outline(raw, options, header_row)
+
+    def read(layout: Layout) -> Table:
+        columns, unusable = _body(content, sum(map(len, raw[: layout.start])), separator, layout, top)
+        return replace(assemble(layout, columns, top, unusable, above), decimal=options.decimal)
+
+    # Headings that are numbers pass for the first row of data.
+    is_open = header_row is None and not all(layout.names[index] for index in layout.values)
+    for row in [layout.start] * is_open + [layout.header]:
+        if row is not None and row + 1 < len(top) and bins_across(top[row]):
+            return unfolded(read(find_layout(top, row + 1)), options.sheet)
+    return read(layout)
 
 
 def _body(
@@ -206,7 +249,7 @@ def _body(
     width = len(layout.names)
     # A file that is too short to pass either limit is spared the count.
     if len(content) > min(MAX_ROWS, MAX_CELLS // width):
-        check_shape(content.count(b"\n", offset) - TOP_ROWS, width)
+        check_shape(content.count(b"\n", offset) - _TOP_ROWS, width)
     if offset >= len(content):
         return [pa.chunked_array([], pa.string())] * width, {}
     body: bytes | memoryview = memoryview(content)[offset:]

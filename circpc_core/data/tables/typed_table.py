@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from circpc_core.data.options import listed, no_such_sheet
 from circpc_core.data.tables.isolated import isolated
+from circpc_core.data.tables.sheets import read_sheet
 from circpc_core.data.tables.table import (
     MAX_BYTES,
     MAX_LOOSE_CELLS,
@@ -20,20 +21,20 @@ from circpc_core.data.tables.table import (
     check_size,
     distinct_names,
 )
-from circpc_core.data.tables.unpacker import Parquet
+from circpc_core.data.tables.unpacker import Parquet, cell_text
 from circpc_core.errors import InputError
 
 
 def _column(values: pd.Series) -> Column:
     """Numbers stay numbers. Anything else becomes the text that a CSV file would hold."""
-    if pd.api.types.is_timedelta64_dtype(values):
-        values = (pd.Timestamp(0) + values).dt.time
     try:
         column = pa.array(values, from_pandas=True)
+        if pa.types.is_duration(column.type):
+            column = pa.array([None if pd.isna(span) else cell_text(span) for span in values], pa.string())
         if not (pa.types.is_integer(column.type) or pa.types.is_float64(column.type)):
             column = pc.cast(column, pa.string()).fill_null("")
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        text = values.map(str, na_action="ignore").astype(object)
+        text = values.map(cell_text, na_action="ignore").astype(object)
         column = pa.array(text, pa.string(), from_pandas=True).fill_null("")
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
 
@@ -47,8 +48,7 @@ def parse_frame(frame: pd.DataFrame) -> Table:
 
 
 def parse_parquet(content: bytes) -> Table:
-    damaged = "This Parquet file is damaged or cut short. Save or download it again."
-    with isolated(Parquet, content, damaged) as ask:
+    with isolated(Parquet, "Parquet file", content) as ask:
         check_shape(*ask("shape"))
         table = ask("table", MAX_BYTES)
     try:
@@ -56,7 +56,7 @@ def parse_parquet(content: bytes) -> Table:
         check_size(table.nbytes + sum(map(_repeated_bytes, table.columns)), "Unpacked, the file is")
         return parse_frame(table.to_pandas())
     except pa.ArrowException:
-        raise InputError(damaged) from None
+        raise InputError("This Parquet file is damaged. Save or download it again.") from None
 
 
 def _repeated_bytes(column: Column) -> int:
@@ -117,10 +117,10 @@ def parse_json(content: bytes, sheet: str | None) -> Table:
     if not found:
         raise InputError("This JSON file has no list of records. Give a list with one angle in each entry.")
     longest = max(found, key=lambda path: _length(found[path]))
-    chosen = sheet if sheet is not None and len(found) > 1 else longest
-    if chosen not in found:
-        raise no_such_sheet("list", chosen, list(found))
-    rows = found[chosen]
+    return read_sheet("list", list(found), sheet, longest, lambda path, _: _json_table(found[path], path))
+
+
+def _json_table(rows: Any, path: str) -> Table:
     check_shape(_length(rows))
     if isinstance(rows, dict):
         frame = pd.DataFrame(rows)
@@ -136,9 +136,5 @@ def parse_json(content: bytes, sheet: str | None) -> Table:
         frame = pd.DataFrame(rows[is_named:])
         frame.columns = pd.Index([*(rows[0] if is_named else []), *[""] * frame.shape[1]][: frame.shape[1]])
     else:
-        frame = pd.DataFrame({chosen.replace("top level", "value"): rows})
-    columns = parse_frame(frame).columns
-    if len(found) == 1:
-        return Table(columns)
-    warnings = () if sheet else (f"Read the longest list, {listed([chosen])}, of: {listed(found)}.",)
-    return Table(columns, sheet=chosen, sheets=tuple(found), warnings=warnings)
+        frame = pd.DataFrame({path.replace("top level", "value"): rows})
+    return replace(parse_frame(frame), unused=("sheet", "header_row", "separator"))

@@ -1,12 +1,15 @@
-"""Reads workbooks and Parquet in a process of its own, under a cap on memory.
+"""Reads binary formats in a process of its own, under a cap on memory.
 
-A few hundred bytes of either can stand for gigabytes, and their libraries unpack first and count afterwards.
+A few hundred bytes can stand for gigabytes, and their libraries unpack first and count afterwards.
 This file runs as a script, and imports nothing from circpc so that it starts at once. `isolated` talks to it.
 """
 
+import csv
 import datetime
+import importlib
 import io
 import pickle
+import runpy
 import sys
 from functools import lru_cache
 from typing import Any
@@ -14,16 +17,19 @@ from typing import Any
 MEMORY_CAP = 1536 * 2**20
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, float):
-        # Spreadsheets keep 15 digits: the rest is binary noise, which would hide a grid.
-        return f"{cell:.15g}"
+def cell_text(cell: Any) -> str:
     if isinstance(cell, datetime.timedelta):
-        return str((datetime.datetime.min + cell % datetime.timedelta(days=1)).time())
-    return str(cell)
+        # Past 24 hours too: this is how spreadsheets keep degrees and minutes.
+        minutes, seconds = divmod(round(abs(total := cell.total_seconds()), 3), 60)
+        clock = f"{minutes // 60:02.0f}:{minutes % 60:02.0f}:{seconds:06.3f}"
+        return "-" * (total < 0) + clock.removesuffix(".000")
+    # Spreadsheets keep 15 digits: the rest is binary noise, which would hide a grid.
+    return f"{cell:.15g}" if isinstance(cell, float) else " ".join(str(cell).splitlines())
 
 
 class Workbook:
+    library = "python_calamine"
+
     def __init__(self, content: bytes) -> None:
         from python_calamine import CalamineWorkbook
 
@@ -39,17 +45,21 @@ class Workbook:
         sheet = self._sheet(name)
         return (0, 0) if sheet.start is None else (sheet.start[0] + sheet.height, sheet.width)
 
-    def columns(self, name: str, most_rows: int | None, most_bytes: int) -> list[list[str]]:
-        """From the top of the sheet, so that the rows' numbers are the ones that the user sees."""
-        sheet = self._sheet(name)
-        rows, above = sheet.to_python(nrows=most_rows), [""] * (sheet.start or (0,))[0]
-        columns = [above + [_text(row[index]) for row in rows] for index in range(sheet.width)]
-        if sum(sum(map(len, column)) for column in columns) > most_bytes:
-            raise MemoryError
-        return columns
+    def text(self, name: str, most_rows: int | None, most_bytes: int) -> bytes:
+        """Separated by tabs, and from the top of the sheet, so that rows keep the numbers that the user sees."""
+        sheet, file = self._sheet(name), io.StringIO()
+        file.write("\n" * (sheet.start or (0,))[0])
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        for row in sheet.to_python(nrows=most_rows):
+            writer.writerow(map(cell_text, row))
+            if file.tell() > most_bytes:
+                raise MemoryError
+        return file.getvalue().encode()
 
 
 class Parquet:
+    library = "pyarrow.parquet"
+
     def __init__(self, content: bytes) -> None:
         import pyarrow.parquet
 
@@ -70,7 +80,7 @@ class Parquet:
 
 
 def _serve() -> None:
-    """Each request is a name and its arguments: first a reader's, and then one of its methods'."""
+    """Each request is a name and its arguments: to load a library, to open a reader, and then its methods."""
     if sys.platform != "win32":
         import resource
 
@@ -81,8 +91,10 @@ def _serve() -> None:
     while True:
         name, *arguments = pickle.load(sys.stdin.buffer)
         try:
-            if reader is None:
-                reader, answer = {"Workbook": Workbook, "Parquet": Parquet}[name](*arguments), None
+            if name == "load":
+                answer = importlib.import_module(*arguments).__name__
+            elif reader is None:
+                reader, answer = runpy.run_path(arguments[0])[name](*arguments[1:]), None
             else:
                 answer = getattr(reader, name)(*arguments)
             reply = pickle.dumps((answer, ""))
