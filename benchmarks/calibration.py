@@ -101,7 +101,11 @@ def subject_ranks(prior: Prior, width: float, engine: str, replicates: int, seed
         mu = rng.uniform(-math.pi, math.pi)
         own = rng.vonmises(mu, np.exp(w), len(SIZES))
         sample = on_subjects(recorded(own[codes] + prior.family.simulate(z, codes.shape, rng), width), codes)
-        posterior = cpc.fit(sample, prior, engine, replicate, sampling=_BRIEF).posterior
+        try:
+            posterior = cpc.fit(sample, prior, engine, replicate, sampling=_BRIEF).posterior
+        except cpc.InputError:
+            # The prior's far tail is past the engine's limit. Leaving out a replicate for its data biases no rank.
+            continue
         none = posterior.boundary_probability
         within.append(float(posterior.z.cdf(z)))
         if w == -np.inf:
@@ -142,7 +146,7 @@ def _subjects_table() -> None:
     )
     for seed, (prior, kind) in enumerate(itertools.product([PRIORS[0], *PRIORS[2:4]], WIDTHS)):
         each = (subject_ranks(prior, WIDTHS[kind], *run, seed) for run in (("exact", 500), ("stan", 100)))
-        cells = [", ".join(f"{uniformity(found):.2f}" for found in own) for own in each]
+        cells = [f"{', '.join(f'{uniformity(found):.2f}' for found in own)} ({len(own[0])})" for own in each]
         print_row(f"{prior.family.title}, {prior.base.title} base", kind, *cells)
 
 

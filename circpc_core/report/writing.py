@@ -21,14 +21,7 @@ def write_report(
     # Plotly and Jinja take longer to import than a fit takes to run.
     from circpc_core.report.html import report_html
 
-    # A named tuple, such as an allowance, stands for its first member.
-    listed = (
-        results
-        if isinstance(results, list)
-        else list(results[:1])
-        if hasattr(results, "_fields")
-        else [results]
-    )
+    listed = list(results) if isinstance(results, list | tuple) else [results]
     if not listed:
         raise InputError("There is nothing to report. Give a fit, or a list of results.")
     save(path, report_html(listed, notes, progress).encode())

@@ -221,7 +221,9 @@ def test_rows_that_only_repeat_a_measurement_are_refused_with_a_remedy():
     ("prior", "width"), [(PRIORS[0], 0.0), (PRIORS[2], TAU / 16)], ids=["exact", "rounded"]
 )
 def test_the_truth_has_a_uniform_rank(prior, width):
-    assert min(map(uniformity, subject_ranks(prior, width, "exact", 25 if width else 80))) > 0.001
+    ranks = subject_ranks(prior, width, "exact", replicates := 25 if width else 80)
+    assert len(ranks[0]) == replicates
+    assert min(map(uniformity, ranks)) > 0.001
 
 
 def test_it_has_in_stans_draws_too():
