@@ -53,6 +53,7 @@ def test_group_labels_stay_text_and_figures_download(visit):
     upload(page, "traps.csv", "\n".join(["species,time", *rows]).encode())
     shows(page, "10 used")
     pick(page, "Group", "species")
+    page.keyboard.press("Escape")
     go_to(page, "Fit")
     go_to(page, "Do the groups differ?")
     shows(page, "Overlap")
