@@ -122,23 +122,18 @@ class Recorded:
 
     def penalties(self, density: Density, betas: Floats, even: Callable[[], Floats]) -> Floats:
         """(∫p^β − 1) / β, with β along a new first axis. `even` gives that for evenly rounded angles."""
-
-        def integrals(log_p: Floats, masses: Floats) -> Floats:
-            return floats([np.exp(np.minimum(beta * log_p, 300)) @ masses for beta in betas])
-
-        (values, masses), recording, step = self.outcomes, self.sample.recording, self.sample.resolution
-        is_listed = step * MOST_CELLS > TAU - SAME
-        if recording.is_heaped:
-            # Only the heaps need summing: every other value is as on the even grid.
+        (values, masses), recording = self.outcomes, self.sample.recording
+        # A spike could hide between the cells of a finer grid, so there only the heaps are summed one by one.
+        if is_fine := recording.is_heaped and self.sample.resolution * MOST_CELLS < TAU - SAME:
             on_heap = self.bins(values)[0][2] < 1
             values, masses = values[on_heap], masses[on_heap]
         normaliser, totals = self.log_normaliser(density), np.zeros(())
         for part in np.array_split(np.arange(len(values)), math.ceil(len(values) / 64)):
-            totals = totals + integrals(self.log_mean(values[part], density) - normaliser, masses[part])
+            log_p = self.log_mean(values[part], density) - normaliser
+            totals = totals + floats([np.exp(np.minimum(b * log_p, 300)) @ masses[part] for b in betas])
         powers = betas.reshape(-1, *(1,) * (totals.ndim - 1))
-        if recording.is_heaped:
-            counted = integrals(density(values, step), np.full(len(values), step * is_listed))
-            totals = totals + recording.even_share * (1 + powers * even() - counted)
+        if is_fine:
+            totals = totals + recording.even_share * (1 + powers * even())
         return (totals - 1) / powers
 
     @cached_property

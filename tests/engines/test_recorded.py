@@ -198,3 +198,18 @@ def test_heaps_are_not_smoothed_away_in_a_large_fine_sample():
     assert likelihood.at_draws(draws, 1e-6) == approx(each @ counts, abs=1e-4)
     assert likelihood.gains(draws.z[0], draws.mu[0], np.ones(1)).item() == approx(each[0] @ counts, rel=1e-6)
     assert likelihood.log_p(offsets, np.full(len(offsets), 0.1), np.array(3.0)) == approx(each[0])
+
+
+@pytest.mark.parametrize("fine", [0.1, 1])
+def test_a_beta_loss_on_heaps_charges_for_every_value_that_could_be_written(fine):
+    rng = np.random.default_rng(2)
+    steps = rng.choice([fine, 45], 300)
+    written = np.round(np.degrees(rng.vonmises(1, 3, 300)) / steps) * steps % 360
+    sample = cpc.read(pd.DataFrame({"bearing_deg": written.round(1)}), zero="north")
+    (grid,), values = sample.recording.grids, np.arange(0, 360, fine)
+    masses = np.radians((1 - grid.share) * fine + grid.share * 45 * (values.round(6) % 45 == 0))
+    for beta, z, mean in [(1.5, 2.0, 45), (12, 14.0, 45 if fine == 1 else 50)]:
+        likelihood = Likelihood(sample, VON_MISES, sample.resolution, beta=beta)
+        mu, z = np.radians([mean]) - sample.centre, np.array([z])
+        total = masses @ np.exp(beta * likelihood.log_p(np.radians(values) - sample.centre, mu, z))
+        assert likelihood.penalty(z, mu) == approx((total - 1) / beta, rel=1e-6 if fine == 1 else 0.02)
