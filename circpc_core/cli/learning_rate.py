@@ -69,7 +69,7 @@ def learning_rate_command(
     prior, keywords = only(given.priors(sample)), lowered(split=split)
     keywords |= {"held_out_group": held_out_group} if held_out_group is not None else {}
     try:
-        keywords |= {"held_out": read(held_out, **sample.provenance.choices)} if held_out else {}
+        keywords |= {"held_out": read(held_out, saved=sample.provenance.choices)} if held_out else {}
     except InputError as error:
         raise InputError(f"In the held-out file: {error}") from None
     # One way of holding out replaces the project's, whichever that is, and so does a loss.
