@@ -86,7 +86,8 @@ def interval_text(interval: Interval) -> tuple[str, str, str]:
     values = interval.mean, interval.q50, interval.lower, interval.upper
     width = interval.upper - interval.lower
     # A long tail would set the width, and round the bulk away.
-    if 1e-9 < width < min(1e5, 50 * max(interval.q50 - interval.lower, abs(interval.q50), 0.05)):
+    bulk = min(interval.q50 - interval.lower, interval.upper - interval.q50)
+    if 1e-9 < width < min(1e5, 50 * max(bulk, abs(interval.q50), 0.05)):
         decimals = 1 - math.floor(math.log10(width / 3))
         mean, median, low, high = (fixed(round(v, decimals), max(decimals, 0)) for v in values)
     else:
