@@ -65,7 +65,7 @@ def _is_partly_sorted(angles: Floats, groups: Codes | None) -> bool:
 
 def _best_cut(points: NDArray[np.complex128]) -> tuple[float, int]:
     """What two means save in squared error over one, at the best place to part them."""
-    if not len(before := np.arange(5, len(points) - 4)):
+    if not len(before := np.arange(3, len(points) - 2)):
         return 0.0, 0
     sums = np.cumsum(points - points.mean())[before - 1]
     gains = np.abs(sums) ** 2 * len(points) / (before * (len(points) - before))
