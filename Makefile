@@ -9,7 +9,7 @@ run: install
 
 test: install
 	$(BIN)/circpc setup
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2 --dist loadfile
 
 install: .venv/installed
 
