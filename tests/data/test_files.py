@@ -89,7 +89,7 @@ def messy_tables(draw):
 @given(messy_tables())
 def test_generated_tables_survive_every_layout(case):
     content, tenths, gaps, _ = case
-    sample = read(content)
+    sample = read(content, column="heading_deg" if len(set(tenths)) == 1 else None)
     assert degrees(sample) == [value / 10 for value in tenths]
     assert sum(sample.provenance.dropped.values()) == gaps
 

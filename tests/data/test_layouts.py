@@ -10,6 +10,7 @@ import pytest
 from circpc_core.data.options import Question, ReadOptions
 from circpc_core.data.reader import load_table, read
 from circpc_core.errors import InputError
+from tests.data.oversized import ods
 from tests.data.test_files import FRAME, degrees, saved, workbook
 
 HEADINGS = [10.5, 200, 350]
@@ -99,6 +100,13 @@ def test_a_second_table_is_found_far_down_and_within_a_sheet():
     assert degrees(read(book, sheet="Birds / B")) == [20, 30]
 
 
+def test_a_tally_is_offered_within_the_only_sheet():
+    book = workbook(Birds=[["site", 0, 90, 180, 270], ["a", 100, 50, 0, 10]])
+    with pytest.raises(Question, match="across") as asked:
+        read(book)
+    assert read(book, sheet=asked.value.answers[0]).n == 160
+
+
 def test_pages_of_one_table_stay_together():
     page = f"Survey\nsite,dir,mass\n{ROWS}\n"
     assert degrees(read((page * 2).encode())) == HEADINGS * 2
@@ -115,7 +123,7 @@ def test_pages_of_one_table_stay_together():
             {0: 10, 90: 4, 180: 4, 270: 8},
         ),
         ("direction;0-90;90-180;180-270;270-360\nbirds;3;5;0;1\n", {45: 3, 135: 5, 315: 1}),
-        ("0,90,180,270\n3,5,0,1\n", {0: 3, 90: 5, 270: 1}),
+        ("0,90,180,270,n\n3,5,0,1,9\n", {0: 3, 90: 5, 270: 1}),
     ],
 )
 def test_a_tally_across_the_columns(text, expected):
@@ -156,6 +164,8 @@ def test_durations_keep_their_whole_value():
         saved(frame.to_parquet),
     ):
         assert degrees(read(source)) == [95.5, 200.25, 10.5, 359]
+    opendocument = ods(2, 1, 'office:value-type="time" office:time-value="PT95H30M00S"/>')
+    assert degrees(read(opendocument)) == [95.5, 95.5]
     clock = pd.DataFrame({"x": pd.to_timedelta([0.5, 23.5, None, 6, 7, 8], unit="h")})
     assert degrees(read(clock)) == [7.5, 352.5, 90, 105, 120]
     with pytest.raises(Question, match="95:30:00"):

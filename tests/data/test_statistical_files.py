@@ -71,7 +71,7 @@ def test_a_workspace_offers_its_objects_and_no_functions():
     table = loaded(R / "workspace.RData")
     assert table.sheet == "birds"
     assert "“grid”" in table.warnings[0]
-    assert {"helper", "model"}.isdisjoint(table.sheets)
+    assert not any(name.startswith(("helper", "model")) for name in table.sheets)
     assert read(R / "workspace.RData", sheet="tally", count="count").n == 7
     assert "UTC" in loaded(R / "workspace.RData", "stamps").warnings[0]
     with pytest.raises(InputError, match="no data frame"):

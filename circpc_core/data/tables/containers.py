@@ -68,19 +68,16 @@ def _unzip(content: bytes) -> bytes | None:
 
 
 def _to_utf8(content: bytes, encoding: str | None) -> bytes:
-    encoding = (
-        encoding or chardet.detect(content, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    )
+    encoding = encoding or chardet.detect(content, max_bytes=2**20, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError(
-            "This is not a text table, or any other format that circpc reads. Save the data as CSV."
-        )
+        raise InputError("This is not a text table, or another format that circpc reads. Save it as CSV.")
     try:
-        return content.decode(encoding).removeprefix("\ufeff").encode()
+        text = content.decode(encoding).removeprefix("\ufeff")
     except (LookupError, UnicodeError):
-        raise Question(
-            f"The file is not {encoding!r} text.", "Give another --encoding.", "encoding"
-        ) from None
+        remedy = "Give another --encoding, such as cp1252."
+        raise Question(f"The file is not all {encoding!r} text.", remedy, "encoding") from None
+    # Copying a large file would take a tenth of the time that reading it does.
+    return content if text.isascii() and len(text) == len(content) else text.encode()
 
 
 def _parse(content: bytes, options: ReadOptions) -> Table:

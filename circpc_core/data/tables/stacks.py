@@ -10,51 +10,61 @@ from itertools import islice, pairwise
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from circpc_core.data.options import ReadOptions
-from circpc_core.data.tables.layout import Layout, Row, is_comment
+from circpc_core.data.tables.layout import Layout, Row, is_comment, is_value
 from circpc_core.data.tables.sheets import read_sheet
 from circpc_core.data.tables.table import Table, distinct_names
-from circpc_core.data.tables.text_table import outline, parse_text
+from circpc_core.data.tables.text_table import BLOCK, blocks, outline, parse_text
 from circpc_core.data.vocabulary import cells, names
 from circpc_core.errors import InputError
 
 # A line of words under one with a digit, or under a blank one.
-_BREAK = (
-    r'\d[^\n]*\n[^\d\n]*[A-Za-z]{3}(?:[^\d\n]|[A-Za-z_]\d+)*\n|[^\s,;][ \t,;\r]*\n(?:[ \t,;\r"]*\n)+[^\d\n]'
-)
-_TITLES = re.compile(rb"(?m)(^([A-Za-z#][^\n,;\t|]*)?[,;\t|\r]*\n)*\Z")
-_MOST_BREAKS = 200
+_WORDS = r"(?:[^\d\n]|[A-Za-z_]\d+)*"
+_BREAK = rf'\d[^\n]*\n{_WORDS}[A-Za-z]{{2}}[,;\t| "]{_WORDS}\n|[^\s,;][ \t,;\r]*\n(?:[ \t,;\r"]*\n)+[^\d\n]'
+_CELLS = re.compile(rb"[^\n]*[,;\t|][^\w\n]*\w")
+_TITLES = re.compile(rb"(?m)(^([A-Za-z#][^\r\n,;\t|]*)?[,;\t|\r]*\n)*\Z")
+_MOST_TABLES, _MOST_UNTITLED = 200, 25
+
+
+def _has_words(block: NDArray[np.uint8]) -> bool:
+    is_letter = block > 64
+    return bool(np.any(is_letter[1:] & is_letter[:-1]))
 
 
 def _breaks(content: bytes) -> Iterator[int]:
-    """Where a table may start. Most large files have no letter below their top, and are spared the search."""
-    start, end = 0, len(content) if np.frombuffer(content, np.uint8)[4096:].max(initial=0) > 64 else 8192
-    while True:
-        bounds = pa.py_buffer(np.array([start, min(end, len(content))], np.int32))
+    """Where a table may start. Most large files have no word below their top, and are spared the search."""
+    wordy = (number for number, block in enumerate(blocks(content)) if _has_words(block))
+    start, end = 0, min(len(content), BLOCK * (max(wordy, default=0) + 1) + 4096)
+    untitled = 0
+    while untitled < _MOST_UNTITLED:
+        bounds = pa.py_buffer(np.array([start, end], np.int32))
         rest = pa.Array.from_buffers(pa.binary(), 1, [None, bounds, pa.py_buffer(content)])
         if (found := pc.find_substring_regex(rest, _BREAK)[0].as_py()) < 0:
             return
-        earliest, start = start, content.index(b"\n", start + found) + 1
-        is_split = re.match(rb"[^\n]*[,;\t|]\W*\w", content[start : start + 500])
-        yield (
-            min(own.start() for own in _TITLES.finditer(content, max(earliest, start - 500), start))
-            if is_split
-            else start
-        )
+        earliest = start
+        start = top = content.index(b"\n", start + found) + 1
+        if _CELLS.match(content, start, start + 500):
+            top = next(_TITLES.finditer(content, max(earliest, start - 500), start)).start()
+        lines = content[top : top + 500].lstrip(b",;\t\r\n").decode(errors="ignore").splitlines() or [""]
+        # One word such as South may be a title, but two are rows.
+        is_data = re.search(r"[,;\t|]-?\d", lines[0]) or all(map(is_value, [*filter(None, lines)][:2]))
+        # Blank rows and rows with a word for a value can be many, and each search takes time.
+        untitled += bool(is_data or _CELLS.match(lines[0].encode()))
+        if not is_data:
+            yield top
 
 
 def _heads(content: bytes, options: ReadOptions) -> Iterator[tuple[int, str, Layout, int]]:
     """Each stretch with a header over values: its start, its title, its layout, and roughly its rows."""
-    start, breaks = 0, sorted(set(islice(_breaks(content), _MOST_BREAKS)))
+    start, breaks = 0, sorted(set(islice(_breaks(content), 2 * _MOST_TABLES)))
     for end in [*breaks, len(content)] if breaks else ():
         with suppress(InputError):
             _, top, layout = outline(content[start : min(end, start + 50_000)].splitlines()[:100], options)
             body = [row for row in top[layout.start :] if any(row)]
             rows = Counter(map(len, body)).most_common(1)[0][1] if body else 0
-            is_named = (
-                all(cells.kind(layout.names[i]) == "text" for i in layout.values) or len(layout.values) > 3
-            )
+            is_named = layout.values[3:] or all(cells.kind(layout.names[i]) == "text" for i in layout.values)
             if rows > 0.7 * len(body) and layout.values and layout.header is not None and is_named:
                 titles = (" ".join(filter(None, row)) for row in top[: layout.header] if not is_comment(row))
                 yield start, next(filter(None, titles), "")[:60].rstrip(":"), layout, rows
@@ -69,20 +79,13 @@ def _tables(content: bytes, options: ReadOptions) -> dict[int, tuple[str, Row]]:
     for start, title, layout, rows in _heads(content, options):
         last_title, last = found[max(found)] if found else ("", ())
         is_angular = any(names.is_angular(layout.names[index]) for index in layout.values)
-        is_apart = (layout.header or len(layout.names) != len(last)) and (
-            is_angular or len(layout.values) > 1
-        )
+        is_apart = layout.header or len(layout.names) != len(last)
+        is_other = (is_apart and (is_angular or layout.values[1:])) or {*last} & {*layout.names} - {""}
         if is_preamble and layout.names != last:
             # Details such as "Latitude,52.1" are no table.
-            found, is_preamble = (
-                {0: (title, layout.names)},
-                not is_angular and rows < (3 if layout.names[2:] else 15),
-            )
-        elif (
-            title not in ("", last_title)
-            if layout.names == last
-            else is_apart or {*last} & {*layout.names} - {""}
-        ):
+            is_preamble = not is_angular and rows < (3 if layout.names[2:] else 15)
+            found = {0: (title, layout.names)}
+        elif title not in ("", last_title) if layout.names == last else is_other:
             found[start], is_preamble = (title, layout.names), False
     return found
 
@@ -94,9 +97,7 @@ def parse_stack(content: bytes, options: ReadOptions) -> Table:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if options.header_row == 0 or len(found := _tables(content, options)) < 2:
         return parse_text(content, options)
-    titles = distinct_names(
-        [title or f"Table {number}" for number, (title, _) in enumerate(found.values(), 1)]
-    )
+    titles = distinct_names([own[0] or f"Table {number}" for number, own in enumerate(found.values(), 1)])
     spans = dict(zip(titles, pairwise([*found, len(content)]), strict=True))
 
     def above(title: str) -> int:

@@ -12,10 +12,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
 from circpc_core.data.options import SEPARATORS, Question, ReadOptions
 from circpc_core.data.tables.layout import COMMENT, Layout, Row, assemble, find_layout, is_comment, is_value
-from circpc_core.data.tables.table import MAX_CELLS, MAX_ROWS, Column, Rows, Table, check_shape
+from circpc_core.data.tables.table import MAX_ROWS, Column, Rows, Table, check_shape
 from circpc_core.data.tables.tally import bins_across, unfolded
 from circpc_core.data.vocabulary import cells, names
 from circpc_core.errors import InputError
@@ -23,7 +24,13 @@ from circpc_core.errors import InputError
 _NONE = SEPARATORS["none"]
 # What is left in a cell when its row was split at the wrong character.
 _UNSPLIT = re.compile(r"[;|\t]|\S,\S|^\d+\"?\s|\s\"?\d+$")
-_TOP_ROWS, _LONGEST_PREAMBLE, _BLOCK = 600, 50_000, 2**20
+_TOP_ROWS, _LONGEST_PREAMBLE, _MEGABYTE = 600, 50_000, 2**20
+BLOCK = 2**18
+
+
+def blocks(content: bytes) -> list[NDArray[np.uint8]]:
+    """Pieces that fit the processor's cache, in which NumPy searches faster than the methods of bytes do."""
+    return np.split(np.frombuffer(content, np.uint8), range(BLOCK, len(content), BLOCK))
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -44,8 +51,8 @@ def top_lines(content: bytes, most: int = _TOP_ROWS) -> list[bytes]:
 
     file = io.BytesIO(content)
     lines = list(islice(file, 60))
-    lines += islice(file, most - 60 if file.tell() < _BLOCK else 0)
-    usual = Counter(map(look, content[-_BLOCK // 16 :].rstrip().splitlines()[-5:])).most_common(1)
+    lines += islice(file, most - 60 if file.tell() < _MEGABYTE else 0)
+    usual = Counter(map(look, content[-_MEGABYTE // 16 :].rstrip().splitlines()[-5:])).most_common(1)
     is_prose = len(re.findall(rb"[A-Za-z]", seen := b"".join(lines[-40:])[-4000:])) > len(seen) / 3
     if usual and is_prose and usual[0][0] not in map(look, lines[-40:-25]):
         more = list(islice(file, _LONGEST_PREAMBLE))
@@ -148,7 +155,7 @@ def _parse(body: bytes | memoryview, separator: str, width: int, odd: dict[int, 
         return "skip"
 
     # Each block makes an array for every column, so a wide table needs long blocks.
-    numbered, block = [str(index) for index in range(width)], max(_BLOCK, 2048 * width)
+    numbered, block = [str(index) for index in range(width)], max(_MEGABYTE, 2048 * width)
     return pyarrow.csv.read_csv(
         pa.py_buffer(body),
         # Arrow knows a row's number only when it reads on one thread.
@@ -205,7 +212,7 @@ def outline(
     raw: Sequence[bytes], options: ReadOptions, header_row: int | None = None
 ) -> tuple[str, list[Row], Layout]:
     """The separator of these lines, their cells and their layout."""
-    lines = [line[: 2 * _BLOCK].decode(errors="ignore").rstrip("\r\n") for line in raw]
+    lines = [line[: 2 * _MEGABYTE].decode(errors="ignore").rstrip("\r\n") for line in raw]
     if not any(line.strip() for line in lines):
         raise InputError("The file is empty. Put one angle in each row.")
     if hint := re.fullmatch(r'"?sep=([\t;|, ])"?', lines[0], re.IGNORECASE):
@@ -224,7 +231,7 @@ def outline(
 
 def parse_text(content: bytes, options: ReadOptions, above: int = 0) -> Table:
     """One table in UTF-8, which has `above` lines before it in its file."""
-    if b"\n" not in content[:_BLOCK].strip() and b"\n" not in content.strip() and not options.separator:
+    if b"\n" not in content[: 2 * _MEGABYTE].strip() and not options.separator:
         check_shape(max(map(content.count, b",;\t ")))
         content = _one_a_line(content.decode().strip()) or content
     header_row = options.header_row and options.header_row - above
@@ -247,15 +254,14 @@ def _body(
     content: bytes, offset: int, separator: str, layout: Layout, top: Sequence[Row]
 ) -> tuple[list[Column], dict[str, Rows]]:
     width = len(layout.names)
-    # A file that is too short to pass either limit is spared the count.
-    if len(content) > min(MAX_ROWS, MAX_CELLS // width):
-        check_shape(content.count(b"\n", offset) - _TOP_ROWS, width)
+    lines = sum(int(np.count_nonzero(block == 10)) for block in blocks(content)) - layout.start
+    check_shape(lines - _TOP_ROWS, width)
     if offset >= len(content):
         return [pa.chunked_array([], pa.string())] * width, {}
     body: bytes | memoryview = memoryview(content)[offset:]
     if separator == " ":
         body = _single_spaced(bytes(body))
-    elif (padded := f'{separator} "'.encode()) in content[:_BLOCK]:
+    elif (padded := f'{separator} "'.encode()) in content[:_MEGABYTE]:
         # Arrow honours a quote only directly after the separator.
         body = bytes(body).replace(padded, f'{separator}"'.encode())
     # A header may end in a separator that the rows lack.
@@ -269,7 +275,7 @@ def _body(
             "never closed. Mend the file, or save it again as CSV."
         ) from None
     if b'"' in content:
-        _check_quotes(columns, content.count(b"\n", offset), separator, layout.start + 1)
+        _check_quotes(columns, lines, separator, layout.start + 1)
     blank = pa.chunked_array([pa.repeat("", len(columns[0]))]) if written < width else None
     return [*columns, *[blank] * (width - written)], unusable
 

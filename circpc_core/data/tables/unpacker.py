@@ -9,6 +9,7 @@ import datetime
 import importlib
 import io
 import pickle
+import re
 import runpy
 import sys
 from functools import lru_cache
@@ -18,6 +19,9 @@ MEMORY_CAP = 1536 * 2**20
 
 
 def cell_text(cell: Any) -> str:
+    # The library leaves OpenDocument's durations as text when they pass a day.
+    if isinstance(cell, str) and (parts := re.fullmatch(r"(-?)PT(\d+)H(\d\d)M([\d.]+)S", cell)):
+        return "{}{}:{}:{}".format(*parts.groups())
     if isinstance(cell, datetime.timedelta):
         # Past 24 hours too: this is how spreadsheets keep degrees and minutes.
         minutes, seconds = divmod(round(abs(total := cell.total_seconds()), 3), 60)

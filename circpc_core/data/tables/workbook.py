@@ -21,8 +21,10 @@ def parse_workbook(content: bytes, options: ReadOptions) -> Table:
             return bytes(ask("text", name, most_rows, MAX_BYTES))
 
         def has_data(name: str) -> bool:
-            lines = text(name, 200).strip(b"\n").splitlines()
-            return len(lines) > 1 and bool(outline(lines, options)[2].values)
+            if not (start := text(name, 200)).strip():
+                return False
+            _, top, layout = outline(start.splitlines(), options)
+            return bool(layout.values) and len(top) > layout.start + 1
 
         def read(name: str, inner: str | None) -> Table:
             table = parse_stack(text(name), replace(options, sheet=inner))

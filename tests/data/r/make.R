@@ -22,7 +22,7 @@ grid <- matrix(c(1.5, 7, 3, 10.5, 200, 350), 3, dimnames = list(c("a", "b", "c")
 sets <- list(left = c(100, 200), right = c(110, 210, 310))
 tally <- table(c(0, 0, 90, 180, 180, 180, 270))
 stamps <- .POSIXct(c(3600, 7200))
-model <- lm(heading ~ ring, birds)$call
+model <- lm(heading ~ ring, birds)
 helper <- function(x) stop("never run")
 save(helper, model, birds, small, direction, turns, grid, sets, tally, stamps, file = "workspace.RData", compress = "xz")
 save(small, file = "old.rda", version = 2, compress = "bzip2")

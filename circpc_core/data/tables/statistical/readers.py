@@ -173,11 +173,15 @@ class RFile:
         shape = tuple(map(int, self._attribute(item, "dim"))) or (len(item.value),)
         return shape if len(shape) < 3 and all(shape) else ()
 
+    def _is_model(self, item: Any) -> bool:
+        """A fitted model keeps the call that made it, and its parts are no data."""
+        return item.info.type.name == "VEC" and any(own.info.type.name == "LANG" for own in item.value)
+
     def _tables(self, item: Any, path: str) -> Iterator[tuple[str, list[tuple[str, Any]]]]:
         """Every vector, matrix, data frame and list of equally long vectors, as its members."""
         if self._shape(item):
             yield path, [(path.rpartition("$")[2], item)]
-        elif item.info.type.name in ("VEC", "S4"):
+        elif item.info.type.name in ("VEC", "S4") and not self._is_model(item):
             is_list = item.info.type.name == "VEC"
             members = self._members(item) if is_list else list(self._pairs(item.attributes).items())
             columns = [(name, own) for name, own in members if self._shape(own)]
