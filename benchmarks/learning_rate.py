@@ -36,4 +36,8 @@ def run() -> list[Row]:
             (f"Wind, {target} posterior of η, against 20 Stan refits", faster(eta, refits), "100×"),
             (f"Wind, {target} 20 × 20 lattice for (η, b), against the same", faster(joint, refits), "1×"),
         ]
+    advice = best_of(3, lambda: cpc.learn_rate(replace(wind)).explain())
+    rows.append(
+        ("Wind, η with the search for outliers and the advice, against the same", faster(advice, refits), "")
+    )
     return [*rows, ("100,000 angles, (η, b): memory", peak_memory(_LARGE), "under 1 GB")]

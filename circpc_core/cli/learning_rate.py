@@ -83,7 +83,7 @@ def learning_rate_command(
         given.inputs(sample, prior, "exact", timeout, engine=engine, modes=modes),
         progress=progress,
         **keywords,
-    )
+    ).advised(progress)
     sections = [data_section(sample), prior_section(prior, sample.convention)]
     sections += [data_section(keywords["held_out"], "Held-out file")] if "held_out" in keywords else []
     sections.append(learning_rate_section(result, result.repeats(splits, progress)))

@@ -124,7 +124,7 @@ def rate(inputs: Inputs) -> LearnedRate:
     origin, keywords = inputs.changed(eta=1, beta=1), state.project().rate_keywords(files.sample_of)
     asked = (origin, *keywords.items())
     return awaited(
-        "rate", asked, origin.settings.engine, lambda p: learn_rate(origin, progress=p, **keywords)
+        "rate", asked, origin.settings.engine, lambda p: learn_rate(origin, progress=p, **keywords).advised(p)
     )
 
 

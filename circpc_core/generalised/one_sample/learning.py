@@ -1,7 +1,7 @@
 """The learned rate: its posterior, its spread over other splits, and the fit that it gives."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
@@ -41,14 +41,14 @@ class LearnedRate:
     fit: Fit
     bayes: Fit
     gain: Gain
-    # Only if they are the trouble, with the fit that discounts them.
-    outliers: Outliers | None
-    remedy: Fit | None
+    # The outliers, if they are the trouble, with the fit that discounts them. It takes longer than all the rest.
+    diagnose: Callable[[Progress], tuple[Outliers, Fit] | None]
     # What `learn_rate` was given: the data, model and settings, and its own keywords.
     origin: Inputs
     keywords: dict[str, Any]
     # The calibration on another split of the same kind; None for data that the user trusts.
     again: Callable[[int, Progress], Calibration[Fit]] | None
+    _diagnosis: list[tuple[Outliers, Fit] | None] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"<LearnedRate {self.fit.model.loss}, {self.calibration.target} target>"
@@ -67,6 +67,20 @@ class LearnedRate:
     @property
     def beta(self) -> float:
         return self.fit.model.loss.beta
+
+    def advised(self, progress: Progress = silent) -> "LearnedRate":
+        """Itself, with the advice worked out now and not when it is first read."""
+        if not self._diagnosis:
+            self._diagnosis.append(self.diagnose(progress))
+        return self
+
+    @property
+    def outliers(self) -> Outliers | None:
+        return (found := self.advised()._diagnosis[0]) and found[0]
+
+    @property
+    def remedy(self) -> Fit | None:
+        return (found := self.advised()._diagnosis[0]) and found[1]
 
     @property
     def recommended(self) -> Fit:
@@ -217,10 +231,10 @@ def learn_rate(
     rate = learning_rate(hyperprior) if eta is None else float(eta)
     usual = _JOINT_LATTICE if with_beta and eta is None else None
     lattice = lattice or (_REFITS_LATTICE if inputs.model.between else usual)
-    outliers, is_split = find_outliers(inputs, progress), parts.kind in splits.SPLITS
+    outliers, is_split = find_outliers(inputs, progress) if with_beta else None, parts.kind in splits.SPLITS
 
     def judging(own: Split) -> Split:
-        if not (outliers and with_beta and is_split):
+        if not (outliers and is_split):
             return own
         kept = outliers.set_aside(own)
         count = own.held_out.n - kept.held_out.n
@@ -234,12 +248,14 @@ def learn_rate(
     scoring = scoring_of(parts, inputs, rate, with_beta, progress)
     calibration = calibrate(scoring.model, goal, lattice, progress)
     fit = bayes if calibration.estimate == {"eta": 1} else calibration.refit()
-    gain, remedy = scoring.gain(goal, fit.model.loss), None
-    if outliers:
+
+    def diagnose(report: Progress) -> tuple[Outliers, Fit] | None:
+        if not (own := outliers if with_beta else find_outliers(inputs, report)):
+            return None
         discounts_them = with_beta and calibration.posterior["b"].cdf(1.0) > 0.95
-        remedy = fit if discounts_them else outliers.remedy(progress)
+        remedy = fit if discounts_them else own.remedy(report)
         # Angles that the user trusts have the last word: they may show that the far ones are real.
-        if not (is_split or scoring.gain(goal, remedy.model.loss).is_clear):
-            outliers = remedy = None
-    found = (calibration, parts, fit, bayes, gain, outliers, remedy)
+        return (own, remedy) if is_split or scoring.gain(goal, remedy.model.loss).is_clear else None
+
+    found = (calibration, parts, fit, bayes, scoring.gain(goal, fit.model.loss), diagnose)
     return LearnedRate(*found, origin, keywords, again if is_split else None)
