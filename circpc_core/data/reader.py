@@ -10,20 +10,21 @@ import numpy as np
 import pandas as pd
 
 from circpc_core.angles import PERIODS, TAU, Convention, Dial, Floats, unit_convention
-from circpc_core.data.angles import patterns, ranges, structure
+from circpc_core.data.angles import circles, filters, idle, labels, patterns, ranges, structure
 from circpc_core.data.angles.calms import drop_calms
-from circpc_core.data.angles.choosing import choose_column, choose_unit
+from circpc_core.data.angles.choosing import choose_column
 from circpc_core.data.angles.ledger import Ledger
 from circpc_core.data.angles.recorded import as_recorded
 from circpc_core.data.angles.resolution import infer_resolution
 from circpc_core.data.angles.times import zone_named
-from circpc_core.data.angles.values import Values, in_other_unit, read_values
+from circpc_core.data.angles.values import STRIKES, WITH_AM_PM, Values, in_other_unit, read_values
 from circpc_core.data.design.deciding import with_design
-from circpc_core.data.options import Question, ReadOptions, listed
+from circpc_core.data.options import HALF_DAYS, WRITTEN_UNITS, Question, ReadOptions, listed
 from circpc_core.data.sample import Provenance, Sample
 from circpc_core.data.tables.containers import parse
 from circpc_core.data.tables.table import MAX_BYTES, Rows, Table, check_size
 from circpc_core.data.tables.typed_table import parse_frame
+from circpc_core.data.vocabulary import names
 from circpc_core.errors import InputError
 
 CUSTOM_UNIT = "custom"
@@ -38,6 +39,8 @@ class Reading:
     sample: Sample
     columns: list[str]
     dropped_rows: Mapping[str, Rows]
+    # Why each of the options that were left out can do nothing.
+    idle: Mapping[str, str]
 
 
 def read(
@@ -55,8 +58,9 @@ def read(
     options = ReadOptions.from_dict({**(saved or {}), **choices})
     table = load_table(source, options, name)
     table.refuse_unused(choices)
-    sample = interpret(table, options).sample
-    return with_typed(sample, source) if isinstance(source, bytes) else sample
+    reading = interpret(table, options)
+    idle.refuse(reading.idle, choices)
+    return with_typed(reading.sample, source) if isinstance(source, bytes) else reading.sample
 
 
 def with_typed(sample: Sample, content: bytes) -> Sample:
@@ -101,24 +105,43 @@ def _in_use(values: Floats, column: str, ledger: Ledger) -> Floats:
     return used
 
 
-def _convention(values: Values, used: Floats, label: str, options: ReadOptions, ledger: Ledger) -> Convention:
+def _unit(values: Values, used: Floats, label: str, options: ReadOptions, ledger: Ledger) -> str:
     unit, period = options.unit, options.period
     if period:
-        alike = [name for name, turn in PERIODS.items() if abs(turn - period) < 1e-4 * turn]
+        turns = PERIODS | {name: turn for name, (_, turn) in WRITTEN_UNITS.items() if name == unit}
+        alike = [name for name, turn in turns.items() if abs(turn - period) < 1e-4 * turn]
         if unit and unit not in alike and not (unit == "day-of-year" and 365 <= period <= 366):
-            raise Question(
-                f"One turn in {unit} is {PERIODS[unit]:g}, not {period:g}.",
-                "Give either --unit or --period.",
-                "unit",
-            )
-        unit = unit or next((name for name in alike if name != "months"), CUSTOM_UNIT)
-        period = TAU if unit == "radians" else period
-    elif unit is None:
-        unit, why = choose_unit(values, used, label)
+            problem = f"One turn in {unit} is {turns[unit]:g}, not {period:g}."
+            raise Question(problem, "Give either --unit or --period.", "unit")
+        return unit or next((name for name in alike if name != "months"), CUSTOM_UNIT)
+    if unit is None:
+        written = f"the values are {values.written}"
+        unit, why = (values.unit, written) if values.unit else circles.choose_unit(used, label)
         ledger.notes.append(f"The unit is {unit.replace('-', ' ')}, because {why}.")
+    return unit
+
+
+def _on_circle(values: Values, unit: str, options: ReadOptions, ledger: Ledger) -> tuple[Values, Convention]:
+    """The values in the unit of the results, less those that are out of range."""
+    base, turn = WRITTEN_UNITS.get(unit, (unit, None))
+    usual = unit_convention(base, bool(options.axial), None if turn or unit == "radians" else options.period)
     is_compass = len(values.named) > 0 and values.unit == "degrees"
-    usual = unit_convention(unit, options.axial, period)
-    return replace(usual, dial=cast(Dial, options.dial or ("compass" if is_compass else usual.dial)))
+    convention = replace(usual, dial=cast(Dial, options.dial or ("compass" if is_compass else usual.dial)))
+    values = in_other_unit(values, unit, convention.period)
+    written = replace(convention, period=turn or convention.period)
+    if not values.is_time and ranges.screen(values.numbers, written, options.out_of_range, ledger):
+        convention = replace(convention, start=-convention.span / 2)
+    if turn and ledger.used.any():
+        scale = convention.period / turn
+        step = infer_resolution(ledger.kept(values.numbers), None, written, is_clock=False)
+        values = replace(values, numbers=np.round(values.numbers * scale, 12), resolution=step * scale)
+    if base == "hours" and (start := HALF_DAYS.get(options.clock or "")) is not None:
+        if values.written == WITH_AM_PM or np.any(ledger.kept(values.numbers) >= 13):
+            raise Question(
+                "These times already show the half of the day.", "Leave out --clock.", "clock", ["24-hour"]
+            )
+        values = replace(values, numbers=((values.numbers - start) % 12 + start) % 24)
+    return values, convention
 
 
 def _resolution(
@@ -146,51 +169,59 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
     ledger = Ledger(len(table))
     for reason, rows in table.unusable.items():
         ledger.drop(reason, rows)
-    structure.apply_filters(table, options, ledger)
+    options = filters.apply_filters(table, options, ledger)
     parts, why = choose_column(table, options)
     column = ",".join(parts)
     if why and len(table.columns) > 1:
         ledger.notes.append(f"The column is {listed([column])}, because {why}.")
     values = read_values(table, parts, options, ledger)
     used = _in_use(values.numbers, column, ledger)
-    convention = _convention(values, used, table.label(column), options, ledger)
-    values = in_other_unit(values, convention.unit, convention.period)
-    is_signed = not values.is_time and ranges.screen(values.numbers, convention, options.out_of_range, ledger)
-    if is_signed:
-        convention = replace(convention, start=-convention.span / 2)
+    unit = _unit(values, used, table.label(column), options, ledger)
+    values, convention = _on_circle(values, unit, options, ledger)
     by = structure.columns_named(table, options.by, "by") if options.by else []
-    groups = structure.read_groups(table, by, ledger) if by else None
+    groups = labels.read_groups(table, by, options, ledger) if by else None
     used = _in_use(values.numbers, column, ledger)
     count = structure.count_column(table, options, parts, used, ledger)
     if {*by, count} & set(parts) and len(parts) == 1:
         option = "by" if parts[0] in by else "count"
         raise Question(f"Column {listed(parts)} holds the angles.", f"Give another for --{option}.", option)
-    drop_calms(table, column, values, convention, options.zero, ledger, tallied=count is not None)
+    drop_calms(table, column, values, convention, options, ledger, tallied=count is not None)
     _in_use(values.numbers, column, ledger)
     counts = ledger.kept(structure.read_counts(table, count, options.sample_size, ledger)) if count else None
     used = _in_use(values.numbers, column, ledger)
+    if convention.unit == "hours" and not (options.clock or options.axial or values.written == WITH_AM_PM):
+        circles.ask_about_clock(used, counts)
+    if options.axial is None and convention.unit in ("degrees", "radians", "gradians"):
+        is_named = values.written == STRIKES or names.is_axis(table.label(column))
+        circles.ask_about_axes(used, counts, convention, is_named)
     sample = Sample(
         convention.to_radians(used),
         counts,
         _resolution(values, used, counts, convention, options.resolution),
         convention,
-        None if groups is None else structure.groups_in_use(groups, ledger),
+        None if groups is None else labels.groups_in_use(groups, ledger),
         Provenance(column=column),
         options.series,
     )
     sample = with_design(sample, table, options, parts, ledger)
-    subjects = structure.labelled(table.columns[who]) if (who := sample.design.subject) else None
+    subjects = labels.labelled(table.columns[who], options) if (who := sample.design.subject) else None
     sample = as_recorded(sample, table, values, options, ledger, groups, subjects)
+    options = idle.in_effect(options, table, parts, values, sample, ledger)
     provenance = Provenance(
         source=table.source if table.sheet is None else f"{table.source} ({table.sheet})",
         column=column,
         dropped={reason: len(rows) for reason, rows in ledger.dropped.items()},
-        warnings=(*table.warnings, *ledger.warnings, *_lost_rows(table), *patterns.notices(sample)),
+        warnings=(
+            *table.warnings,
+            *ledger.warnings,
+            *_lost_rows(table),
+            *patterns.notices(sample, options.axial is None),
+        ),
         notes=(*table.notes, *ledger.notes),
         file_name=table.source,
         choices=options.to_dict(),
     )
-    return Reading(replace(sample, provenance=provenance), parts, ledger.dropped)
+    return Reading(replace(sample, provenance=provenance), parts, ledger.dropped, ledger.idle)
 
 
 def _lost_rows(table: Table) -> list[str]:

@@ -169,12 +169,14 @@ class Project(_Choices):
         save(path, self.to_json().encode())
 
 
-def _before_subjects(file: DataFile) -> DataFile:
-    """Until version 3, to say whether the rows are a series was to state the whole design."""
-    reading = file.reading
-    return (
-        replace(file, reading=replace(reading, subject=reading.subject or "none")) if reading.series else file
-    )
+def _as_it_was_read(file: DataFile, is_clock: bool) -> DataFile:
+    """Until version 3, a series stated the whole design, and these choices were made without asking."""
+    old = file.reading
+    subject, clock = old.subject or ("none" if old.series else None), "24-hour" if is_clock else None
+    reading = replace(old, subject=subject, axial=bool(old.axial), clock=clock, still="keep")
+    if old.by or old.where:
+        reading = replace(reading, letter_case="ignore", na="missing")
+    return file if file == DataFile() else replace(file, reading=reading)
 
 
 def _parse(content: bytes | str) -> Project:
@@ -191,7 +193,8 @@ def _parse(content: bytes | str) -> Project:
         choose(ROLES, role, "role of a file")
     files = {role: own.opened() for role, own in (saved.files | {MAIN: saved}).items()}
     if int(version) < 3:
-        files = {role: _before_subjects(file) for role, file in files.items()}
+        is_clock = saved.prior.convention.unit == "hours"
+        files = {role: _as_it_was_read(file, is_clock and role == MAIN) for role, file in files.items()}
     held = {role: file for role, file in files.items() if file != DataFile()}
     if saved.between:
         saved.between.prior(saved.prior.convention)

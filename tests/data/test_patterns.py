@@ -54,7 +54,6 @@ def test_two_peaks_are_named():
 
 def test_the_examples_show_their_features():
     assert "opposed peaks" in said(load_example("turtles"))
-    assert "as axial" in said(load_example("feldspar", axial=False))
     assert "serial dependence" in said(load_example("wind"))
     assert "they could be radians" in said(load_example("wind", unit="degrees"))
     assert not said(load_example("ants")) + said(load_example("pigeons")) + said(load_example("feldspar"))

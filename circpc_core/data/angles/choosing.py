@@ -1,25 +1,20 @@
-"""Proposing the column and the unit, with the reason, or asking where the file leaves them open."""
+"""Proposing the column, with the reason, or asking where the file leaves it open."""
 
 from collections import Counter
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from circpc_core.angles import PERIODS, TAU, Floats
-from circpc_core.data.angles.ledger import as_text, glimpse, some_cells
-from circpc_core.data.angles.ranges import looks_like_code
+from circpc_core.data.angles.ledger import as_text, some_cells
 from circpc_core.data.angles.structure import with_other_roles
-from circpc_core.data.angles.values import TIME_UNITS, Values
-from circpc_core.data.options import Question, ReadOptions, listed
+from circpc_core.data.angles.values import TIME_UNITS
+from circpc_core.data.options import WRITTEN_UNITS, Question, ReadOptions, listed
 from circpc_core.data.tables.table import Column, Table
 from circpc_core.data.vocabulary import cells, names
 
 _CERTAIN, _POSSIBLE, _UNLIKELY = 3, 2, 1
-# Radians rounded to one decimal reach 6.3.
-_RADIAN_RANGE = TAU + 0.02
 
 
 class Candidate(NamedTuple):
@@ -38,6 +33,14 @@ def _is_row_numbers(column: Column, name: str, is_first: bool) -> bool:
     return is_index or (steps == {1} and (int(top[0]) <= 1 or len(top) > 9))
 
 
+def _is_constant(column: Column) -> bool:
+    def has_one_value(found: list[str]) -> bool:
+        return len({cell for cell in map(cells.fold, found) if not cells.absence(cell)}) <= 1
+
+    is_level = len(column) > 2 and has_one_value(some_cells(column, 40))
+    return is_level and has_one_value(as_text(pc.unique(column)[:100]).to_pylist())
+
+
 def _judge(table: Table, name: str, unit: str | None) -> tuple[int, str] | None:
     """How likely the column is to hold the angles, and why."""
     column, label = table.columns[name], table.label(name)
@@ -49,6 +52,9 @@ def _judge(table: Table, name: str, unit: str | None) -> tuple[int, str] | None:
     if not kinds or _is_row_numbers(column, label, is_first):
         return None
     kind = max(kinds, key=lambda kind: (kinds[kind], kind != "text"))
+    points, words = ({cell for cell in seen if cells.kind(cell) == own} for own in ("compass", "text"))
+    # An unknown label, however common, is asked about once the column is chosen.
+    kind = "compass" if kind == "text" and len(points) > len(words) else kind
     named_unit, is_direction = names.unit_in(label), names.is_direction(label)
     wants_time, wants_angle = unit in TIME_UNITS, unit is not None and unit not in TIME_UNITS
     if kind == "text":
@@ -63,9 +69,17 @@ def _judge(table: Table, name: str, unit: str | None) -> tuple[int, str] | None:
         return rank, "it holds times or dates"
     if kind == "compass":
         # A column of N and S may as well be "no" and "south", or "normal" and "sinistral".
-        is_telling = len(set(seen)) > 2 and not kinds["text"] and not names.is_other(label)
-        return _CERTAIN if is_telling and not wants_time else _UNLIKELY, "it holds compass points"
-    marked = cells.quadrant(first := cells.fold(seen[0])) or (cells.number(first) or (0, None))[1]
+        is_telling = len(points) > len(words) and not names.is_other(label) and not wants_time
+        rank = (
+            _CERTAIN
+            if len(points) > 2
+            else _POSSIBLE
+            if len(points) == 2 and max(map(len, points)) > 1
+            else _UNLIKELY
+        )
+        return rank if is_telling else _UNLIKELY, "it holds compass points"
+    first = cells.fold(seen[0])
+    marked = cells.quadrant(cells.strike(first) or first) or (cells.number(first) or (0, None))[1]
     if names.is_other(label):
         return _UNLIKELY, "it is the only column of numbers"
     if named_unit in TIME_UNITS:
@@ -88,9 +102,10 @@ def _date_columns(table: Table) -> list[str]:
 def candidates(table: Table, options: ReadOptions) -> list[Candidate]:
     """The columns that could hold the angles, likeliest first."""
     taken = with_other_roles(table, options)
+    unit = None if options.unit in WRITTEN_UNITS else options.unit
     dates = _date_columns(table) if options.unit in (None, "day-of-year") else []
     free = [name for name in table.columns if name not in {*taken, *dates}]
-    found = [Candidate(name, *verdict) for name in free if (verdict := _judge(table, name, options.unit))]
+    found = [Candidate(name, *verdict) for name in free if (verdict := _judge(table, name, unit))]
     if dates:
         rank = _CERTAIN if options.unit else _POSSIBLE
         found.append(Candidate(",".join(dates), rank, "together they are a date"))
@@ -110,7 +125,15 @@ def choose_column(table: Table, options: ReadOptions) -> tuple[list[str], str]:
         only = next(iter(table.columns))
         if len(table.columns) == 1 and not _is_row_numbers(table.columns[only], only, is_first=False):
             return [only], "it is the only one"
-        if len(best) > 1:
+        varied = [
+            own
+            for own in best
+            if own.column not in table.columns or not _is_constant(table.columns[own.column])
+        ]
+        if best and not varied:
+            problem = f"Column {listed([best[0].column])} has the same value in every row. The columns are"
+            raise _ask_column(problem, list(table.columns))
+        if len(best := varied) > 1:
             raise _ask_column("Several columns could hold the angles", [own.column for own in best])
         if not best or (best[0].rank == _UNLIKELY and names.is_other(table.label(best[0].column))):
             raise _ask_column("No column looks like angles among", list(table.columns))
@@ -119,51 +142,3 @@ def choose_column(table: Table, options: ReadOptions) -> tuple[list[str], str]:
     if not all(map(table.lookup, parts)) and table.lookup(wanted):
         parts = [wanted]
     return [table.find(part, "column") for part in parts], why
-
-
-def _ask_unit(problem: str, *likely: str) -> Question:
-    remedy = f"Give --unit {' or '.join(likely)}, another unit, or the --period of one turn."
-    return Question(problem, remedy, "unit", likely)
-
-
-def choose_unit(values: Values, used: Floats, label: str) -> tuple[str, str]:
-    """The unit of the numbers in use, and why."""
-    if values.unit:
-        return values.unit, f"the values are {values.written}"
-    named = names.unit_in(label)
-    if named in PERIODS and named != "radians":
-        return named, "the column's heading says so"
-    seen = used[glimpse(len(used), 20_000)]
-    # 99 is an angle in degrees, but a code among radians.
-    small = seen[np.abs(seen) <= _RADIAN_RANGE]
-    could_be_radians = len(small) >= 0.7 * len(seen) and np.any(small % 1)
-    is_code = looks_like_code(seen, _RADIAN_RANGE if could_be_radians else 400)
-    seen = seen[~is_code] if not is_code.all() else seen
-    # One slip of the pen does not decide the unit.
-    size = float(np.quantile(np.abs(seen), 0.98, method="higher"))
-    span, is_whole = f"run from {seen.min():.4g} to {seen.max():.4g}", not np.any(seen % 1)
-    if named == "radians":
-        if is_whole and size > 24:
-            problem = f"The heading says radians, but the values are whole and {span}."
-            raise _ask_unit(problem, "degrees", "radians")
-        return named, "the column's heading says so"
-    if named == "grad":
-        if len(np.unique(seen[(seen > 360) & (seen <= 400)])) > 1:
-            return "gradians", f"the heading says grad, and the values {span}"
-        if not any(word in label.lower() for word in ("richtung", "winkel", "kurs", "streichen", "azimut ")):
-            raise _ask_unit("“Grad” means degrees in German, and gradians in English.", "degrees", "gradians")
-        return "degrees", "the heading says so, in German"
-    is_direction = names.is_direction(label)
-    if size <= _RADIAN_RANGE and not is_whole and (size > 1 or is_direction or seen.min() < 0):
-        return "radians", f"the values {span}, within one turn of 2π"
-    # Many small values under the name of a direction may be the numbers of sectors.
-    if size <= 24 and not (is_direction and size > (16 if len(seen) >= 20 else _RADIAN_RANGE)):
-        likely = ["hours"] if size > 12 else ["months", "hours"] if is_whole else ["radians", "hours"]
-        raise _ask_unit(f"The unit is unclear: the values {span}.", *likely, "degrees")
-    if is_direction and is_whole and len(seen) >= 50 and seen.min() >= 0 and seen.max() == 36:
-        raise _ask_unit(f"The values {span}: they may be tens of degrees, with a period of 36.", "degrees")
-    beyond = np.unique(seen[np.abs(seen) > 360])
-    if size > 360 and len(beyond) > 1 and not (is_direction and size > 400):
-        likely = ["day-of-year"] if size <= 366 else ["gradians"] if size <= 400 else ["radians"]
-        raise _ask_unit(f"The unit is unclear: the values {span}.", "degrees", *likely)
-    return "degrees", f"the values {span}"

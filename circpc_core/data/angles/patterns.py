@@ -51,25 +51,35 @@ def _is_axial_in_shape(sample: Sample) -> bool:
     return bool(length < 0.6 and doubled > max(0.9 * length, 0.15) and sample.n * doubled**2 > 7)
 
 
-def _shape_notice(sample: Sample, column: str) -> str | None:
-    convention = sample.convention
-    can_be_axial = not convention.axial and convention.dial in ("compass", "maths")
-    advice = "If opposite directions mean the same, as for a strike or a fibre, read the data as axial."
-    if can_be_axial and sample.n >= 20 and sample.angles.max() <= math.pi + 1e-9:
-        sixths = np.histogram(sample.angles, 6, (0, math.pi + 1e-9), weights=sample.counts)[0]
-        if min(sixths[0], sixths[-1]) >= 0.06 * sample.n:
-            return f"The values fill half of the circle and stop there, as axial data do. {advice}"
-    if peaks := two_peaks(sample):
-        where = " and ".join(convention.format(peak) for peak in peaks)
-        if can_be_axial and abs(float(wrap(peaks[0] - peaks[1]))) > math.radians(150):
-            return f"The data have two opposed peaks, near {where}, so one mean direction misleads. {advice}"
-        return f"The data have two peaks, near {where}. A model with one peak will describe them poorly."
-    if _is_axial_in_shape(sample):
-        seeming = "The data seem to have two opposed peaks, so one mean misleads."
-        return f"{seeming} {advice}" if can_be_axial else seeming
-    if can_be_axial and names.is_axis(column):
-        return f"The column's name suggests axes, but it is read as directions. {advice}"
-    return None
+def _is_between_few_subjects(sample: Sample) -> bool:
+    """Whether one peak describes the angles within subjects, and the subjects' own means too."""
+    if (codes := sample.subject_codes) is None:
+        return False
+    means = np.arctan2(
+        *(np.bincount(codes, sample.weights * part(sample.angles)) for part in (np.sin, np.cos))
+    )
+    within = Sample((sample.angles - means[codes]) % TAU, sample.counts, sample.resolution)
+    levels = within, Sample(means[np.unique(codes)] % TAU)
+    return not any(two_peaks(level) or _is_axial_in_shape(level) for level in levels)
+
+
+def _shape_notice(sample: Sample, is_open: bool) -> str | None:
+    convention, peaks = sample.convention, two_peaks(sample)
+    can_be_opposed = not convention.axial and convention.dial in ("compass", "maths")
+    can_be_axial = is_open and can_be_opposed
+    advice = (
+        " If opposite directions mean the same, as for a strike or a fibre, read the data as axial."
+        * can_be_axial
+    )
+    if not (peaks or _is_axial_in_shape(sample)) or _is_between_few_subjects(sample):
+        is_named = can_be_axial and names.is_axis(sample.provenance.column or "")
+        return f"The column's name suggests axes, but it is read as directions.{advice}" if is_named else None
+    if not peaks:
+        return f"The data seem to have two opposed peaks, so one mean misleads.{advice}"
+    where = " and ".join(convention.format(peak) for peak in peaks)
+    if abs(float(wrap(peaks[0] - peaks[1]))) > math.radians(150) and can_be_opposed:
+        return f"The data have two opposed peaks, near {where}, so one mean direction misleads.{advice}"
+    return f"The data have two peaks, near {where}. A model with one peak will describe them poorly."
 
 
 def _unit_notice(sample: Sample) -> str | None:
@@ -78,10 +88,6 @@ def _unit_notice(sample: Sample) -> str | None:
     largest = float(values.max())
     if sample.n < 5 or np.ptp(values) == 0:
         return None
-    if convention.unit == "hours" and sample.n >= 30:
-        hours = convention.width(sample.angles)
-        if 1 <= hours.min() < 2 and 12 <= hours.max() < 13:
-            return "Every time lies between 01:00 and 12:59. If this is a 12-hour clock, the file needs AM and PM."
     smaller = (("fractions of a turn", 1.0), ("radians", 6.3), ("months or hours", 12.0), ("hours", 24.0))
     for unit, period in smaller:
         if largest <= period < convention.period / 8:
@@ -92,12 +98,12 @@ def _unit_notice(sample: Sample) -> str | None:
     return None
 
 
-def notices(sample: Sample) -> list[str]:
-    """What a user should know before fitting, in words."""
+def notices(sample: Sample, is_open: bool = True) -> list[str]:
+    """What a user should know before fitting. `is_open`: they have not said whether the angles are axes."""
     spread = sample
     if len(sample.angles) > _ENOUGH and sample.counts is None:
         spread = sample.take(glimpse(len(sample.angles), _ENOUGH))
-    found = [_unit_notice(spread), _shape_notice(spread.levelled, sample.provenance.column or "")]
+    found = [_unit_notice(spread), _shape_notice(spread.levelled, is_open)]
     if sample.is_series and not (sample.series or sample.design.time):
         found.append(
             "Neighbouring rows are alike (serial dependence), so they carry less information than their number "

@@ -49,6 +49,9 @@ def screen(values: Floats, convention: Convention, choice: str | None, ledger: L
     # The slack admits 2π as it is usually rounded, and the end of a leap year.
     limit = {"radians": 6.3, "day-of-year": 367.0, "months": 12.999}.get(convention.unit, period)
     low, high = used.min(), used.max()
+    # A late evening may run on past 24 h.
+    if convention.unit == "hours" and high > limit and np.any((used > 0.9 * limit) & (used <= limit)):
+        limit *= 1.25
     if convention.is_calendar and low <= 0 and choice != "wrap" and not np.any(used % 1):
         _drop_values(values, np.unique(used[used <= 0]), ledger)
     if max(-low, high) > limit:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from circpc_core.angles import Floats
-from circpc_core.data.angles.ledger import Ledger, distinct, each_distinct
+from circpc_core.data.angles.ledger import Ledger, distinct, each_distinct, glimpse
 from circpc_core.data.options import Question, ReadOptions, counted, listed
 from circpc_core.data.tables.table import Column, Mask
 from circpc_core.data.vocabulary import cells
@@ -149,7 +149,7 @@ def coded_moments(values: Floats, unit: str) -> tuple[Moments, str] | None:
     """Times kept as one number, with the name of the code, if nearly all the values follow one."""
     if not len(present := values[np.isfinite(values)]):
         return None
-    low, high = np.quantile(present[:: 1 + len(present) // 5000], [0.1, 0.9], method="nearest")
+    low, high = np.quantile(some := present[glimpse(len(present), 5000)], [0.1, 0.9], method="nearest")
     nothing = np.full(len(values), np.nan)
     if low > 1e7 and high < 2.2e7:
         days = each_distinct(
@@ -161,21 +161,28 @@ def coded_moments(values: Floats, unit: str) -> tuple[Moments, str] | None:
         if low > 3e8 * scale and high < 4e9 * scale:
             seconds = np.where((values > 1e7 * scale) & (values < 9e9 * scale), values / scale, np.nan)
             return from_seconds(seconds, np.zeros(len(values))), "Unix times"
-    if low > 20_000 and high < 60_000 and (unit != "hours" or np.any(present % 1)):
+    if low > 20_000 and high < 60_000 and (unit != "hours" or np.any(some % 1)):
         serials = np.where((values > 10_000) & (values < 90_000), values, np.nan)
         return from_seconds(np.round((serials - _SPREADSHEET_EPOCH) * 86400), nothing), "spreadsheet dates"
     if unit != "hours" or low < 0:
         return None
     for scale, name, applies in ((1, "HHMM", 100 <= high <= 2400), (100, "HH.MM", high <= 24)):
-        digits = np.round(np.where(np.isfinite(values), values, np.nan) * scale, 6)
-        valid = (digits % 1 == 0) & (digits % 100 < 60) & (digits >= 0) & (digits <= 2400)
-        strays = len(np.unique(values[~valid & (values > 0) & (values * scale < 2400) & (values != 999)]))
-        # Decimal hours would put two in five of their fractions at .60 or above.
-        telling = scale == 1 or len(np.unique(digits[valid & (digits % 50 > 0)])) >= 15
-        if applies and telling and not strays and np.median(present) * scale > 24:
-            hours = np.where(valid, digits // 100 % 24 + digits % 100 / 60, np.nan)
+        # A few rows rule out most files.
+        is_likely = applies and np.median(some) * scale > 24 and _written_clock(some, scale) is not None
+        if is_likely and (hours := _written_clock(values, scale)) is not None:
             return Moments(nothing, hours, nothing), f"clock times written {name}"
     return None
+
+
+def _written_clock(values: Floats, scale: int) -> Floats | None:
+    """Hours, if the values times `scale` are HHMM."""
+    digits = np.round(np.where(np.isfinite(values), values, np.nan) * scale, 6)
+    valid = (digits % 1 == 0) & (digits % 100 < 60) & (digits >= 0) & (digits <= 2400)
+    has_strays = np.any(~valid & (values > 0) & (values * scale < 2400) & (values != 999))
+    # Decimal hours would put two in five of their fractions at .60 or above.
+    if has_strays or (scale > 1 and len(np.unique(digits[valid & (digits % 50 > 0)])) < 15):
+        return None
+    return np.where(valid, digits // 100 % 24 + digits % 100 / 60, np.nan)
 
 
 def _varies(hours: Floats) -> bool:

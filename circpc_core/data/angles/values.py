@@ -1,5 +1,6 @@
 """One column's cells as numbers, however they are written. A cell that holds none is dropped or asked about."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -11,12 +12,13 @@ from circpc_core.angles import PERIODS, Floats
 from circpc_core.data.angles import times
 from circpc_core.data.angles.ledger import Ledger, as_text, distinct, each_distinct, is_text, some_cells
 from circpc_core.data.angles.numbers import plain_numbers
-from circpc_core.data.options import Question, ReadOptions, counted, listed
+from circpc_core.data.options import WRITTEN_UNITS, Question, ReadOptions, counted, listed
 from circpc_core.data.tables.table import Column, Rows, Table
 from circpc_core.data.vocabulary import cells, compass, names
 
 TIME_UNITS = ("hours", "months", "day-of-year")
 MOST_LABELS = 300
+STRIKES, WITH_AM_PM = "strikes, each before its dip", "times with am or pm"
 _COMPASS_STEPS = (90, 45, 22.5, 11.25)
 
 
@@ -129,6 +131,12 @@ def read_numbers(column: Column, name: str, options: ReadOptions, ledger: Ledger
         return Values(numbers)
     labels, codes = distinct(column if len(rows) == len(column) else column.take(rows))
     folded = [cells.fold(label[:200]) for label in labels]
+    # 12/05 is a strike and a dip only beside others that can be no date.
+    if has_dips := any(
+        cells.strike(cell) and cells.kind(cell) == "number" and not cells.number(cell)
+        for cell in folded[:200]
+    ):
+        folded = [cell if cells.number(cell) else cells.strike(cell) or cell for cell in folded]
     o = _meaning_of_o(folded[:5000], options)
     values, units, forms = zip(*(_word_value(label, o) for label in folded), strict=True)
     numbers[rows] = np.array(values, dtype=float)[codes]
@@ -141,6 +149,8 @@ def read_numbers(column: Column, name: str, options: ReadOptions, ledger: Ledger
             "labels",
             examples,
         )
+    if has_dips:
+        return Values(numbers, marked[0] if marked else "degrees", STRIKES, named=rows)
     if not marked:
         return Values(numbers)
     is_word = np.array([bool(form) and not form.startswith("marked") for form in forms])
@@ -166,10 +176,12 @@ def _holds_times(column: Column, label: str, options: ReadOptions) -> bool:
         return False
     # 123:30 is degrees and minutes, and so is 12:30 in a column of degrees.
     sexagesimal = [value for cell in seen if ":" in cell and (value := cells.sexagesimal(cell.strip()))]
-    in_degrees = (options.unit or names.unit_in(label)) == "degrees" or (
-        options.unit is None and np.mean(np.abs(sexagesimal or 0) > 24) > 0.3
-    )
-    return not (sexagesimal and in_degrees)
+    late, unit = np.mean(np.abs(sexagesimal or 0) >= 30), options.unit or names.unit_in(label)
+    is_bearing = unit is None and names.is_direction(label) and "phase" not in names.words(label)
+    if sexagesimal and not options.unit and ((unit == "hours" and late > 0.3) or (is_bearing and not late)):
+        problem = f"Values such as {listed([max(seen, key=len)])} may be degrees and minutes, or hours."
+        raise Question(problem, "Give --unit degrees or hours.", "unit", ["degrees", "hours"])
+    return not (sexagesimal and (unit == "degrees" or is_bearing or late > 0.3))
 
 
 def _time_values(
@@ -196,6 +208,8 @@ def _read_times(column: Column, name: str, label: str, options: ReadOptions, led
     _account_for(column, np.flatnonzero(~moments.readable & ledger.used), name, ledger)
     has_date, has_clock = (not np.isnan(part).all() for part in (moments.days, moments.hours))
     written = "timestamps" if has_date and has_clock else "dates" if has_date else "clock times"
+    if any(re.search(r"\d ?[ap]\.? ?m", cell.lower()) for cell in some_cells(text, 20)):
+        written = WITH_AM_PM
     return _time_values(moments, written, label, options, ledger)
 
 
@@ -259,6 +273,7 @@ def read_values(table: Table, parts: list[str], options: ReadOptions, ledger: Le
             is_code[values.named] = False
             ledger.drop(f"marked as missing ({code})", is_code)
     unit = options.unit or values.unit or names.unit_in(label)
+    unit = unit or ("day-of-year" if names.is_date(label) and not names.is_direction(label) else None)
     if unit in TIME_UNITS and not options.period and not values.unit:
         coded = times.coded_moments(np.where(ledger.used, values.numbers, np.nan), unit)
         if coded:
@@ -272,7 +287,11 @@ def in_other_unit(values: Values, unit: str, period: float) -> Values:
     """Compass points and marked values, in the unit that the user asked for."""
     if values.unit is None or values.unit == unit:
         return values
-    if (values.unit in TIME_UNITS) != (unit in TIME_UNITS) or values.unit == "months":
+    if (
+        (values.unit in TIME_UNITS) != (unit in TIME_UNITS)
+        or values.unit == "months"
+        or unit in WRITTEN_UNITS
+    ):
         raise Question(
             f"The values are {values.written}, which cannot be read as {unit}.",
             f"Give --unit {values.unit}, or choose another --column.",

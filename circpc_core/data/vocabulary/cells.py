@@ -31,6 +31,8 @@ _DMS = re.compile(
     rf"([+-]?)(\d+) ?[°d] ?({_DIGITS}) ?(?:['m](?: ?({_DIGITS}) ?(?:\"|''|s)?)?)?|([+-]?)(\d+):(\d\d)(?::({_DIGITS}))?"
 )
 _QUADRANT = re.compile(r"([nsz]) ?(\d.*?) ?([ewo])")
+_STRIKE_AND_DIP = re.compile(rf"([^/]+?) ?/ ?({_DIGITS}) ?°? ?[nsewo]{{0,3}}")
+_DAY_AND_MONTH = re.compile(r"\d\d?/\d\d?")
 _PI = re.compile(rf"([+-]?)({_DIGITS})? ?\*? ?(?:pi|π)(?: ?/ ?([1-9]\d*))?")
 
 CLOCK = r"(\d{1,2})(?:[:h.](\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?)? ?(?:([ap])\.? ?m\.?|h|hrs|uhr|uur)?"
@@ -120,8 +122,14 @@ def quadrant(folded: str) -> tuple[str, float, str] | None:
     return None
 
 
+def strike(folded: str) -> str | None:
+    """The part before the slash of a strike and dip, such as N30E/45SE or 030/45."""
+    match = _STRIKE_AND_DIP.fullmatch(folded)
+    return match[1] if match and _float(match[2]) <= 90 and (number(match[1]) or quadrant(match[1])) else None
+
+
 def clock(folded: str) -> float | None:
-    """Hours since midnight, from 17:15 or 5:15 pm or 17h15."""
+    """Hours since midnight, from 17:15 or 5:15 pm or 17h15. Timetables and sleep diaries write 01:10 as 25:10."""
     if folded in ("noon", "midnight"):
         return 12.0 * (folded == "noon")
     if not (match := _CLOCK.fullmatch(folded)):
@@ -130,7 +138,7 @@ def clock(folded: str) -> float | None:
     if match[4] and hour <= 12:
         hour = hour % 12 + 12 * (match[4] == "p")
     hours = hour + minute / 60 + second / 3600
-    return hours % 24 if minute < 60 and second < 61 and hours <= 24 else None
+    return hours % 24 if minute < 60 and second < 61 and hours < 30 else None
 
 
 def date_parts(folded: str) -> tuple[int, int, int, bool] | None:
@@ -156,7 +164,7 @@ def kind(cell: str) -> Kind:
     if len(cell) > 200:
         return "text"
     folded = fold(cell)
-    if number(folded) or quadrant(folded):
+    if number(folded) or quadrant(folded) or (strike(folded) and not _DAY_AND_MONTH.fullmatch(folded)):
         return "number"
     if reason := absence(folded):
         return "empty" if reason == "empty" else "missing"

@@ -36,9 +36,20 @@ is_id = _says(r"id|ids|index|idx|rows?|no|nr|obs|record|station|stn|unnamed|#")
 _says_other = _says(
     r"temp|temperature|° [cf]|deg ?[cf]|solar|lat|lon|long|latitude|longitude|pressure|humidity|year|yyyy|age"
     r"|distance|height|depth|length|mass|dip|plunge|sd|std|error|flag|quality|duration|degree ?days?"
-    r"|effort|exposure|denominator"
+    r"|effort|exposure|denominator|hum|rh|relh|\S*feuchte?|humedad|humidite|[gd]hi|dni|irradiance|radiation"
+    r"|[km]?w m|cloud cover|moisture|battery|visibility"
 )
+_qualifies = _says(
+    r"flags?|flg|codes?|qc|qa|q|qual|quality|status|source|type|uncert\w*|unc|err|errors?|accuracy|sd|std|stdev"
+    r"|stddev|sigma|dev|deviation|variance|indicator|ind|attributes|count|samples|time"
+)
+_says_hours = _says(r"hours?|hrs?|hh|hhmm|stunde|uur|heures?|horas?|h$")
+_says_time = _says(r"time|tod|uhrzeit|zeit|tijd")
+is_date = _says(r"dates?|datum|fecha|datetime|timestamp")
 _UNITS = {
+    "tens-of-degrees": _says(
+        r"(?:10(?: s)?|tens|dizaines)(?: of| de)? (?:°|deg|degs|degrees|degres)|de[ck]a ?(?:degrees?|grad)"
+    ),
     "radians": _says(r"rads?|radians?|radianes|radiant|radialen"),
     "gradians": _says(r"gons?|gradians?|neugrad"),
     "degrees": _says(r"°|deg[tmn]?|degs|degrees?|degres?|graden|grados?"),
@@ -46,7 +57,7 @@ _UNITS = {
     "grad": _says(r"grad[s]?"),
     "day-of-year": _says(r"doy|yday|jday|julian|day of (?:the )?year|dayofyear"),
     "months": _says(r"months?|mo|monat|maand|mois|mes"),
-    "hours": _says(r"hours?|hrs?|hh|hhmm|time|tod|uhrzeit|stunde|zeit|uur|tijd|heures?|horas?|h$"),
+    "hours": lambda name: _says_hours(name) or _says_time(name),
 }
 YEAR = {"year", "yr", "yy", "yyyy", "jahr", "jaar", "annee", "ano"}
 MONTH = {"month", "mon", "mo", "mm", "monat", "maand", "mois", "mes"}
@@ -64,7 +75,7 @@ def is_other(name: str) -> bool:
 
 
 def is_speed(name: str) -> bool:
-    return _says_speed(name) and not is_direction(name)
+    return _says_speed(name) and not is_direction(name) and not _qualifies(name)
 
 
 def is_count(name: str) -> bool:
@@ -72,12 +83,17 @@ def is_count(name: str) -> bool:
 
 
 def unit_in(name: str) -> str | None:
-    """A unit of `PERIODS`, or "grad", which can be either of two."""
+    """A unit that the reader takes, or "grad", which can be either of two."""
     if is_other(name):
         return None
     unit = next((unit for unit, is_said in _UNITS.items() if is_said(name)), None)
     # "Direction at time of release" is not a time.
     return None if unit in ("hours", "months") and is_direction(name) and "phase" not in words(name) else unit
+
+
+def is_bare_time(name: str) -> bool:
+    """Whether the name says "time" and no unit."""
+    return unit_in(name) == "hours" and not _says_hours(name)
 
 
 def is_angular(name: str) -> bool:
