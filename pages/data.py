@@ -6,7 +6,7 @@ from circpc_core.ui.data import source as files
 from circpc_core.ui.data import view as data_view
 from circpc_core.ui.data.choices import all_choices
 from circpc_core.ui.data.picker import example_gallery, pick_data
-from circpc_core.ui.data.questions import ask, label_table
+from circpc_core.ui.data.questions import ask
 from circpc_core.ui.widgets import next_step
 
 st.title("Data")
@@ -22,13 +22,11 @@ else:
     with choices:
         all_choices(source)
         if source.reading:
-            if source.options.labels:
-                with st.expander("Labels"):
-                    label_table(source)
             data_view.reasons(source.reading.sample)
     with result:
         if source.reading:
             data_view.summary(source, source.reading.sample)
+            data_view.prior_between(source.reading.sample)
             next_step("fit", "fit these data")
         else:
             ask(source)

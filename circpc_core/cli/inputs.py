@@ -52,7 +52,8 @@ class Given:
     settings: dict[str, Any]
     warnings: list[str]
 
-    def sample(self, file: Path | None, role: str = MAIN) -> Sample:
+    def sample(self, file: Path | None, role: str = MAIN, is_shared: bool = False) -> Sample:
+        """Options that are shared with another file, and suit that one, need not all apply to this."""
         if file is None and self.project_file is None:
             raise InputError("There are no data. Give a FILE, or a --project that holds them.")
         # A unit or a period replaces both of the saved ones.
@@ -60,7 +61,8 @@ class Given:
         options = unit | self.reading.to_dict()
         if file is None:
             return self.project.held(role).read(**options)
-        return read(file, saved=self.project.file(role).reading.to_dict(), **options)
+        saved = self.project.file(role).reading.to_dict()
+        return read(file, saved=saved | options) if is_shared else read(file, saved=saved, **options)
 
     def priors(self, sample: Sample) -> list[Prior]:
         if self.between.typed and sample.subjects is None:

@@ -31,16 +31,29 @@ def reading_options(
     ] = None,
     unit: Annotated[str | None, _option("unit", "The unit of the angles.")] = None,
     period: Annotated[float | None, _option("LENGTH", "One full turn, for any other unit.")] = None,
-    axial: Annotated[bool, typer.Option("--axial", help="Opposite directions are the same axis.")] = False,
+    axial: Annotated[
+        bool | None,
+        typer.Option(
+            "--axial/--directions", help="Whether opposite directions are the same axis.", show_default=False
+        ),
+    ] = None,
     count: Annotated[str | None, _option("COLUMN", "How often each row occurred, or 'none'.")] = None,
     sample_size: Annotated[int | None, _option("N", "The total, if --count holds shares.")] = None,
     by: Annotated[
         list[str] | None, _option("COLUMN", "Names each row's group. Several columns cross.")
     ] = None,
-    where: Annotated[list[str] | None, _option("COLUMN=VALUE", "Keep matching rows. Repeatable.")] = None,
+    letter_case: Annotated[
+        str | None, _option("letter_case", "With match, AA and Aa are two labels.")
+    ] = None,
+    na: Annotated[str | None, _option("na", "Whether NA names a group or a subject.")] = None,
+    where: Annotated[
+        list[str] | None,
+        _option("COLUMN=VALUE", "Keep matching rows. Also !=, <, >, <= and >=, in quotes. Repeatable."),
+    ] = None,
     missing: Annotated[list[str] | None, _option("CODE", "A code for no value. Repeatable.")] = None,
     label: Annotated[list[str] | None, _option("LABEL=ANGLE", "What a label means. Repeatable.")] = None,
     zero: Annotated[str | None, _option("zero", "Whether 0 is a direction or a code for calm.")] = None,
+    still: Annotated[str | None, _option("still", "For directions whose speeds are all zero.")] = None,
     out_of_range: Annotated[str | None, _option("out_of_range", "For values beyond one turn.")] = None,
     resolution: Annotated[float | None, _option("WIDTH", "Rounding, in the data's unit; 0 is exact.")] = None,
     series: Annotated[
@@ -56,6 +69,9 @@ def reading_options(
     whole_hours: Annotated[
         str | None,
         _option("whole_hours", "Whether 14 is 14:00 to 15:00, the nearest hour, or 13:00 to 14:00."),
+    ] = None,
+    clock: Annotated[
+        str | None, _option("clock", "For times with no am or pm: day is 06:00 to 18:00.")
     ] = None,
     timezone: Annotated[str | None, _option("ZONE", "Convert timestamps, as to Europe/Paris.")] = None,
     date_order: Annotated[str | None, _option("date_order", "How to read 01/02/2024.")] = None,

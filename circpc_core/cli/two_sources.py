@@ -24,11 +24,12 @@ from circpc_core.sections.two_sources import two_sources_section
 Value = float | None
 
 
-def _source(given: Given, role: str, path: Path | None, group: Word) -> Sample:
+def _source(given: Given, role: str, path: Path | None, group: Word, is_shared: bool = False) -> Sample:
     if given.reading.by and group is None:
         raise InputError(f"With --by, say which group is {role}: give --{role}-group.")
     try:
-        return given.sample(path, role) if group is None else given.sample(path, MAIN).group(group)
+        sample = given.sample(path, role if group is None else MAIN, is_shared)
+        return sample if group is None else sample.group(group)
     except InputError as error:
         raise InputError(f"In the {role} source: {error}") from None
 
@@ -71,8 +72,11 @@ def two_sources_command(
             "--by COLUMN and different labels for --trusted-group and --suspect-group."
         )
     else:
-        first = _source(given, "trusted", trusted, trusted_group)
-        second = _source(given, "suspect", suspect or trusted, suspect_group)
+        try:
+            first, suits_first = _source(given, "trusted", trusted, trusted_group), True
+        except InputError:
+            first, suits_first = _source(given, "trusted", trusted, trusted_group, is_shared=True), False
+        second = _source(given, "suspect", suspect or trusted, suspect_group, is_shared=suits_first)
     if offset_kappa is None and project.two_sources == SourceChoices():
         raise InputError(
             "Say how large the suspect source's offset may be, with --offset-kappa: 50 is within about 13°."

@@ -1,12 +1,14 @@
 """A file as it was uploaded, with the choices that read it."""
 
 import base64
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from circpc_core.data.angles.choosing import choose_column
 from circpc_core.data.examples import EXAMPLES, Example, with_credit
-from circpc_core.data.options import ReadOptions
-from circpc_core.data.reader import read, with_typed
+from circpc_core.data.options import OF_A_COLUMN, Question, ReadOptions
+from circpc_core.data.reader import load_table, read, with_typed
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.project.elicitation import Saved
@@ -34,7 +36,14 @@ class DataFile:
         return with_credit(sample, example.credit) if example else with_typed(sample, self.content or b"")
 
     def read(self, **choices: Any) -> Sample:
-        return self.credited(read(self.content, name=self.name, saved=self.reading.to_dict(), **choices))
+        """With the saved choices, except those given and those that were about another column."""
+        saved = self.reading
+        if choices.get("column") and saved != saved.without(OF_A_COLUMN):
+            table = load_table(self.content, ReadOptions.from_dict(saved.to_dict() | choices), self.name)
+            with suppress(Question):
+                if choose_column(table, saved)[0] != choose_column(table, ReadOptions(choices["column"]))[0]:
+                    saved = saved.without(OF_A_COLUMN)
+        return self.credited(read(self.content, name=self.name, saved=saved.to_dict(), **choices))
 
     def saved(self) -> "SavedFile":
         text = None if self.content is None else base64.b64encode(self.content).decode()

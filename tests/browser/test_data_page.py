@@ -120,3 +120,20 @@ def test_the_page_asks_what_a_row_is_says_so_and_lets_it_be_changed(visit):
         pick(page, "Groups", column)
         page.keyboard.press("Escape")
     shows(page, "in 16 groups")
+
+
+def test_choices_go_with_their_column_and_a_bound_filters_rows(visit):
+    page = visit("/data")
+    upload(page, "faults.csv", b"strike,seen,dip\n10,23:56,5\n20,23:58,40\n15,23:54,60\n")
+    shows(page, "3 used")
+    page.get_by_text("Axial data").click()
+    shows(page, "Mean axis")
+    pick(page, "Column", "seen")
+    expect(mean(page)).to_have_text("23:56")
+    page.get_by_text("Filter rows").click()
+    pick(page, "Filter by", "dip")
+    page.keyboard.press("Escape")
+    page.get_by_text("is above", exact=True).click()
+    page.get_by_role("textbox", name="is above").fill("10")
+    page.keyboard.press("Enter")
+    shows(page, "2 used, 1 dropped")

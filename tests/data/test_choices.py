@@ -76,7 +76,7 @@ def test_filters_and_groups():
         "filtered out by site": 1,
         "no group in site": 1,
     }
-    assert read(text, where={"site": ["a", "B"]}).n == 3
+    assert read(text, where={"site": ["a", "B"]}, letter_case="ignore").n == 3
     assert "“B”" in str(asked(text.decode(), where="site=Z"))
 
 

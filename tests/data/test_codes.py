@@ -58,13 +58,13 @@ def test_a_stated_code_is_dropped_however_it_is_spelled():
 
 def test_speed_tells_calm_from_north():
     sample = table("dir,speed", ["0,0", "0,3.5", "90,2", "0,0.0", "180,0"])
-    assert np.degrees(sample.angles) == pytest.approx([0, 90, 180])
-    assert sample.provenance.dropped == {"calm (direction 0)": 2}
+    assert np.degrees(sample.angles) == pytest.approx([0, 90])
+    assert sample.provenance.dropped == {"calm (direction 0)": 2, "calm (speed 0)": 1}
     assert table("dir,speed", ["0,0", "90,2"], zero="north").n == 2
 
 
-def test_the_label_n_and_midnight_are_never_calm():
-    assert table("dir,speed", ["N,0", "E,2", "S,1"], zero="calm").n == 3
+def test_the_label_n_and_midnight_are_no_code_for_calm():
+    assert table("dir,speed", ["N,3", "E,2", "S,1"], zero="calm").n == 3
     assert table("hour,speed", ["0,0", "13,2", "22,1"]).n == 3
 
 
@@ -86,3 +86,30 @@ def test_zeros_that_look_like_a_code_are_a_question():
 def test_ordinary_zeros_are_north():
     assert table("heading", [*SPREAD, 0, 0, 0, 0]).n == len(SPREAD) + 4
     assert table("heading", [350] * 5 + [0] * 40 + [10] * 4).n == 49
+
+
+def test_a_row_with_no_speed_is_a_calm_whatever_the_vane_says():
+    rows = ["100,3,4", "270,0,0", "W,0,", "120,0,2", "110,,"]
+    sample = table("wd,ws,gust", rows)
+    assert np.degrees(sample.angles) == pytest.approx([100, 120, 110])
+    assert sample.provenance.dropped == {"calm (speed 0)": 2}
+    assert table("wd,ws,gust", rows, still="keep").n == 5
+    assert asked("wd,ws", ["100,0", "200,0", "250,0"]).option == "still"
+
+
+@pytest.mark.parametrize("header", ["wave_dir,wind_speed", "MWD,WSPD", "heading,wind_speed", "wd,ws_flag"])
+def test_another_things_speed_makes_no_calm(header):
+    assert table(header, ["100,0", "200,3", "250,0"], column="1").n == 3
+
+
+def test_a_spike_of_zeros_at_the_lowest_speed_is_a_question():
+    windy = [f"{angle},{1 + i % 7}" for i, angle in enumerate([*SPREAD, 0, 0, 0])]
+    question = asked("wd,ws", windy + ["0,0.2"] * 12)
+    (threshold,) = question.instead.values()
+    assert question.option == "zero"
+    assert table("wd,ws", windy + ["0,0.2"] * 12, **threshold).n == table("wd,ws", windy).n == len(windy)
+
+
+def test_what_is_no_direction_is_not_asked_about_calms():
+    assert table("weekday", [*range(7)] * 5 + [0] * 60, period=7, series="none").n == 95
+    assert table("phase_deg", [*SPREAD, *[0] * 30], series="none").n == len(SPREAD) + 30

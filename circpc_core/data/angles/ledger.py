@@ -19,6 +19,8 @@ class Ledger:
         self.dropped: dict[str, Rows] = {}
         self.notes: list[str] = []
         self.warnings: list[str] = []
+        # Why each of the options that were given can do nothing here.
+        self.idle: dict[str, str] = {}
 
     def drop(self, reason: str, rows: Rows | Mask) -> None:
         """A row counts under the first reason that it meets."""

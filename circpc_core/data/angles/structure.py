@@ -1,48 +1,19 @@
-"""The columns beside the angles: filters, groups and counts."""
+"""The columns beside the angles: finding them by name, and reading counts."""
 
 import re
 
 import numpy as np
-import pandas as pd
 import pyarrow.compute as pc
 
 from circpc_core.angles import Floats
-from circpc_core.data.angles.ledger import Ledger, distinct, is_text, some_cells
+from circpc_core.data.angles.ledger import Ledger, is_text, some_cells
 from circpc_core.data.angles.values import read_numbers, side_numbers
-from circpc_core.data.dependence import crossed
 from circpc_core.data.options import NONE, Question, ReadOptions, listed
-from circpc_core.data.tables.table import Column, Table, distinct_names
+from circpc_core.data.tables.table import Table
 from circpc_core.data.vocabulary import names
 
 _GROUPED_DIGITS = re.compile(r"[1-9]\d{0,2}([.,' ]\d{3})+")
 _MOST_OBSERVATIONS = 1e12
-NO_LABEL = frozenset({"", "NA", "NaN", "N/A", "n/a", "#N/A"})
-
-
-def _same(cell: str) -> str | float:
-    """A key under which 2, 2.0 and "Male", "male " are equal."""
-    folded = " ".join(cell.casefold().split())
-    return float(folded.replace(",", ".")) if re.fullmatch(r"-?\d{1,15}([.,]\d+)?", folded) else folded
-
-
-def apply_filters(table: Table, options: ReadOptions, ledger: Ledger) -> None:
-    """A row must match every filtered column, in any of the values given for it. `COLUMN!` excludes them."""
-    wanted: dict[tuple[str, bool], list[str]] = {}
-    for column, value in options.where:
-        excludes = column.endswith("!") and column not in table.columns
-        name = table.find(column[: -1 if excludes else None], "where")
-        wanted.setdefault((name, excludes), []).append(value)
-    for (name, excludes), values in wanted.items():
-        labels, codes = distinct(table.columns[name])
-        keys, present = set(map(_same, values)), list(map(_same, labels))
-        if absent := [value for value in values if _same(value) not in present and not excludes]:
-            raise Question(
-                f"No row has {listed(absent)} in column {listed([name])}.",
-                f"For --where, choose from: {listed(labels, 20)}.",
-                "where",
-            )
-        matches = np.array([key in keys for key in present])[codes]
-        ledger.drop(f"filtered out by {name}", matches if excludes else ~matches)
 
 
 def split(table: Table, given: str) -> list[str]:
@@ -58,58 +29,6 @@ def split(table: Table, given: str) -> list[str]:
 
 def columns_named(table: Table, given: str, option: str) -> list[str]:
     return list(dict.fromkeys(table.find(name, option) for name in split(table, given)))
-
-
-def labelled(column: Column, ledger: Ledger | None = None) -> pd.Categorical:
-    """Labels that differ only in case or spacing are one, under their commonest spelling."""
-    labels, codes = distinct(column)
-    repeats = np.bincount(ledger.kept(codes) if ledger else codes, minlength=len(labels))
-    tidied = [" ".join(label.split()) for label in labels]
-    spellings: dict[str, str] = {}
-    for index in np.argsort(-repeats, kind="stable"):
-        spellings.setdefault(tidied[index].casefold(), tidied[index])
-    merged = [spellings[label.casefold()] for label in tidied]
-    changed = sorted({merged[i] for i in np.flatnonzero(repeats) if merged[i] != labels[i].strip()})
-    if changed and ledger:
-        ledger.warnings.append(f"Group labels that differ only in letter case are merged: {listed(changed)}.")
-    categories = pd.Index(sorted(set(merged) - NO_LABEL, key=_natural_order), dtype="str")
-    return pd.Categorical.from_codes(categories.get_indexer(pd.Index(merged, dtype="str"))[codes], categories)
-
-
-def _readable(name: str, labels: pd.Index) -> list[str]:
-    """Among other columns' labels, a bare number or a yes needs its column's name."""
-    is_bare = all(re.fullmatch(r"[-\d.,]+|.|yes|no|true|false", label.casefold()) for label in labels)
-    return [f"{name} {label}" if is_bare else label for label in labels]
-
-
-def read_groups(table: Table, columns: list[str], ledger: Ledger) -> pd.Categorical:
-    """Several columns cross: each combination that occurs is a group."""
-    factors = [labelled(table.columns[name], ledger) for name in columns]
-    for name, factor in zip(columns, factors, strict=True):
-        ledger.drop(f"no group in {name}", factor.codes < 0)
-    if len(factors) == 1 or not ledger.used.any():
-        return factors[0]
-    rows, codes = np.flatnonzero(ledger.used), np.full(len(table), -1)
-    codes[rows] = crossed(*(factor.codes[rows].astype(np.intp) for factor in factors))
-    first = rows[np.unique(codes[rows], return_index=True)[1]]
-    parts = [
-        np.array(_readable(name, factor.categories), object)[factor.codes[first]]
-        for name, factor in zip(columns, factors, strict=True)
-    ]
-    labels = distinct_names([" / ".join(own) for own in zip(*parts, strict=True)])
-    return pd.Categorical.from_codes(codes, pd.Index(labels, dtype="str"))
-
-
-def groups_in_use(groups: pd.Categorical, ledger: Ledger) -> pd.Categorical:
-    if not ledger.dropped:
-        return groups
-    kept = groups[ledger.used]
-    # Several times quicker than remove_unused_categories, which sorts.
-    return kept.set_categories(kept.categories[np.bincount(kept.codes, minlength=len(kept.categories)) > 0])
-
-
-def _natural_order(label: str) -> list[str]:
-    return [part.zfill(20) if part.isdecimal() else part.casefold() for part in re.split(r"(\d+)", label)]
 
 
 def _count_values(table: Table, name: str, ledger: Ledger) -> Floats:
@@ -187,27 +106,44 @@ def count_column(
         return None
     points, repeats = np.unique(used, return_counts=True)
     gaps = np.diff(points)
-    # Each value once, or once for each group, and in order or at even steps.
+    # Each value once, or once for each group, at even steps.
     is_even = len(points) >= 3 and np.mean(np.isclose(gaps, gaps.min(), rtol=0.05)) > 0.6
     is_tally = is_even and repeats.min() == repeats.max()
-    likely = []
-    for name in others:
-        if not names.is_count(table.label(name)) and not (is_tally and len(others) <= 2 and len(points) >= 8):
+    is_grid = (
+        is_tally and len(points) >= 8 and np.mean(np.isclose(abs(np.diff(used)), gaps.min(), 0.05)) > 0.8
+    )
+    shares, counts = [], []
+    for name in others[:200]:
+        label = table.label(name)
+        is_named = names.is_count(label)
+        if not (is_named or is_tally) or names.is_other(label) or (names.is_angular(label) and not is_named):
             continue
         numbers = ledger.kept(side_numbers(table.columns[name]))
         is_index = len(numbers) > 3 and np.all(np.diff(numbers) == 1)
-        if np.mean(numbers >= 0) > 0.9 and np.any(numbers != 1) and not is_index and not names.is_other(name):
-            likely.append(name)
-    if is_tally and (named := [name for name in likely if names.is_count(table.label(name))]):
+        if np.mean(numbers >= 0) <= 0.9 or np.all(numbers == 1) or is_index:
+            continue
+        is_whole, total = not np.any(numbers % 1 > 0), np.nansum(numbers)
+        # Shares add up to a whole, or to one for each group. A humidity in per cent does not.
+        adds_up = np.isclose(total, np.outer([1, 100], [1, repeats.min()]), rtol=0.011).any()
+        if names.is_share(label):
+            shares += [name] * bool(adds_up or (is_tally and total <= 101 * repeats.min()))
+        elif is_named or (is_grid and repeats.max() == 1 and not names.role_of(name)):
+            counts += [name] * is_whole
+            shares += [name] * bool(is_tally and not is_whole)
+        elif adds_up and not is_whole:
+            shares.append(name)
+    if shares or (counts and is_tally):
+        what = "share or count" if shares and counts else "share" if shares else "count"
+        size = " (and, for shares, give the --sample-size)" * bool(shares)
         raise Question(
-            f"This looks like a tally, with each angle listed once and its count in {listed(named)}.",
-            f"Name it with --count, or give --count {NONE} if each row is one observation.",
+            f"This looks like a tally, with each angle listed beside its {what} in {listed(counts + shares)}.",
+            f"Name it with --count{size}, or give --count {NONE} if each row is one observation.",
             "count",
-            [*named, NONE],
+            [*counts, *shares, NONE],
         )
-    if likely:
+    if counts:
         ledger.warnings.append(
-            f"Each row is read as one observation. If {listed(likely)} says how often it occurred, "
+            f"Each row is read as one observation. If {listed(counts)} says how often it occurred, "
             "make that the count column."
         )
     return None

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from circpc_core.angles import Floats, floats
-from circpc_core.data.angles import structure, times
+from circpc_core.data.angles import times
+from circpc_core.data.angles.labels import label_codes, labelled
 from circpc_core.data.angles.ledger import as_text, distinct, each_distinct, is_text, some_cells
 from circpc_core.data.angles.numbers import plain_numbers
 from circpc_core.data.dependence import Codes, coded, crossed
@@ -87,11 +88,14 @@ class Columns:
 
     def labels(self, name: str, some: Rows | None = None) -> Codes:
         """A code for each row's label, or −1 if it has none."""
-        labels, codes = distinct(self.cells(name, some))
-        keys = np.array([" ".join(label.split()) for label in labels], object)
-        is_blank = np.isin(keys, list(structure.NO_LABEL))
-        merged = np.unique([key.casefold()[:200] for key in keys], return_inverse=True)[1]
-        return np.where(is_blank, -1, merged)[codes]
+        return label_codes(self.cells(name, some), self.options)[1]
+
+    def hardly_repeats(self, name: str) -> bool:
+        """In a long table, labels with a second row for one in five would give a dozen repeats in this draw."""
+        if len(self.rows) <= _MANY_ROWS:
+            return False
+        some = np.random.default_rng(0).choice(len(self.rows), int(9 * len(self.rows) ** 0.5), replace=False)
+        return len(pc.unique(self.cells(name, np.sort(some)))) == len(some)
 
     @cached_property
     def unnamed_labels(self) -> list[str]:
@@ -145,7 +149,7 @@ class Columns:
             )
         if commonest == "time":
             return self._moments(self.cells(name))
-        codes = structure.labelled(self.cells(name)).codes
+        codes = labelled(self.cells(name), self.options).codes
         return np.where(codes < 0, np.nan, floats(codes))
 
     def order_by(self, columns: Sequence[str], then: Order | None = None) -> Order:

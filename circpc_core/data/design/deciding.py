@@ -8,6 +8,7 @@ import numpy as np
 
 from circpc_core.data import order
 from circpc_core.data.angles import structure
+from circpc_core.data.angles.labels import labelled
 from circpc_core.data.angles.ledger import Ledger
 from circpc_core.data.angles.values import TIME_UNITS
 from circpc_core.data.dependence import coded, count_of, crossed
@@ -20,7 +21,6 @@ from circpc_core.data.sample import Sample
 from circpc_core.data.tables.table import Table
 from circpc_core.data.vocabulary import names
 
-GROUP_HINT = "To compare them, make it the group column with --by."
 _EVENTS = "since times of events follow one another whatever their pattern"
 
 
@@ -118,9 +118,17 @@ def _order_named(columns: Columns, given: str) -> Order:
     return by
 
 
-def _with_subjects(sample: Sample, columns: Columns, name: str, why: str, ledger: Ledger) -> Sample:
-    """Less the rows that have no subject. One subject, or one row of each, leaves no second level."""
-    subjects = structure.labelled(columns.cells(name))
+def _with_subjects(
+    sample: Sample, columns: Columns, name: str, why: str, ledger: Ledger | None = None
+) -> Sample:
+    """Less the rows that have no subject. One subject, or one row of each, leaves no second level.
+
+    With no `ledger` this is only a trial, which asks nothing about the labels.
+    """
+    told = Ledger(len(columns.rows))
+    subjects = labelled(columns.cells(name), columns.options, name if ledger else None, told)
+    ledger = ledger or Ledger(len(columns.table))
+    ledger.warnings += told.warnings
     is_known = subjects.codes >= 0
     if not is_known.any():
         raise Question(f"Column {listed([name])} is empty.", f"Give --subject another, or {NONE}.", "subject")
@@ -185,7 +193,7 @@ def _consider_labels(sample: Sample, evidence: Evidence, may_ask: bool, ledger: 
     """A label that differs, under a name that does not say what it is, may hold subjects or groups."""
     columns, differing = evidence.columns, list(evidence.differing_labels())
     for name in (name for name in differing if may_ask and not names.is_treatment(name)):
-        other = _with_subjects(sample, columns, name, "", Ledger(len(columns.table)))
+        other = _with_subjects(sample, columns, name, "")
         count = count_of(other.subject_codes)
         if count >= FEWEST_LABELS and (other.effective_rate < 0.5 or verdicts(other) != verdicts(sample)):
             raise Question(
@@ -194,10 +202,12 @@ def _consider_labels(sample: Sample, evidence: Evidence, may_ask: bool, ledger: 
                 f"Give --subject {name} if they are, --by {name} to compare them, or --subject {NONE}.",
                 "subject",
                 [name, NONE],
+                {"They are groups to compare": {"by": ",".join(filter(None, [columns.options.by, name]))}},
             )
     if differing and sample.groups is None:
         ledger.warnings.append(
-            f"The angles differ between the labels in {listed(differing[:1])}. {GROUP_HINT}"
+            f"The angles differ between the labels in {listed(differing[:1])}. "
+            "To compare them, make it the group column (--by)."
         )
 
 
@@ -227,9 +237,7 @@ def with_design(
         raise Question(
             f"Column {listed([subject])} holds the angles.", "Give another for --subject.", "subject"
         )
-    has_levels = (
-        subject and _with_subjects(sample, columns, subject, why, Ledger(len(table))).subjects is not None
-    )
+    has_levels = subject and _with_subjects(sample, columns, subject, why).subjects is not None
     within = subject if has_levels else None
 
     if told is not None:

@@ -115,7 +115,13 @@ class Evidence:
 
     def subject(self, by: Order | None) -> str | None:
         """The named label that differs most clearly, or a coarser one if that differs beyond it."""
-        chances = {name: self.chance_of_label(name, by) for name in self.columns.named("subject")}
+        is_tally = self.sample.counts is not None
+        named = [
+            name
+            for name in self.columns.named("subject")
+            if is_tally or not self.columns.hardly_repeats(name)
+        ]
+        chances = {name: self.chance_of_label(name, by) for name in named}
         codes = {name: coded(self.columns.labels(name)) for name in chances if chances[name] < NAMED}
         clear = [
             name for name in codes if count_of(codes[name]) >= _MANY_SUBJECTS or chances[name] < _FOR_FEW

@@ -36,9 +36,11 @@ def calendar_choices(source: Source, table: Table) -> None:
     spare = [name for name in table.columns if name not in taken]
     if options.exposure or asks(source, "exposure") or (spare and sample and sample.counts is not None):
         about = "What each count is out of, such as all births, trap nights or hours of watching."
-        select(source, "Exposure", "exposure", [*spare, NONE], help=about)
+        select(source, "exposure", [*spare, NONE], help=about)
     has_dates = sample and sample.convention.is_calendar and not sample.convention.axial
-    if options.observed or (has_dates and options.exposure in (None, NONE)):
+    if options.observed or asks(source, "observed") or (has_dates and options.exposure in (None, NONE)):
         _dates_observed(source)
+    if options.clock or asks(source, "clock"):
+        select(source, "clock")
     if options.whole_hours or (sample and has_whole_hours(sample)):
-        select(source, "A whole hour such as 14 means", "whole_hours")
+        select(source, "whole_hours")

@@ -1,15 +1,12 @@
 """The reading choices as widgets. Each shows the project's value for one file, and changes it there."""
 
 import zoneinfo
-from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 
-import numpy as np
 import pandas as pd
 import streamlit as st
 
 from circpc_core.data.angles.choosing import candidates
-from circpc_core.data.angles.ledger import distinct, glimpse
 from circpc_core.data.angles.structure import split
 from circpc_core.data.options import CHOICES, NONE
 from circpc_core.data.tables.table import Table
@@ -18,11 +15,12 @@ from circpc_core.ui import state
 from circpc_core.ui.data.calendar import calendar_choices
 from circpc_core.ui.data.controls import AUTOMATIC, asks, bound, in_words, select
 from circpc_core.ui.data.design import design_choices
+from circpc_core.ui.data.filters import filter_choices
+from circpc_core.ui.data.questions import label_table
 from circpc_core.ui.data.source import Source, change
-from circpc_core.ui.text import plain
+from circpc_core.ui.data.titles import FILTERS, LAYOUT, VALUES
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "gbk", "cp949")
-_MOST_FILTER_VALUES = 500
 
 
 def _columns(source: Source, table: Table) -> list[str]:
@@ -39,17 +37,32 @@ def _has_design(source: Source, table: Table) -> bool:
     return len(table.columns) > 1 or is_series or bool(source.options.series) or asks(source, "series")
 
 
+def _counts(source: Source, table: Table, others: list[str]) -> None:
+    """To say that there are none is an answer too, so the box stays empty while that is in question."""
+    role, count, none = source.role, source.options.count, "" if NONE in table.columns else NONE
+    shown = count if count is not None else table.count or (None if asks(source, "count") else none)
+    st.selectbox(
+        "Counts",
+        list(dict.fromkeys([none, *others, shown or none])),
+        index=None if shown is None else 0,
+        format_func=lambda name: "One observation a row" if name == none else name,
+        placeholder="Choose one",
+        help="How often each angle occurred.",
+        **state.bound(f"{role}.count", shown, lambda new: change(role, count=new)),
+    )
+
+
 def main_choices(source: Source, table: Table) -> None:
     options, sample = source.options, source.sample
     if len(table.sheets) > 1:
-        select(source, "Sheet", "sheet", table.sheets, None, found=table.sheet)
+        select(source, "sheet", table.sheets, None, found=table.sheet)
     left, right = st.columns(2)
     with left:
         column = sample.provenance.column if sample else options.column
         unset = None if column or asks(source, "column") else AUTOMATIC
-        select(source, "Column", "column", _columns(source, table), unset, found=column)
+        select(source, "column", _columns(source, table), unset, found=column)
     with right:
-        unit = sample.convention.unit if sample else options.unit
+        unit = options.unit or (sample.convention.unit if sample else None)
         st.selectbox(
             "Unit",
             CHOICES["unit"],
@@ -59,7 +72,7 @@ def main_choices(source: Source, table: Table) -> None:
             help="Results come back in this unit. For any other, give the length of one turn under “Values and codes”.",
             **bound(source, "unit", unit if unit in CHOICES["unit"] else None, period=None, resolution=None),
         )
-    if others := [name for name in table.columns if name != column]:
+    if others := [name for name in table.columns if name != column and len(table.columns) > 1]:
         with left:
             by = [table.lookup(name) or name for name in split(table, options.by)] if options.by else []
             st.multiselect(
@@ -70,11 +83,9 @@ def main_choices(source: Source, table: Table) -> None:
                 **bound(source, "by", by),
             )
         with right:
-            count = "" if options.count == NONE and NONE not in others else None
-            about = "How often each angle occurred."
-            select(source, "Counts", "count", others, "One observation a row", about, count)
+            _counts(source, table, others)
     if _has_design(source, table):
-        design_choices(source, others if len(table.columns) > 1 else [])
+        design_choices(source, others)
     if options.sample_size or asks(source, "sample_size"):
         st.number_input(
             "Sample size",
@@ -87,7 +98,7 @@ def main_choices(source: Source, table: Table) -> None:
         "Axial data: opposite directions are the same",
         help="For strikes, fibres and other lines with no arrowhead. Angles are doubled for the analysis "
         "and reported as axes.",
-        **bound(source, "axial", options.axial),
+        **bound(source, "axial", bool(options.axial)),
     )
     calendar_choices(source, table)
 
@@ -112,8 +123,13 @@ def value_choices(source: Source, table: Table) -> None:
             help="The step to which angles were rounded, in the data's unit. 0 means that they are exact.",
             **bound(source, "resolution", options.resolution),
         )
-        select(source, "A direction of 0", "zero", help="Decided by any speed column.")
-        select(source, "Time zone", "timezone", _time_zones(), "As written")
+        select(source, "zero", help="Decided by any speed column.")
+        select(
+            source,
+            "still",
+            help="These are dropped as calms. For a threshold, filter the rows.",
+        )
+        select(source, "timezone", _time_zones(), "As written")
         st.number_input(
             "Length of one turn",
             min_value=0.0,
@@ -133,52 +149,14 @@ def value_choices(source: Source, table: Table) -> None:
             help="NA, ---, 999 and the like are dropped already.",
             **bound(source, "missing", list(options.missing)),
         )
-        select(source, "Values beyond one turn", "out_of_range")
-        select(source, "Dates such as 01/02/2024", "date_order")
-        select(source, "Dial", "dial", help="How figures are drawn. No number changes.")
+        select(source, "out_of_range")
+        select(source, "date_order")
+        select(source, "dial", help="How figures are drawn. No number changes.")
+        if options.by or options.letter_case or options.na or (sample and sample.subjects is not None):
+            select(source, "letter_case")
+            select(source, "na")
     if not _has_design(source, table):
         design_choices(source, [])
-
-
-def _values_of(source: Source, table: Table, name: str) -> list[str]:
-    if ("values", name) not in source.memo:
-        labels, codes = distinct(table.columns[name].take(glimpse(len(table), 200_000)))
-        commonest = np.argsort(-np.bincount(codes), kind="stable")[:_MOST_FILTER_VALUES]
-        source.memo["values", name] = sorted({labels[index].strip() for index in commonest})
-    return source.memo["values", name]
-
-
-def filter_choices(source: Source, table: Table) -> None:
-    filters: dict[str, list[str]] = {}
-    for name, value in source.options.where:
-        filters.setdefault(name, []).append(value)
-    # Streamlit keeps callbacks after their visitor has gone, so these must not hold the file.
-    role, key = source.role, f"{source.role}.filtered"
-
-    def keep(names: Sequence[str]) -> None:
-        st.session_state[key] = names
-        change(role, where={name: filters.get(name, []) for name in names})
-
-    def keep_values(name: str, values: list[str]) -> None:
-        change(role, where=filters | {name: values})
-
-    # A column may be chosen before any of its values are.
-    waiting = [name for name in st.session_state.get(key, []) if name in table.columns]
-    chosen = st.multiselect(
-        "Filter by",
-        list(dict.fromkeys([*table.columns, *filters])),
-        placeholder="Choose columns",
-        **state.bound(key, list(dict.fromkeys([*waiting, *filters])), keep),
-    )
-    for name in chosen:
-        kept = filters.get(name, [])
-        st.multiselect(
-            f"Keep rows where {plain(name)} is",
-            list(dict.fromkeys([*(_values_of(source, table, name) if name in table.columns else []), *kept])),
-            accept_new_options=True,
-            placeholder="Any value",
-            **state.bound(f"{key}.{name}", kept, partial(keep_values, name)),
-        )
 
 
 def layout_choices(source: Source) -> None:
@@ -193,11 +171,11 @@ def layout_choices(source: Source) -> None:
             help="The row that names the columns, or 0 if there is none.",
             **bound(source, "header_row", options.header_row),
         )
-        select(source, "Decimal mark", "decimal")
+        select(source, "decimal")
     if table is None or "separator" not in table.unused:
         with right:
-            select(source, "Separator", "separator")
-            select(source, "Encoding", "encoding", _ENCODINGS)
+            select(source, "separator")
+            select(source, "encoding", _ENCODINGS)
     if table and table.top:
         st.caption("The top of the file")
         top = (
@@ -215,11 +193,15 @@ def all_choices(source: Source) -> None:
     table = source.table
     if table:
         main_choices(source, table)
-        with st.expander("Values and codes"):
+        with st.expander(VALUES):
             value_choices(source, table)
-        if len(table.columns) > 1:
-            with st.expander("Filter rows", expanded=bool(source.options.where)):
+        if len(table.columns) > 1 or source.options.where:
+            with st.expander(FILTERS, expanded=bool(source.options.where)):
                 filter_choices(source, table)
+        # A question about labels has a table of its own.
+        if source.options.labels and not asks(source, "labels"):
+            with st.expander("Labels", expanded=source.problem is not None):
+                label_table(source)
     if table is None or table.top:
-        with st.expander("File layout"):
+        with st.expander(LAYOUT):
             layout_choices(source)

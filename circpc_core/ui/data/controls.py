@@ -8,14 +8,24 @@ import streamlit as st
 from circpc_core.data.options import CHOICES, Question
 from circpc_core.ui import state
 from circpc_core.ui.data.source import Source, change
+from circpc_core.ui.data.titles import TITLES
 
 AUTOMATIC = "Automatic"
 WORDS = {
-    "degrees": "Degrees",
-    "radians": "Radians",
-    "gradians": "Gradians",
+    "tens-of-degrees": "Tens of degrees",
+    "turns": "Fractions of a turn",
+    "day-fraction": "Fractions of a day",
+    "24-hour": "It is a 24-hour clock",
+    "am": "All are am",
+    "pm": "All are pm",
+    "day": "From 6 am to 6 pm",
+    "night": "From 6 pm to 6 am",
+    "match": "They are different labels",
+    "ignore": "They are one label",
+    "label": "NA is a label",
+    "missing": "NA means no value",
+    "keep": "Keep them",
     "hours": "Time of day",
-    "months": "Months",
     "day-of-year": "Day of the year",
     "north": "0 is a direction",
     "calm": "0 is calm or missing",
@@ -49,7 +59,6 @@ def bound(source: Source, option: str, value: Any, **forgotten: None) -> dict[st
 
 def select(
     source: Source,
-    label: str,
     option: str,
     choices: Sequence[str] = (),
     unset: str | None = AUTOMATIC,
@@ -61,7 +70,7 @@ def select(
     choices, show = (CHOICES[option], in_words) if option in CHOICES else (choices, str)
     entries = list(dict.fromkeys([*([""] if unset else []), *choices, *([value] if value else [])]))
     st.selectbox(
-        label,
+        TITLES[option][0],
         entries,
         index=None if not unset else 0,
         format_func=lambda entry: show(entry) if entry else unset or "",

@@ -1,56 +1,62 @@
 """What the reader could not decide, put to the visitor."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
 
-from circpc_core.data.design.deciding import GROUP_HINT
-from circpc_core.data.options import CHOICES, NONE, ROWS, Question, listed
+from circpc_core.data.options import CHOICES, NONE, ROWS, Question, ReadOptions, listed
 from circpc_core.sections.files import inert
 from circpc_core.ui import state
 from circpc_core.ui.data.controls import in_words
 from circpc_core.ui.data.source import Source, change, go_back
-from circpc_core.ui.text import plain, show_error
+from circpc_core.ui.data.titles import place_of, unflagged
+from circpc_core.ui.text import plain
 
 _MOST_BUTTONS = 8
 # With no table yet there is no box to choose a sheet from.
 _MOST_SHEETS = 60
-_DECIMALS = {"comma": "One number", "point": "Two columns"}
-_GROUP_HINT = "To compare them, choose that column under “Groups”."
-_WHERE_TO_ANSWER = {
-    "column": "Choose one under “Column”.",
-    "unit": "Choose under “Unit”, or give the length of one turn under “Values and codes”.",
-    "count": "Choose under “Counts”.",
-    "series": "Choose under “Time order”.",
-    "subject": "Choose under “Subjects”.",
-    "exposure": "Change it among the choices for this file.",
-    "observed": "Change it among the choices for this file.",
+# The words on the button for an answer, by option. None stands for the name of any column.
+_BUTTONS: dict[str, dict[str | None, str]] = {
+    "decimal": {"comma": "One number", "point": "Two columns"},
+    "axial": {"axes": "They are axes", "directions": "They are directions"},
+    "count": {NONE: "Each row is one observation", None: "Use {} as counts"},
+    "exposure": {NONE: "Study the counts as they are", None: "Allow for {}"},
+    "series": {ROWS: "They are in time order", NONE: "They were only sorted or stacked"},
+    "subject": {NONE: "The rows are independent", None: "Each {} is an individual or site"},
+}
+_HINTS = {
+    "column": "Choose under “Column”, or change the other choices for this file.",
+    "unit": f"Choose under “Unit”, or give the {place_of('period')}.",
     "separator": "Split them into columns in a spreadsheet and save them as CSV.",
-    "encoding": "Change it under “File layout”.",
-    "by": "Choose under “Groups”.",
-    "sample_size": "Enter the number of observations under “Sample size”.",
-    "where": "Change it under “Filter rows”.",
-    "header_row": "Change it under “File layout”.",
-    "resolution": "Change it under “Values and codes”.",
+}
+# A button under each warning that ends like this.
+_REMEDIES: dict[str, tuple[str, dict[str, Any]]] = {
+    "as axial.": ("Read as axial", {"axial": True}),
+    "(--na label).": ("Keep NA as a label", {"na": "label"}),
 }
 
 
-def _wording(option: str, answer: str) -> str:
-    if option == "decimal":
-        return _DECIMALS[answer]
-    if option == "count":
-        return "Each row is one observation" if answer == NONE else f"Use {plain(answer)} as counts"
-    if option == "exposure":
-        return "Study the counts as they are" if answer == NONE else f"Allow for {plain(answer)}"
-    if option == "series":
-        return "They are in time order" if answer == ROWS else "They were only sorted or stacked"
-    if option == "subject":
-        return (
-            "The rows are independent" if answer == NONE else f"Each {plain(answer)} is an individual or site"
-        )
-    return in_words(answer) if option in CHOICES else plain(answer)
+def buttons(question: Question, options: ReadOptions) -> dict[str, Mapping[str, Any]]:
+    """The choices that answer a question, under the words on their buttons."""
+    option, words = question.option, _BUTTONS.get(question.option, {})
+    if option == "labels":
+        return {
+            f"O is {side}": {option: (*options.labels, ("O", side[0].upper()))} for side in ("east", "west")
+        }
+    found: dict[str, Mapping[str, Any]] = {}
+    if len(question.answers) <= (_MOST_SHEETS if option == "sheet" else _MOST_BUTTONS):
+        for answer in question.answers:
+            text = words.get(answer, words.get(None, "{}"))
+            shown = in_words(answer) if option in CHOICES else plain(answer)
+            found[text.format(shown)] = {option: answer == "axes" if option == "axial" else answer}
+    return found | question.instead
+
+
+def wording(question: Question, has_buttons: bool) -> str:
+    hint = _HINTS.get(question.option, f"Choose or change it under {place_of(question.option)}.")
+    return unflagged(question.problem) + f" {hint}" * (question.option == "unit" or not has_buttons)
 
 
 def label_table(source: Source, unknown: Sequence[str] = ()) -> None:
@@ -82,7 +88,7 @@ def ask(source: Source) -> None:
     question = source.problem
     assert question is not None
     if not isinstance(question, Question):
-        show_error(question)
+        st.error(plain(unflagged(question)), icon=":material/error:")
     elif question.option == "labels" and question.answers != ("O",):
         # The table lists the labels.
         st.warning(
@@ -91,27 +97,16 @@ def ask(source: Source) -> None:
         )
         label_table(source, question.answers)
     else:
-        has_buttons = (
-            0 < len(question.answers) <= (_MOST_SHEETS if question.option == "sheet" else _MOST_BUTTONS)
-        )
-        where = "" if has_buttons and question.option != "unit" else _WHERE_TO_ANSWER.get(question.option, "")
-        st.warning(f"{plain(question.problem)} {where}", icon=":material/help:")
-        answers: dict[str, dict[str, object]] = {
-            _wording(question.option, answer): {question.option: answer}
-            for answer in question.answers * has_buttons
-        }
-        if question.option == "labels":
-            sides = {"O is east": "E", "O is west": "W"}
-            answers = {
-                text: {"labels": (*source.options.labels, ("O", side))} for text, side in sides.items()
-            }
-        if question.option == "subject" and has_buttons:
-            by = ",".join(filter(None, [source.options.by, question.answers[0]]))
-            answers["They are groups to compare"] = {"by": by}
+        answers = buttons(question, source.options)
+        st.warning(plain(wording(question, bool(answers))), icon=":material/help:")
         with st.container(horizontal=True):
             for text, choice in answers.items():
                 st.button(
-                    text, f"{source.role}.answer.{text}", on_click=change, args=(source.role,), kwargs=choice
+                    text,
+                    f"{source.role}.answer.{text}",
+                    on_click=change,
+                    args=(source.role,),
+                    kwargs=dict(choice),
                 )
     if earlier := state.session().settled.get(source.role):
         file = earlier.file(source.role)
@@ -128,7 +123,13 @@ def ask(source: Source) -> None:
 def warn(source: Source) -> None:
     """What the reader noticed in a file that it could read."""
     for warning in source.sample.provenance.warnings if source.sample else ():
-        st.warning(plain(warning.replace(GROUP_HINT, _GROUP_HINT)), icon=":material/visibility:")
-        if warning.endswith("as axial."):
-            axial = partial(change, source.role, axial=True)
-            st.button("Read as axial", f"{source.role}.as_axial.{warning}", on_click=axial)
+        st.warning(plain(unflagged(warning)), icon=":material/visibility:")
+        for ending, (text, choice) in _REMEDIES.items():
+            if warning.endswith(ending):
+                st.button(
+                    text,
+                    f"{source.role}.remedy.{warning}",
+                    on_click=change,
+                    args=(source.role,),
+                    kwargs=choice,
+                )

@@ -1,10 +1,11 @@
 """The project's files as they were read, by role, and the changes that a visitor can make to them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from circpc_core.data.examples import EXAMPLES, Example
-from circpc_core.data.options import Question, ReadOptions
+from circpc_core.data.options import OF_A_COLUMN, OF_A_TABLE, Question, ReadOptions
 from circpc_core.data.reader import Reading, interpret
 from circpc_core.data.sample import Sample
 from circpc_core.data.tables.containers import parse
@@ -14,20 +15,8 @@ from circpc_core.project import edits
 from circpc_core.project.data_file import MAIN, ROLES, DataFile
 from circpc_core.project.file import Project
 from circpc_core.ui import state
+from circpc_core.ui.data.titles import place_of, unflagged
 from circpc_core.ui.server import jobs
-
-_OF_A_COLUMN: tuple[str, ...] = (
-    "unit",
-    "period",
-    "labels",
-    "zero",
-    "resolution",
-    "out_of_range",
-    "date_order",
-    "dial",
-)
-_OF_A_COLUMN += ("whole_hours", "observed", "exposure")
-_OF_A_TABLE = (*_OF_A_COLUMN, "column", "count", "sample_size", "by", "where", "series", "subject")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +41,14 @@ class Source:
     @property
     def options(self) -> ReadOptions:
         return self.file.reading
+
+    @property
+    def trouble(self) -> str:
+        return unflagged(self.problem.problem if isinstance(self.problem, Question) else self.problem)
+
+    @property
+    def column(self) -> str | None:
+        return self.sample.provenance.column if self.sample else self.options.column
 
     @property
     def sample(self) -> Sample | None:
@@ -129,10 +126,10 @@ def offer(role: str, file: DataFile) -> None:
         source = read(role, replace(file, reading=saved.reading))
         if source.reading:
             return use(edits.with_file(project, role, source.file), source)
-        state.tell(role, f"The saved reading choices do not fit this file. {source.problem}", "warning")
+        state.tell(role, f"The saved reading choices do not fit this file. {source.trouble}", "warning")
     source = read(role, file)
     if source.table is None and not isinstance(source.problem, Question):
-        return state.tell(role, f"{file.name} was not loaded. {source.problem}", "error")
+        return state.tell(role, f"{file.name} was not loaded. {source.trouble}", "error")
     return use(edits.with_new_file(project, role, file), source)
 
 
@@ -145,17 +142,43 @@ def use_example(name: str) -> None:
     use_source(example.file_name, example.content(), example.options)
 
 
+def _changed(was: Source, choices: dict[str, Any]) -> Source:
+    def read_without(outdated: Iterable[str]) -> Source:
+        options = ReadOptions(**was.options.without(outdated).to_dict() | choices)
+        return read(was.role, replace(was.file, reading=options))
+
+    if {"sheet", "header_row", "separator"} & set(choices):
+        return read_without([*OF_A_TABLE, *["header_row"] * ("sheet" in choices)])
+    outdated = ["sample_size", "exposure"] * ("count" in choices)
+    is_first_column = (
+        isinstance(asked := was.problem, Question) and asked.option == "column" and asked.answers
+    )
+    if "column" in choices and not is_first_column:
+        return read_without([*outdated, *OF_A_COLUMN])
+    now = read_without(outdated)
+    # Another choice, such as the unit, can lead the reader to another column.
+    return read_without([*outdated, *OF_A_COLUMN]) if len({was.column, now.column} - {None}) > 1 else now
+
+
 def change(role: str, **choices: Any) -> None:
-    """Read a file again with other choices, forgetting those that were about another column or sheet."""
+    """Read a file again with other choices, forgetting those that were about another column or sheet.
+
+    A new choice that can do nothing is refused, and an earlier one that no longer can is forgotten.
+    """
     project = state.project()
-    file, is_new_table = project.file(role), {"sheet", "header_row", "separator"} & set(choices)
-    outdated = _OF_A_TABLE if is_new_table else _OF_A_COLUMN if "column" in choices else ()
-    outdated += ("header_row",) * ("sheet" in choices)
-    kept = {name: value for name, value in file.reading.to_dict().items() if name not in outdated}
     try:
-        use(edits.with_file(project, role, replace(file, reading=ReadOptions(**kept | choices))))
+        source = _changed(draft(role) or Source(role, project.file(role)), choices)
     except InputError as refusal:
-        state.tell(role, str(refusal), "error")
+        return state.tell(role, unflagged(refusal), "error")
+    if source.reading and source.sample and source.reading.idle:
+        for option, why in source.reading.idle.items():
+            state.tell(
+                role, f"{why} So that choice under {place_of(option)} cannot apply, and is undone.", "warning"
+            )
+        acting = source.sample.provenance.choices
+        own: dict[str, Any] = {name: acting.get(name) for name in source.reading.idle}
+        source = read(role, replace(source.file, reading=replace(source.options, **own)))
+    return use(edits.with_file(project, role, source.file), source)
 
 
 def go_back(role: str) -> None:

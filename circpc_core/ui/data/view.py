@@ -8,6 +8,7 @@ from circpc_core.data.reader import Reading
 from circpc_core.data.sample import Sample
 from circpc_core.data.tables.table import Table
 from circpc_core.figures.rose import rose
+from circpc_core.model.shapes import MIXTURES
 from circpc_core.sections.files import inert
 from circpc_core.sections.inputs import resolution_text
 from circpc_core.ui import state
@@ -60,6 +61,17 @@ def summary(source: Source, sample: Sample) -> None:
         resolution_text(sample),
         help="The step to which the angles were rounded. Fits allow for it.",
     )
+
+
+def _open_prior_between() -> None:
+    st.session_state["prior.tier"] = True
+
+
+def prior_between(sample: Sample) -> None:
+    label = "State how closely you expect subjects to agree"
+    has_level = sample.subjects is not None and state.project().model.name not in MIXTURES
+    if has_level and st.button(label, type="tertiary", icon=":material/tune:", on_click=_open_prior_between):
+        st.switch_page("pages/prior.py")
 
 
 def reasons(sample: Sample) -> None:

@@ -1,0 +1,55 @@
+"""Options that can do nothing to a table. Typed, they are refused. Saved, they are left out, with a note."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from circpc_core.data.angles.ledger import Ledger, distinct, some_cells
+from circpc_core.data.angles.values import Values
+from circpc_core.data.options import ROWS, ReadOptions, listed
+from circpc_core.data.sample import Sample
+from circpc_core.data.tables.table import Table
+from circpc_core.data.vocabulary import cells
+from circpc_core.errors import InputError
+
+
+def _has_label(table: Table, parts: list[str], options: ReadOptions) -> bool:
+    """The meaning of O also settles NO and N30O."""
+    present = {cells.fold(cell) for cell in distinct(table.columns[parts[0]])[0]} | {"o"}
+    return len(parts) == 1 and any(cells.fold(label) in present for label, _ in options.labels)
+
+
+def _has_dates(table: Table) -> bool:
+    seen = (cell for column in table.columns.values() for cell in some_cells(column, 20))
+    return any(cells.kind(cell) == "time" and cells.clock(cells.fold(cell)) is None for cell in seen)
+
+
+def in_effect(
+    options: ReadOptions, table: Table, parts: list[str], values: Values, sample: Sample, ledger: Ledger
+) -> ReadOptions:
+    """The options less the idle ones, which the ledger gains."""
+    column = f"Column {listed(parts)}"
+    reasons = {
+        "timezone": not values.is_time and f"{column} holds no timestamps.",
+        "out_of_range": values.is_time and f"{column} holds {values.written}, which lie within one turn.",
+        "clock": options.clock != "24-hour"
+        and sample.convention.unit != "hours"
+        and f"{column} holds no times of day.",
+        "date_order": options.date_order
+        and not (values.is_time or _has_dates(table))
+        and "No column holds dates.",
+        "labels": options.labels
+        and not _has_label(table, parts, options)
+        and f"{column} has none of these labels.",
+        "series": options.series == ROWS
+        and sample.counts is not None
+        and "The rows of a tally are not a series.",
+    }
+    ledger.idle |= {option: why for option, why in reasons.items() if why and getattr(options, option)}
+    ledger.notes += [f"{why} The choice that cannot apply is left out." for why in ledger.idle.values()]
+    return options.without(ledger.idle.keys() - {"where"})
+
+
+def refuse(idle: Mapping[str, str], typed: Mapping[str, Any]) -> None:
+    for option in (option for option in idle if typed.get(option)):
+        flag = "label" if option == "labels" else option.replace("_", "-")
+        raise InputError(f"{idle[option]} So this --{flag} cannot apply. Change it, or leave it out.")
