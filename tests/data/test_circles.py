@@ -47,6 +47,7 @@ def test_a_mean_over_ten_seconds_is_not_in_tens():
     ("name", "cells", "answer", "turn", "unit"),
     [
         ("direction", TENS, "tens-of-degrees", 36, "degrees"),
+        ("dir", [24, 25, 22, 27, 4, 23, 31, 26, 19, 24], "tens-of-degrees", 36, "degrees"),
         ("time", NIGHT, "radians", 2 * np.pi, "radians"),
         ("bearing_deg", NIGHT, "radians", 2 * np.pi, "radians"),
         ("time", np.degrees(NIGHT), "degrees", 360, "degrees"),
@@ -148,6 +149,7 @@ def test_days_and_months_are_not_strikes():
 def test_serials_under_date_are_dates():
     sample = read(b"species,date\ntoad,45010\ntoad,45022\n")
     assert [sample.convention.format(angle) for angle in sample.angles] == ["25 Mar", "6 Apr"]
+    assert "thousands" in str(asked("species;date", ["toad;45.010", "toad;45.022"]))
 
 
 @pytest.mark.parametrize("winds", [["NW", "cv", "SE", "NE"], ["cv", "NW", "cv", "cv", "SE", "cv", "NE"]])

@@ -16,11 +16,11 @@ from circpc_core.data.vocabulary import names
 
 # Radians rounded to one decimal reach 6.3.
 _RADIAN_RANGE = TAU + 0.02
-# Where each smaller circle ends, and the units that it could be.
+# The smaller circles that each unit is mistaken for, and where they end.
 _SMALLER = {
-    "degrees": {1.0: ("turns",), _RADIAN_RANGE: ("radians",), 24.0: ("hours",), 36.0: ("tens-of-degrees",)},
-    "radians": {1.0: ("turns",)},
-    "hours": {1.0: ("day-fraction",), _RADIAN_RANGE: ("radians",)},
+    "degrees": {"turns": 1.0, "radians": _RADIAN_RANGE, "hours": 24.0, "tens-of-degrees": 36.0},
+    "radians": {"turns": 1.0},
+    "hours": {"day-fraction": 1.0, "radians": _RADIAN_RANGE},
 }
 _KAPPAS = np.geomspace(0.01, 500, 200)
 _LOG_SCALES = np.log(np.i0(_KAPPAS))
@@ -52,23 +52,19 @@ def _fill_and_stop(values: Floats, counts: Floats, start: float, end: float, per
 
 
 def _ask_unit(problem: str, *likely: str) -> Question:
-    remedy = f"Give --unit {' or '.join(likely)}, another unit, or the --period of one turn."
+    remedy = f"Give --unit {', '.join(likely)} or another unit, or the --period of one turn."
     return Question(problem, remedy, "unit", likely)
 
 
 def _guess(seen: Floats, size: float, span: str, label: str) -> tuple[str, str]:
     """The unit by the heading or else by the range, and why. `size` is the largest value, but for slips."""
     named, is_direction, is_whole = names.unit_in(label), names.is_direction(label), not np.any(seen % 1)
-    is_vague, unclear = not named or names.is_bare_time(label), f"The unit is unclear: the values {span}."
-    if (
-        size <= 1
-        and not is_whole
-        and seen.min() >= 0
-        and (is_vague or named in ("hours", "months", "day-of-year"))
-    ):
+    unclear = f"The unit is unclear: the values {span}."
+    is_fraction = size <= 1 and not is_whole and seen.min() >= 0
+    if is_fraction and named in (None, "hours", "months", "day-of-year"):
         raise _ask_unit(unclear, "turns", "day-fraction", named or "radians")
     could_be_radians = size <= _RADIAN_RANGE and not is_whole
-    if named and is_vague and (could_be_radians or size > 48):
+    if names.is_bare_time(label) and (could_be_radians or size > 48):
         problem = f"The heading says time, but the values {span}, which is far from one day in hours."
         raise _ask_unit(problem, "radians" if could_be_radians else "degrees", "hours")
     if named == "radians" and is_whole and size > 24:
@@ -83,19 +79,23 @@ def _guess(seen: Floats, size: float, span: str, label: str) -> tuple[str, str]:
         return "degrees", "the heading says so, in German"
     if named:
         return named, "the column's heading says so"
+    if names.is_date(label) and not is_direction:
+        problem = f"The heading says date, but the values {span}. Serial numbers must have no thousands mark."
+        raise _ask_unit(problem, "day-of-year", "radians" if could_be_radians else "degrees")
     if could_be_radians:
         return "radians", f"the values {span}, within one turn of 2π"
     # Many small values under the name of a direction may be the numbers of sectors.
     if size <= 24 and not (is_direction and size > (16 if len(seen) >= 20 else _RADIAN_RANGE)):
         raise _ask_unit(unclear, *["months"] * (size <= 12 and is_whole), "hours", "degrees")
+    if is_direction and is_whole and len(seen) >= 10 and 24 <= np.ptp(seen) <= seen.max() <= 36:
+        raise _ask_unit(f"The values {span}: they may be tens of degrees.", "tens-of-degrees", "degrees")
     is_late = size <= 30 or (size <= 36 and seen.min() >= 12)
     if is_late and seen.min() >= 0 and len(seen) >= 5 and (not is_direction or "phase" in names.words(label)):
         raise _ask_unit(f"The values {span}: they may be hours that run past midnight.", "hours", "degrees")
     beyond = np.unique(seen[np.abs(seen) > 360])
     if size > 360 and len(beyond) > 1 and not (is_direction and size > 400):
-        raise _ask_unit(
-            unclear, "degrees", "day-of-year" if size <= 366 else "gradians" if size <= 400 else "radians"
-        )
+        other = "day-of-year" if size <= 366 else "gradians" if size <= 400 else "radians"
+        raise _ask_unit(unclear, "degrees", other)
     return "degrees", f"the values {span}"
 
 
@@ -111,11 +111,11 @@ def choose_unit(used: Floats, label: str) -> tuple[str, str]:
     size = float(np.quantile(np.abs(seen), 0.98, method="higher"))
     span = f"run from {seen.min():.4g} to {seen.max():.4g}"
     unit, why = _guess(seen, size, span, label)
-    for end, others in _SMALLER.get(unit, {}).items():
+    for other, end in _SMALLER.get(unit, {}).items():
         # Hours are whole at times, and radians and fractions never.
         if (end > 7 or np.any(seen % 1)) and _fill_and_stop(seen, np.ones(len(seen)), 0, end, PERIODS[unit]):
             problem = f"The values {span}: a small part of a turn in {unit}, but a whole one in"
-            raise _ask_unit(f"{problem} {others[0].replace('-', ' ')}.", *others, unit)
+            raise _ask_unit(f"{problem} {other.replace('-', ' ')}.", other, unit)
     return unit, why
 
 
