@@ -149,6 +149,7 @@ def test_days_and_months_are_not_strikes():
 def test_serials_under_date_are_dates():
     sample = read(b"species,date\ntoad,45010\ntoad,45022\n")
     assert [sample.convention.format(angle) for angle in sample.angles] == ["25 Mar", "6 Apr"]
+    assert read(b"species,date\n,45010\n,45022\n").mean == sample.mean
     assert "thousands" in str(asked("species;date", ["toad;45.010", "toad;45.022"]))
 
 

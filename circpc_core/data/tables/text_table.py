@@ -78,6 +78,8 @@ def _one_column(lines: Sequence[str], tail: Sequence[str], decimal: str | None) 
     kinds = Counter(cells.kind(line) for line in tail if "\t" not in line.strip())
     if kinds.total() - kinds["text"] - kinds["empty"] < 0.8 * len(tail):
         return False
+    if all(line.startswith(",") for line in tail):
+        return False
     if any(re.fullmatch(r"\s*\d{1,3}( \d{3})+([.,]\d+)?\s*|.*,\s*", line) for line in tail):
         return False
     commas = [line for line in lines if re.search(r"\d,\d", line) and cells.kind(line) == "number"]

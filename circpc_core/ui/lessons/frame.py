@@ -97,7 +97,7 @@ class Carry:
         elif self.data:
             name, angles = self.data
             table = pd.DataFrame({"degrees": np.degrees(angles) % 360})
-            options = ReadOptions(unit="degrees", resolution=0.0, zero="north", series="none")
+            options = ReadOptions(unit="degrees", axial=False, resolution=0.0, zero="north", series="none")
             if self.animals is not None:
                 table, options = table.assign(animal=self.animals), replace(options, subject="animal")
             files.offer(MAIN, DataFile(f"{_SIMULATED}{name}.csv", csv_bytes(table), options))
