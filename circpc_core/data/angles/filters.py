@@ -57,8 +57,8 @@ def _keep_within(
         raise Question(
             problem, f"In --where, {sign} takes a number, a date or a time, like the cells.", "where"
         )
-    ledger.drop(f"filtered out by {name}, which has no value", np.isnan(numbers))
-    ledger.drop(f"filtered out by {name} {sign} {bound.strip()}", ~BOUNDS[sign](numbers, limit))
+    ledger.drop(f"no value in {name} to filter by", np.isnan(numbers))
+    ledger.drop(f"failing the filter {name} {sign} {bound.strip()}", ~BOUNDS[sign](numbers, limit))
 
 
 def _same(cell: str) -> str | float:

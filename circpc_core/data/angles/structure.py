@@ -129,7 +129,7 @@ def count_column(
             shares += [name] * bool(adds_up or (is_tally and total <= 101 * repeats.min()))
         elif is_named or (is_grid and repeats.max() == 1 and not names.role_of(name)):
             counts += [name] * is_whole
-            shares += [name] * bool(is_tally and not is_whole)
+            shares += [name] * bool((is_tally or adds_up) and not is_whole)
         elif adds_up and not is_whole:
             shares.append(name)
     if shares or (counts and is_tally):
