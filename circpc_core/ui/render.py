@@ -10,6 +10,7 @@ from circpc_core.sections.groups import roses_section
 from circpc_core.sections.section import Section
 from circpc_core.ui import state, widgets
 from circpc_core.ui.text import plain
+from circpc_core.ui.titles import unflagged
 
 _BADGES = {"passes": ("green", "check"), "borderline": ("orange", "help"), "fails": ("red", "close")}
 # A table with more columns than this needs the page's whole width.
@@ -52,7 +53,7 @@ def show(section: Section, leads: bool = False, title: str = "", key: str = "") 
     # Always there, so that a late warning does not shift and redraw the figures.
     with st.container():
         for warning in section.warnings:
-            st.warning(plain(warning), icon=":material/warning:")
+            st.warning(plain(unflagged(warning)), icon=":material/warning:")
     _figures_and_tables(section, key)
     if section.notes:
         st.caption(plain(" ".join(section.notes)))

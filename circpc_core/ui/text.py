@@ -5,6 +5,7 @@ import re
 import streamlit as st
 
 from circpc_core.errors import CircpcError
+from circpc_core.ui.titles import unflagged
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit finds links, emoji and icons after it has read the escapes; a word joiner breaks them up.
@@ -20,7 +21,7 @@ def plain(text: object) -> str:
 
 
 def show_error(error: CircpcError) -> None:
-    st.error(plain(error), icon=":material/error:")
+    st.error(plain(unflagged(error)), icon=":material/error:")
 
 
 def explain_failure(error: Exception) -> bool:

@@ -15,7 +15,7 @@ from circpc_core.errors import InputError
 from circpc_core.project.data_file import MAIN, DataFile
 from circpc_core.project.file import Project
 from circpc_core.ui.data.questions import buttons, wording
-from circpc_core.ui.data.titles import TITLES, unflagged
+from circpc_core.ui.titles import TITLES, unflagged
 
 WIND = b"""when,wd,ws
 2024-01-01 06:00,90,0.2

@@ -18,7 +18,7 @@ from circpc_core.ui.data.design import design_choices
 from circpc_core.ui.data.filters import filter_choices
 from circpc_core.ui.data.questions import label_table
 from circpc_core.ui.data.source import Source, change
-from circpc_core.ui.data.titles import FILTERS, LAYOUT, VALUES
+from circpc_core.ui.titles import FILTERS, LAYOUT, VALUES
 
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "mac-roman", "cp932", "gbk", "cp949")
 

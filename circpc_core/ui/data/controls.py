@@ -8,7 +8,7 @@ import streamlit as st
 from circpc_core.data.options import CHOICES, Question
 from circpc_core.ui import state
 from circpc_core.ui.data.source import Source, change
-from circpc_core.ui.data.titles import TITLES
+from circpc_core.ui.titles import TITLES
 
 AUTOMATIC = "Automatic"
 WORDS = {

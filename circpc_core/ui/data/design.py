@@ -8,7 +8,7 @@ from circpc_core.data.options import NONE, ROWS
 from circpc_core.data.rows import Design
 from circpc_core.ui.data.controls import AUTOMATIC, bound
 from circpc_core.ui.data.source import Source
-from circpc_core.ui.data.titles import TITLES
+from circpc_core.ui.titles import TITLES
 
 SERIES = {ROWS: "The order of the rows", NONE: "Not a series"}
 _SUBJECTS = {NONE: "No subjects"}

@@ -11,8 +11,8 @@ from circpc_core.sections.files import inert
 from circpc_core.ui import state
 from circpc_core.ui.data.controls import in_words
 from circpc_core.ui.data.source import Source, change, go_back
-from circpc_core.ui.data.titles import place_of, unflagged
 from circpc_core.ui.text import plain
+from circpc_core.ui.titles import place_of, unflagged
 
 _MOST_BUTTONS = 8
 # With no table yet there is no box to choose a sheet from.

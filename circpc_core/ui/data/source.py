@@ -15,8 +15,8 @@ from circpc_core.project import edits
 from circpc_core.project.data_file import MAIN, ROLES, DataFile
 from circpc_core.project.file import Project
 from circpc_core.ui import state
-from circpc_core.ui.data.titles import place_of, unflagged
 from circpc_core.ui.server import jobs
+from circpc_core.ui.titles import place_of, unflagged
 
 
 @dataclass(frozen=True, eq=False)
