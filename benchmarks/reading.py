@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,7 +14,7 @@ from circpc_core.data.reader import read
 ROWS = 1_000_000
 
 
-def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
+def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     rng = np.random.default_rng(1)
     radians = rng.vonmises(1.0, 2.0, ROWS) % (2 * np.pi)
     speeds = rng.gamma(2.0, 2.0, ROWS).round(1)
@@ -25,6 +26,9 @@ def _files() -> Iterator[tuple[str, pd.DataFrame, dict[str, str]]]:
     yield "degrees to one decimal", pd.DataFrame({"direction": np.degrees(radians).round(1)}), {}
     yield "a weather station, with calms and codes", station, {}
     yield "timestamps", station, {"column": "time"}
+    sites = rng.choice([f"site {i}" for i in range(30)], ROWS)
+    survey = {"id": np.arange(ROWS), "site": sites, "bearing": np.degrees(radians).round(1)}
+    yield "a survey, with row numbers and sites", pd.DataFrame(survey), {}
 
 
 def _read_csv(content: bytes) -> None:

@@ -158,8 +158,11 @@ def _parse(body: bytes | memoryview, separator: str, width: int, odd: dict[int, 
 
     # Each block makes an array for every column, so a wide table needs long blocks.
     numbered, block = [str(index) for index in range(width)], max(_MEGABYTE, 2048 * width)
+    # Arrow's threads may let go of the bytes late. If those were Python's and it were exiting, it would abort.
+    own = pa.allocate_buffer(len(body))
+    memoryview(own).cast("B")[:] = body
     return pyarrow.csv.read_csv(
-        pa.py_buffer(body),
+        own,
         # Arrow knows a row's number only when it reads on one thread.
         pyarrow.csv.ReadOptions(column_names=numbered, use_threads=odd is None, block_size=block),
         pyarrow.csv.ParseOptions(
