@@ -38,7 +38,8 @@ def glimpse(length: int, most: int) -> Rows:
     """Rows spread over a table, at uneven steps so that they follow no cycle in the data."""
     if length <= most:
         return np.arange(length)
-    return np.sort((np.arange(most) * 0.6180339887498949 % 1 * length).astype(np.intp))
+    turns = np.arange(most) * 0.6180339887498949
+    return np.sort(((turns - np.floor(turns)) * length).astype(np.intp))
 
 
 def is_text(column: Column) -> bool:

@@ -90,7 +90,11 @@ class Columns:
         """A code for each row's label, or −1 if it has none."""
         return label_codes(self.cells(name, some), self.options)[1]
 
-    def hardly_repeats(self, name: str) -> bool:
+    @cached_property
+    def repeated_subjects(self) -> list[str]:
+        return [name for name in self.named("subject") if not self._hardly_repeats(name)]
+
+    def _hardly_repeats(self, name: str) -> bool:
         """In a long table, labels with a second row for one in five would give a dozen repeats in this draw."""
         if len(self.rows) <= _MANY_ROWS:
             return False
@@ -117,6 +121,10 @@ class Columns:
 
     def _moments(self, text: Column) -> Floats:
         """In days. Dates that could have day or month first are read the way that keeps them closest together."""
+        # ISO dates and times need no judgement. Arrow is slow to fail on a whole column, so a few cells go first.
+        with suppress(pa.ArrowInvalid):
+            pa.array(some_cells(text), pa.string()).cast(pa.timestamp("s"))
+            return floats(text.cast(pa.timestamp("s")).cast(pa.int64()).to_numpy()) / 86_400
         text, readings = pc.utf8_trim_whitespace(text), []
         # A long record has few dates and few times of day, though no two of its timestamps are alike.
         if len(text) > _MANY_ROWS and all(map(_DATE_AND_CLOCK.fullmatch, some_cells(text))):

@@ -155,7 +155,7 @@ def _why_no_subjects(columns: Columns) -> str:
     some = order.windows(len(columns.rows))
     named = [
         name
-        for name in columns.named("subject")[:1]
+        for name in columns.repeated_subjects[:1]
         if 0 < columns.labels(name, some).max() < len(some) / 1.2 - 1
     ]
     return f"since rows that share a label in {listed(named)} are not clearly more alike than others" * bool(

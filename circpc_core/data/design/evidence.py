@@ -66,7 +66,7 @@ class Evidence:
 
     def stations(self, stretch: Stretch, is_timed: bool) -> list[str | None]:
         """The labels that may each have a series of their own, likeliest first. None is one series for all."""
-        named, unnamed = self.columns.named("subject"), self.columns.unnamed_labels
+        named, unnamed = self.columns.repeated_subjects, self.columns.unnamed_labels
         if not is_timed:
             return [None, *named, *(name for name in unnamed if self._takes_turns(name, stretch.rows))]
         if len(stretch.rows) < 3 or self.share_untied(stretch, None) > 0.9:
@@ -116,11 +116,7 @@ class Evidence:
     def subject(self, by: Order | None) -> str | None:
         """The named label that differs most clearly, or a coarser one if that differs beyond it."""
         is_tally = self.sample.counts is not None
-        named = [
-            name
-            for name in self.columns.named("subject")
-            if is_tally or not self.columns.hardly_repeats(name)
-        ]
+        named = self.columns.named("subject") if is_tally else self.columns.repeated_subjects
         chances = {name: self.chance_of_label(name, by) for name in named}
         codes = {name: coded(self.columns.labels(name)) for name in chances if chances[name] < NAMED}
         clear = [
