@@ -163,7 +163,7 @@ def test_a_project_without_data_reads_a_later_upload_its_own_way(visit):
     expect(page.get_by_label("Notes")).to_have_value("Asked before the survey.")
     go_to(page, "Data")
     upload(page, "later.csv", b"a,b\n100,5\n200,6\n150,7\n")
-    expect(page.get_by_test_id("stMetricValue").first).to_have_text("06:00")
+    expect(page.get_by_test_id("stMetricValue").first).to_have_text("06:30")
 
 
 def test_the_prior_between_subjects_shows_only_where_it_has_a_use(visit):
