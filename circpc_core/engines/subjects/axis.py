@@ -103,6 +103,15 @@ class Axis:
         step = self.step * (0.7 if was_placed and not is_open.any() else 1)
         return replace(self, centre=centre, scale=scale, below=below, above=above, step=step)
 
+    def trimmed(self, masses: Floats) -> "Axis":
+        """Out to the first dead node on each side, if both ends are dead."""
+        first, last = np.flatnonzero(masses > _DEAD)[[0, -1]]
+        if first == 0 or last == len(masses) - 1:
+            return self
+        return replace(
+            self, below=self.centre - self.nodes[first - 1], above=self.nodes[last + 1] - self.centre
+        )
+
     def marginal(self, masses: Floats) -> "Tabulated":
         size = len(masses) * _FINER
         series = np.fft.rfft(masses)

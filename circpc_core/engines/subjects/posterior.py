@@ -48,7 +48,8 @@ def _together(apart: Cube, model: Model, progress: Progress) -> Cube:
     log_priors = model.prior.log_density, model.between.log_density, expected.log_density
     # Most of the search is done at one z.
     rough = integrated(subjects, log_priors, (Axis(min(z, subjects.ceiling - 1)), w, mu), progress)
-    return integrated(subjects, log_priors, (apart.axes[Z], *rough.axes[W:]), progress)
+    axes = [cube.axes[own].trimmed(cube.masses[own]) for cube, own in ((apart, Z), (rough, W), (rough, MU))]
+    return integrated(subjects, log_priors, axes, progress)
 
 
 class SubjectsPosterior(Posterior):
