@@ -25,7 +25,7 @@ bench: install
 	$(BIN)/circpc setup
 	$(BIN)/python -m benchmarks $(ONLY)
 
-# Simulation-based calibration of both engines and the mixtures. About twenty minutes.
+# Simulation-based calibration of both engines and the mixtures. About forty minutes.
 calibration: install
 	$(BIN)/circpc setup
 	$(BIN)/python -m benchmarks.calibration $(ONLY)

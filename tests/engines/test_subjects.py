@@ -192,6 +192,16 @@ def test_a_subject_that_the_others_contradict_is_scored_by_a_fit_without_it():
     )
 
 
+def test_among_many_subjects_each_ones_score_is_that_of_a_fit_without_it():
+    rng, codes = np.random.default_rng(4), np.repeat(np.arange(250), 4)
+    sample = on_subjects(recorded(rng.vonmises(1, 6, 250)[codes] + rng.vonmises(0, 9, 1000), 0.0), codes)
+    whole = cpc.fit(sample, engine="exact")
+    scores = np.bincount(codes, whole.scores.loo)
+    for left_out in np.argsort(scores)[[0, 20, 125]]:
+        others = cpc.fit(sample.take(codes != left_out), engine="exact")
+        assert scores[left_out] == pytest.approx(whole.log_evidence - others.log_evidence, abs=0.01)
+
+
 def test_the_density_of_a_new_angle_has_the_moment_that_the_draws_imply():
     posterior = fitted("von Mises").posterior
     draws = posterior.draws(40_000, np.random.default_rng(0))

@@ -21,6 +21,7 @@ _MOST_PASSES, _MOST_NODES, _MOST_ALONG_Z = 40, 1_500_000, 300
 _FIRST_PASSES = 4
 # Leaving out a subject that sways the posterior by more nats than this may move it off the axes.
 _SWAYING, _MOST_REFITS = 0.3, 12
+_MANY = 200
 
 LogPriors = Sequence[Callable[[Floats], Floats]]
 
@@ -58,9 +59,12 @@ class Cube:
 
     def pointwise(self, predicted: Subjects) -> Pointwise:
         """By subject. `predicted` has the same subjects under the ordinary likelihood."""
-        by_z, parts = self.log_shares.reshape(len(self.log_shares), -1), []
-        along_z, pairs = log_sum_exp(by_z), _pairs(self.axes)
-        for z, log_shares in zip(self.axes[Z].nodes.tolist(), by_z - along_z[:, None], strict=True):
+        # Among many subjects none has much say, so every other node serves to average what one predicts.
+        kept = slice(None, None, 1 + (len(self.subjects.labels) > _MANY))
+        nodes, shares = [axis.nodes[kept] for axis in self.axes], self.log_shares[kept, kept, kept]
+        by_z, parts = shares.reshape(len(shares), -1) - log_sum_exp(shares.ravel()), []
+        along_z, pairs = log_sum_exp(by_z), _pairs(nodes[W], nodes[MU])
+        for z, log_shares in zip(nodes[Z].tolist(), by_z - along_z[:, None], strict=True):
             log_f = self.subjects.log_factors(z, *pairs).T
             log_p = log_f if predicted is self.subjects else predicted.log_factors(z, *pairs).T
             parts.append([*Pointwise.average(log_p, log_shares, log_f), np.exp(log_shares) @ log_f])
@@ -79,8 +83,8 @@ class Cube:
         return found
 
 
-def _pairs(axes: Sequence[Axis]) -> list[Floats]:
-    return [own.ravel() for own in np.meshgrid(axes[W].nodes, axes[MU].nodes, indexing="ij")]
+def _pairs(w: Floats, mu: Floats) -> list[Floats]:
+    return [own.ravel() for own in np.meshgrid(w, mu, indexing="ij")]
 
 
 def integrated(
@@ -96,7 +100,7 @@ def integrated(
         z, w, mu = (axis.nodes for axis in axes)
         if len(z) * len(w) * len(mu) > _MOST_NODES or len(z) > _MOST_ALONG_Z:
             break
-        slices, pairs = [], _pairs(axes)
+        slices, pairs = [], _pairs(w, mu)
         for node in z.tolist():
             progress("Fitting", None)
             slices.append((counted @ subjects.log_factors(node, *pairs)).reshape(len(w), len(mu)))
