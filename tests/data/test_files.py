@@ -123,7 +123,8 @@ def test_generated_tables_survive_every_layout(case):
         b"site   wind dir (deg)\na      10.5\nb      200\nc      350\n",
         b'"LOG","hill"\n"TIME","REC","WD"\n"TS","RN","Deg"\n"","","Smp"\n"1:00",7,10.5\n"2:00",8,200\n"3:00",9,350\n',
     ],
-    ids=lambda content: repr(content[:16]),
+    # An archive holds the time at which it was made, and each test process must find the same names.
+    ids=lambda content: "archive" if content.startswith(b"PK") else repr(content[:16]),
 )
 def test_containers_and_layouts(content):
     assert degrees(read(content)) == [10.5, 200, 350]
