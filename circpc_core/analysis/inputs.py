@@ -18,11 +18,12 @@ from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import InputError, choose
 from circpc_core.model.loss import Loss
 from circpc_core.model.model import USUAL_BETWEEN, Model
-from circpc_core.model.shapes import ONE_MODE, SHAPES
+from circpc_core.model.shapes import CURVE, ONE_MODE, SHAPES
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
+from circpc_core.priors.sizes import USUAL_BEND
 
-ENGINES = {"exact": "Exact", "stan": "Stan"}
+ENGINES = {"exact": "Exact", "quick": "Quick", "stan": "Stan"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Settings:
 
 _SETTINGS = [own.name for own in fields(Settings)]
 _CHOICES = dict.fromkeys(
-    ["prior", "between", "modes", "eta", "beta", "by_group", "series", "subject", *_SETTINGS]
+    ["prior", "between", "modes", "eta", "beta", "by_group", "series", "subject", "bend", "terms", *_SETTINGS]
 )
 
 
@@ -62,7 +63,8 @@ class Inputs(NamedTuple):
     def changed(self, **choices: Any) -> "Inputs":
         """With any of the choices that `fit` takes. None leaves one as it is.
 
-        Unless an engine is named, a model that quadrature cannot fit goes to Stan.
+        Unless an engine is named, a model that quadrature cannot fit takes the quick one, which is quadrature
+        wherever that applies.
         """
         for name in choices:
             choose(_CHOICES, name, "choice")
@@ -81,15 +83,17 @@ class Inputs(NamedTuple):
             Loss(float(given.get("eta", model.loss.eta)), float(given.get("beta", model.loss.beta))),
             by_group,
             between if has_level and shape == ONE_MODE else None,
+            given.get("bend", model.bend) if shape == CURVE else USUAL_BEND,
+            tuple(given.get("terms", model.terms)),
         )
-        given.setdefault("engine", settings.engine if supports(model) else "stan")
+        if given.get("engine", "stan" if settings.engine == "stan" else "quick") == "quick":
+            given["engine"] = "exact" if supports(model) else "quick"
         settings = replace(settings, **{name: given[name] for name in _SETTINGS if name in given})
         return Inputs(sample, model, settings)
 
     @property
     def quickest(self) -> "Inputs":
-        engine = "exact" if supports(self.model) else "stan"
-        return self._replace(settings=replace(self.settings, engine=engine))
+        return self.changed(engine="quick")
 
     @property
     def loss(self) -> Loss:

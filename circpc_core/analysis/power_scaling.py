@@ -15,9 +15,9 @@ import pandas as pd
 from circpc_core.analysis.fit import Fit, fit_of
 from circpc_core.angles import Floats
 from circpc_core.engines.marginals import array_stats
-from circpc_core.engines.stan.diagnostics import about_their_mean
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES
+from circpc_core.model.draws import about_their_mean
 from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE
 
 THRESHOLD = 0.05

@@ -13,7 +13,7 @@ from scipy.special import ndtr, stdtrit
 from circpc_core.analysis import words
 from circpc_core.data.dependence import count_of
 from circpc_core.engines.scores import Scores
-from circpc_core.engines.stan.diagnostics import PARETO_LIMIT
+from circpc_core.special.pareto import PARETO_LIMIT
 
 
 class Scored(Protocol):

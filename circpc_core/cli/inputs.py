@@ -1,6 +1,6 @@
 """What every fitting command takes: files or a project, how to read them, a prior and settings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,8 +29,16 @@ FileArgument = Annotated[
 ProjectOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A saved project, with its data. Options override it.")
 ]
-Engine = Annotated[Word, typer.Option(metavar="stan|exact", help="NUTS in Stan, or quadrature.")]
-Modes = Annotated[Word, typer.Option(metavar="1|2|opposed|background", help="A mixture is fitted in Stan.")]
+Engine = Annotated[
+    Word, typer.Option(metavar="stan|quick|exact", help="NUTS in Stan; no Stan; or quadrature, for one mode.")
+]
+Modes = Annotated[
+    Word,
+    typer.Option(
+        metavar="1|2|3|4|opposed|background|any",
+        help="any is a smooth curve; 2+background adds a uniform part.",
+    ),
+]
 Report = Annotated[Path | None, typer.Option(metavar="OUT.html", help="Save a report.")]
 Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="Stan's time limit for each fit.")]
 
@@ -81,7 +89,8 @@ class Given:
     def inputs(
         self, sample: Sample, prior: Prior, usual_engine: str, timeout: float, **choices: Any
     ) -> Inputs:
-        saved = self.project.inputs(sample, prior).changed(engine=self.project.engine or usual_engine)
+        saved = self.project.inputs(sample, prior)
+        saved = saved._replace(settings=replace(saved.settings, engine=self.project.engine or usual_engine))
         if sample.subjects is not None:
             choices["between"] = self.between.prior(self.project.between, sample.convention)
         inputs = saved.changed(sampling=Sampling(timeout=timeout), **lowered(**choices), **self.settings)

@@ -1,8 +1,10 @@
 """Handing each model to an engine."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from circpc_core.data.sample import Sample
+from circpc_core.engines.importance.sampler import Unsettled
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.posterior import Posterior, UniformPosterior
 from circpc_core.engines.progress import Progress, part_of
@@ -10,27 +12,51 @@ from circpc_core.engines.quadrature.posterior import exact_posteriors, supports
 from circpc_core.engines.stan.posterior import stan_posterior
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.engines.subjects.posterior import SubjectsPosterior
-from circpc_core.engines.subjects.sampled import sampled
+from circpc_core.engines.subjects.sampled import require_few_enough, sampled
 from circpc_core.errors import InputError
 from circpc_core.model.model import Model
+from circpc_core.model.shapes import CURVE
+
+Quick = Callable[[Sample, Model, int, Progress], Posterior]
+Stan = Callable[[Sample, Model, int, Sampling, Progress], Posterior]
+_SAMPLERS: dict[str, tuple[Quick | None, Stan]] = {"peaks": (None, stan_posterior)}
+
+
+def _subjects(
+    sample: Sample, model: Model, engine: str, seed: int, sampling: Sampling, progress: Progress
+) -> Posterior:
+    if engine != "stan":
+        return SubjectsPosterior.of(sample, model, progress)
+    require_few_enough(Likelihood.of(sample, model))
+    return sampled(SubjectsPosterior.of(sample, model, progress), seed, sampling, progress)
+
+
+def _sampled(
+    sample: Sample, model: Model, engine: str, seed: int, sampling: Sampling, progress: Progress
+) -> Posterior:
+    """By importance sampling if that is asked for and succeeds, and else in Stan."""
+    if engine == "exact":
+        raise InputError(
+            f"The {model.title} has too many parameters for the exact engine. Use the quick one, or Stan."
+        )
+    quick, stan = _SAMPLERS["regression" if model.terms else "curve" if model.shape == CURVE else "peaks"]
+    if engine == "quick" and quick:
+        with suppress(Unsettled):
+            return quick(sample, model, seed, progress)
+    return stan(sample, model, seed, sampling, progress)
 
 
 def posteriors(
     sample: Sample, models: Sequence[Model], engine: str, seed: int, sampling: Sampling, progress: Progress
 ) -> list[Posterior]:
     open_ = [model for model in models if model.parameters]
-    reports = [part_of(progress, index, len(open_), "Fit") for index in range(len(open_))]
     found: dict[Model, Posterior] = {}
-    for model, report in zip(open_, reports, strict=True):
-        if model.between:
-            exact = SubjectsPosterior.of(sample, model, report)
-            found[model] = sampled(exact, seed, sampling, report) if engine == "stan" else exact
-        elif engine == "stan":
-            found[model] = stan_posterior(sample, model, seed, sampling, report)
-        elif not supports(model):
-            raise InputError(
-                f"The {model.title} has too many parameters for the exact engine. Fit it in Stan."
-            )
+    for index, model in enumerate(open_):
+        report = part_of(progress, index, len(open_), "Fit")
+        if model.between and supports(model):
+            found[model] = _subjects(sample, model, engine, seed, sampling, report)
+        elif engine == "stan" or not supports(model):
+            found[model] = _sampled(sample, model, engine, seed, sampling, report)
     # The rest share their surfaces.
     rest = [model for model in open_ if model not in found]
     found |= zip(rest, exact_posteriors(sample, rest), strict=True)

@@ -64,6 +64,11 @@ class Posterior(ABC):
         self.model, self.likelihood, self.sample = model, likelihood, likelihood.sample
         self._summaries: dict[tuple[Parameter, float, float], Any] = {}
 
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """The model's, with any that the sample's columns add."""
+        return self.model.parameters
+
     @abstractmethod
     def marginal(self, parameter: Parameter) -> Marginal:
         """Given a direction: of an offset in [−π, π] from the sample's centre, a z or a share."""

@@ -14,7 +14,7 @@ from circpc_core.analysis.words import fixed, probability
 from circpc_core.angles import Floats
 from circpc_core.data.examples import load_example
 from circpc_core.engines.progress import Progress
-from circpc_core.engines.stan.scores import sampled_scores
+from circpc_core.engines.sampled.scores import sampled_scores
 from circpc_core.families import FAMILIES
 from circpc_core.figures import style
 from circpc_core.figures.checks import check_figure
@@ -31,7 +31,7 @@ from circpc_core.lessons.drawing import (
 from circpc_core.lessons.view import View, kept
 from circpc_core.priors.pc import pc_prior
 
-CHAINS, DRAWS, MOST_RUNS = 4, 4000, 10
+DRAWS, MOST_RUNS = 4000, 10
 SPREADS = {"π": math.pi, "π/2": math.pi / 2, "π/4": math.pi / 4}
 FAMILY_TITLES = {name: FAMILIES[name].title for name in ("von-mises", "wrapped-cauchy")}
 # The tutorial takes the winds as independent, and its priors as given κ > 0.
@@ -84,7 +84,7 @@ def sampled_elpds(run: int, progress: Progress) -> dict[str, float]:
     for name, one in zip(SIX_PRIORS, fits, strict=True):
         progress(f"Drawing from posterior {len(found) + 1} of {len(fits)}", len(found) / len(fits))
         draws = one.posterior.draws_given_direction(DRAWS, rng)
-        found[name] = sampled_scores(draws, one.posterior.likelihood, CHAINS).totals["elpd_loo"]
+        found[name] = sampled_scores(draws, one.posterior.likelihood, np.std).totals["elpd_loo"]
     return found
 
 

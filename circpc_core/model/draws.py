@@ -1,6 +1,8 @@
 """Draws of a model's parameters: one component or several, with a row for each draw."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,6 +11,11 @@ from circpc_core.families import Family
 from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE, SHARE, Parameter
 from circpc_core.special.bessel import kappa_of
 from circpc_core.special.sums import log_sum_exp
+
+
+def about_their_mean(directions: Floats) -> Floats:
+    """Directions as signed turns from their circular mean, so that no seam runs through them."""
+    return wrap(directions - circular_mean(directions))
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +40,14 @@ class Draws:
     def __len__(self) -> int:
         return len(self.mu)
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Draws":
-        between = None if self.between is None else self.between[rows]
-        return replace(self, mu=self.mu[rows], z=self.z[rows], weight=self.weight[rows], between=between)
+    def __getitem__(self, rows: slice | np.ndarray) -> Self:
+        held = {own.name: getattr(self, own.name) for own in fields(self)}
+        taken: dict[str, Any] = {name: own[rows] for name, own in held.items() if isinstance(own, np.ndarray)}
+        return replace(self, **taken)
+
+    def resampled(self, size: int | None, rng: np.random.Generator) -> Self:
+        """That many at random, or with None all of them."""
+        return self if size is None else self[rng.choice(len(self), size, replace=size > len(self))]
 
     def of_new_subjects(self, codes: np.ndarray, rng: np.random.Generator) -> "Draws":
         """Draw by draw, one for each row, about the own direction of the subject that has the row's code."""
@@ -48,6 +60,11 @@ class Draws:
         if parameter == BETWEEN and self.between is not None:
             return self.between[:, 0]
         return {ANGLE: self.mu, POSITIVE: self.z, SHARE: self.weight}[parameter.kind][:, parameter.component]
+
+    def seamless(self, parameters: Sequence[Parameter]) -> dict[str, Floats]:
+        """The free ones' draws by name, with directions as turns from their mean."""
+        each = {own: self.of(own) for own in parameters if own.is_free}
+        return {own.name: about_their_mean(v) if own.kind == ANGLE else v for own, v in each.items()}
 
     @property
     def spikes(self) -> Floats:

@@ -13,10 +13,12 @@ from circpc_core.families import FAMILIES, VON_MISES, Family
 from circpc_core.model.draws import Draws
 from circpc_core.model.loss import Loss
 from circpc_core.model.shapes import BETWEEN, CONCENTRATION, MIXTURES, ONE_MODE, Parameter, Shape
+from circpc_core.model.terms import Term
 from circpc_core.priors.carrying import carry
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
+from circpc_core.priors.sizes import USUAL_BEND, SizePrior
 
 # The models on offer, by the name that options and project files give them.
 MODELS: dict[str, tuple[Family, Shape]] = {name: (family, ONE_MODE) for name, family in FAMILIES.items()} | {
@@ -32,6 +34,7 @@ class Model:
     """A shape, with `prior` on each peak and its family, under a loss. `by_group` gives each group its own.
 
     With a prior `between` subjects, each subject's own direction is von Mises about the common one.
+    `bend` is the smooth curve's prior, and `terms` make the model a regression.
     """
 
     prior: Prior
@@ -39,6 +42,8 @@ class Model:
     loss: Loss = field(default_factory=Loss)
     by_group: bool = False
     between: Prior | None = None
+    bend: SizePrior = USUAL_BEND
+    terms: tuple[Term, ...] = ()
 
     def __post_init__(self) -> None:
         if self.shape.family not in (None, self.family):

@@ -78,6 +78,7 @@ class Shape:
 
 
 ONE_MODE, UNIFORM = Shape("1", "{}", 1, 1, 1), Shape("uniform", "circular uniform", 1, 0, 0)
+CURVE = Shape("any", "smooth curve", 1, 1, 1, VON_MISES)
 MIXTURES = {
     shape.name: shape
     for shape in (
@@ -86,4 +87,4 @@ MIXTURES = {
         Shape("2", "mixture of two free modes", 2, 2, 2, VON_MISES),
     )
 }
-SHAPES = {ONE_MODE.name: ONE_MODE, **MIXTURES, UNIFORM.name: UNIFORM}
+SHAPES = {ONE_MODE.name: ONE_MODE, **MIXTURES, CURVE.name: CURVE, UNIFORM.name: UNIFORM}

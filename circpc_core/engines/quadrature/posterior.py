@@ -17,7 +17,7 @@ from circpc_core.engines.scores import Scores
 from circpc_core.engines.search import relative
 from circpc_core.model.draws import Draws
 from circpc_core.model.model import Model
-from circpc_core.model.shapes import ANGLE, Parameter
+from circpc_core.model.shapes import ANGLE, ONE_MODE, UNIFORM, Parameter
 from circpc_core.special.chebyshev import Curve
 from circpc_core.special.condense import smoothly
 
@@ -100,7 +100,7 @@ class ExactPosterior(Posterior):
 
 
 def supports(model: Model) -> bool:
-    return not model.shape.is_mixture
+    return model.shape in (ONE_MODE, UNIFORM) and not model.terms
 
 
 def exact_posteriors(sample: Sample, models: Sequence[Model]) -> list[ExactPosterior]:

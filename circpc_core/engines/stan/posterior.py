@@ -8,29 +8,26 @@ from typing import Any, Self
 
 import numpy as np
 
-from circpc_core.angles import Floats, wrap
+from circpc_core.angles import Floats
 from circpc_core.data.sample import Sample
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.marginals import DirectionSummary, Interval, SampledMarginal
+from circpc_core.engines.marginals import DirectionSummary, Interval
 from circpc_core.engines.posterior import Evidence, Posterior
 from circpc_core.engines.progress import Progress
 from circpc_core.engines.quadrature.posterior import exact_posteriors, supports
+from circpc_core.engines.sampled.posterior import SampledPosterior
+from circpc_core.engines.sampled.run import Run
+from circpc_core.engines.sampled.scores import MOST_VARIANCE
 from circpc_core.engines.scores import Scores
-from circpc_core.engines.stan.diagnostics import (
-    PARETO_LIMIT,
-    chain_diagnostics,
-    chain_warnings,
-    steps_of,
-)
+from circpc_core.engines.stan.diagnostics import Chains
 from circpc_core.engines.stan.evidence import bridged_log_evidence
 from circpc_core.engines.stan.programs import one_mode, two_modes
 from circpc_core.engines.stan.run import Sampling, run_nuts
-from circpc_core.engines.stan.scores import MOST_VARIANCE, sampled_log_predictive, sampled_scores
 from circpc_core.engines.stan.target import Target
 from circpc_core.errors import InputError
-from circpc_core.model.draws import Draws
 from circpc_core.model.model import Model
 from circpc_core.model.shapes import ANGLE, POSITIVE, Parameter
+from circpc_core.special.pareto import PARETO_LIMIT
 
 _TOO_FEW_FOR_PSIS = 5
 # Four standard errors of a median from the fewest effective draws that pass without a warning.
@@ -38,14 +35,14 @@ _ASTRAY = 0.1
 _MOST_RUNS = 4
 
 
-class StanPosterior(Posterior):
-    engine = "stan"
-
-    def __init__(self, target: Target, points: Floats, steps: dict[str, np.ndarray], deepest: int) -> None:
-        super().__init__(target.model, target.likelihood)
-        self.target, self._points, self._steps, self._deepest = target, points, steps, deepest
-        self._draws, self.chains = target.draws(points), len(steps["energy"])
-        self._marginals: dict[Parameter, SampledMarginal] = {}
+class StanPosterior(SampledPosterior):
+    def __init__(self, target: Target, points: Floats, run: Run) -> None:
+        super().__init__(target.model, target.likelihood, target.draws(points), run)
+        self.target, self._points = target, points
+        self.remedy = "The data may not support this many modes, or may allow several ways to place them."
+        if supports(self.model):
+            self.remedy = "The exact engine has no such trouble."
+            self.unstable_scores = "come from the exact engine"
 
     @cached_property
     def _exact(self) -> Posterior | None:
@@ -57,12 +54,9 @@ class StanPosterior(Posterior):
     def without_noise(self) -> Posterior:
         return self._exact or self
 
-    def marginal(self, parameter: Parameter) -> SampledMarginal:
-        if parameter not in self._marginals:
-            values = wrap(self._draws.of(parameter)) if parameter.kind == ANGLE else self._draws.of(parameter)
-            limit = self.target.z_limit if parameter.kind == POSITIVE and self.target.narrowest else math.inf
-            self._marginals[parameter] = SampledMarginal(np.minimum(values, limit))
-        return self._marginals[parameter]
+    def values_of(self, parameter: Parameter) -> Floats:
+        limit = self.target.z_limit if parameter.kind == POSITIVE and self.target.narrowest else math.inf
+        return np.minimum(super().values_of(parameter), limit)
 
     def _summarise(self, parameter: Parameter, level: float, at_zero: float) -> DirectionSummary | Interval:
         # Draws always have a mean direction, if only by chance.
@@ -90,8 +84,7 @@ class StanPosterior(Posterior):
 
     @cached_property
     def scores(self) -> Scores:
-        log_odds = self.evidence.boundary_log_odds if self.model.boundary_mass else -math.inf
-        own = sampled_scores(self._draws, self.likelihood, self.chains, log_odds)
+        own = self._sampled_scores()
         assert own.pareto_k is not None
         # Where importance sampling fails, or could without showing it, the quadrature has the answer.
         is_tiny = self.sample.n < _TOO_FEW_FOR_PSIS
@@ -103,28 +96,11 @@ class StanPosterior(Posterior):
         return replace(own, loo=loo, waic=waic, penalty=penalty)
 
     @property
-    def sampler_stats(self) -> dict[str, np.ndarray]:
-        return self._steps
-
-    @cached_property
-    def diagnostics(self) -> dict[str, Any]:
-        found = chain_diagnostics(self.model.parameters, self._draws, self._steps, self._deepest)
-        p_loo, high = self.scores.totals["p_loo"], self.scores.count_pareto_k(PARETO_LIMIT)
-        return found | {"p_loo": p_loo, "pareto_k_high": high}
-
-    @property
     def sampling_warnings(self) -> list[str]:
-        exact, levels = self._exact, np.array([0.05, 0.5, 0.95])
-        remedy = "The data may not support this many modes, or may allow several ways to place them."
-        found = chain_warnings(self.diagnostics, "The exact engine has no such trouble." if exact else remedy)
+        exact, levels, found = self._exact, np.array([0.05, 0.5, 0.95]), super().sampling_warnings
         # Chains that all miss a distant mode agree with each other, so R-hat cannot see it. Quadrature can.
         if exact and not found and np.abs(exact.z.cdf(self.z.ppf(levels)) - levels).max() > _ASTRAY:
             found.append("Stan's draws miss part of the exact posterior. Use the exact engine's result.")
-        if unstable := self.diagnostics["pareto_k_high"]:
-            found.append(
-                f"Pareto k is above {PARETO_LIMIT} for {unstable:,} of the {self.sample.n:,} angles: each sways the "
-                f"fit a great deal. Their scores {'come from the exact engine' if exact else 'are unreliable'}."
-            )
         return found
 
     @property
@@ -146,14 +122,7 @@ class StanPosterior(Posterior):
         if ours.mean(0) @ theirs.mean(0) >= 0:
             return self
         exchanged = self.model.shape.labellings(self._points)[1]
-        return type(self)(self.target, exchanged, self._steps, self._deepest)
-
-    def draws_given_direction(self, size: int | None, rng: np.random.Generator) -> Draws:
-        own = self._draws
-        return own if size is None else own[rng.choice(len(own), size, replace=size > len(own))]
-
-    def log_predictive_given_direction(self, offsets: Floats) -> Floats:
-        return sampled_log_predictive(self._draws, self.likelihood, offsets)
+        return type(self)(self.target, exchanged, self.run)
 
 
 def _node_error(target: Target, data: dict[str, Any], points: Floats) -> float:
@@ -190,4 +159,4 @@ def stan_posterior(
     if not may_pass_limit and (points[:, 0] > model.family.z_limit).mean() > 0.01:
         raise likelihood.too_sharp()
     points = start.target.relabelled(points, int(output["lp__"].argmax()))
-    return StanPosterior(start.target, points, steps_of(output), start.max_depth)
+    return StanPosterior(start.target, points, Chains.of(output, start.max_depth))

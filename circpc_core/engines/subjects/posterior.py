@@ -14,8 +14,8 @@ from circpc_core.engines.marginals import DirectionSummary, Marginal, direction_
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.engines.posterior import DRAWS, Evidence, Posterior
 from circpc_core.engines.progress import Progress
+from circpc_core.engines.sampled.scores import sampled_log_predictive
 from circpc_core.engines.scores import Scores
-from circpc_core.engines.stan.scores import sampled_log_predictive
 from circpc_core.engines.subjects.axis import Axis, Tabulated
 from circpc_core.engines.subjects.cube import MU, Cube, W, Z, integrated
 from circpc_core.engines.subjects.factors import W_LIMIT, Subjects, subjects_of, subjects_under

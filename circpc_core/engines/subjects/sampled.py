@@ -9,12 +9,14 @@ from typing import Any
 import numpy as np
 
 from circpc_core.angles import Floats, circular_mean, wrap
+from circpc_core.data.dependence import count_of, crossed
+from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import SampledMarginal
 from circpc_core.engines.posterior import Posterior
 from circpc_core.engines.progress import Progress
 from circpc_core.engines.scores import Scores
 from circpc_core.engines.stan.build import PROGRAMS
-from circpc_core.engines.stan.diagnostics import chain_diagnostics, chain_warnings, steps_of
+from circpc_core.engines.stan.diagnostics import Chains
 from circpc_core.engines.stan.programs import gain_inputs, prior_inputs
 from circpc_core.engines.stan.recording import recording_inputs
 from circpc_core.engines.stan.run import Sampling, run_nuts
@@ -34,9 +36,9 @@ _DEEPEST = 10
 class SampledSubjects(SubjectsPosterior):
     engine = "stan"
 
-    def __init__(self, exact: SubjectsPosterior, draws: Draws, steps: dict[str, np.ndarray]) -> None:
+    def __init__(self, exact: SubjectsPosterior, draws: Draws, run: Chains) -> None:
         super().__init__(exact.model, exact.together, exact.apart)
-        self._exact, self._draws, self._steps, self.chains = exact, draws, steps, len(steps["energy"])
+        self._exact, self._draws, self._run, self.chains = exact, draws, run, run.chains
 
     @property
     def without_noise(self) -> Posterior:
@@ -54,20 +56,29 @@ class SampledSubjects(SubjectsPosterior):
 
     @property
     def sampler_stats(self) -> dict[str, np.ndarray]:
-        return self._steps
+        return self._run.steps
 
     @cached_property
     def diagnostics(self) -> dict[str, Any]:
-        found = chain_diagnostics(self.model.parameters, self._draws, self._steps, _DEEPEST)
+        found = self._run.diagnostics(self._draws.seamless(self.parameters))
         return found | {"p_loo": self.scores.totals["p_loo"], "pareto_k_high": None}
 
     @property
     def sampling_warnings(self) -> list[str]:
-        return chain_warnings(self.diagnostics, "The exact engine has no such trouble.")
+        return self._run.warnings(self.diagnostics, "The exact engine has no such trouble.")
 
     def draws_given_direction(self, size: int | None, rng: np.random.Generator) -> Draws:
-        own = self._draws
-        return own if size is None else own[rng.choice(len(own), size, replace=size > len(own))]
+        return self._draws.resampled(size, rng)
+
+
+def require_few_enough(likelihood: Likelihood) -> None:
+    sample = likelihood.sample
+    cells = 0 if likelihood.is_conjugate else count_of(crossed(sample.subject_codes, sample.places))
+    if count_of(sample.subject_codes) > MOST_SUBJECTS or cells > MOST_ANGLES:
+        raise InputError(
+            f"Stan takes up to {MOST_SUBJECTS:,} subjects and, unless they are exact von Mises ones, {MOST_ANGLES:,} "
+            "different angles among them. Use the exact engine, which gives the same posterior."
+        )
 
 
 def stan_inputs(exact: SubjectsPosterior) -> dict[str, Any]:
@@ -75,11 +86,6 @@ def stan_inputs(exact: SubjectsPosterior) -> dict[str, Any]:
     subjects, likelihood, between = exact.subjects, exact.likelihood, exact.model.prior_on(BETWEEN)
     tally, count = subjects.tally, len(subjects.labels)
     cells = slice(0 if likelihood.is_conjugate else tally.nnz)
-    if count > MOST_SUBJECTS or cells.stop > MOST_ANGLES:
-        raise InputError(
-            f"Stan takes up to {MOST_SUBJECTS:,} subjects and, unless they are exact von Mises ones, {MOST_ANGLES:,} "
-            "different angles among them. Use the exact engine, which gives the same posterior."
-        )
     (low, z, high), (least, w, most) = (exact.together.marginal(own).ppf([0.16, 0.5, 0.84]) for own in (Z, W))
     vectors, mu = subjects.vectors(z := min(z, subjects.ceiling)), exact.together.marginal(MU)
     subjects.forget()
@@ -114,4 +120,4 @@ def sampled(exact: SubjectsPosterior, seed: int, sampling: Sampling, progress: P
     )
     between: Floats = output["w"].reshape(-1, 1)
     draws = replace(Draws.single(exact.model.family, output["mu"], output["z"]), between=between)
-    return SampledSubjects(exact, draws, steps_of(output))
+    return SampledSubjects(exact, draws, Chains.of(output, _DEEPEST))

@@ -1,17 +1,17 @@
 """PSIS-LOO and WAIC from draws, without ever holding an n × draws matrix."""
 
 import math
-from contextlib import suppress
+from collections.abc import Callable
 
 import numpy as np
 
 from circpc_core.angles import Floats
 from circpc_core.engines.likelihood import Likelihood
-from circpc_core.engines.marginals import array_stats
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.engines.scores import Scores
 from circpc_core.model.draws import Draws
 from circpc_core.special.condense import condensed_sum, smoothly, tabulate
+from circpc_core.special.pareto import smoothed
 from circpc_core.special.sums import log_sum_exp
 
 # Pareto smoothing runs at every distinct angle up to this many. Beyond, it runs at a spread of them...
@@ -24,17 +24,11 @@ _MOST_FOLLOWED_UP = 300
 MOST_VARIANCE = 1.0
 
 
-def _smoothed(log_p: Floats, log_f: Floats) -> tuple[float, float]:
-    """What Pareto smoothing adds to one angle's importance-sampled LOO, and its k."""
-    raw = -log_f
-    # ArviZ refuses weights whose tail is constant; those need no smoothing.
-    with suppress(ValueError), np.errstate(all="ignore"):
-        log_weights, k = array_stats().psislw(log_f)
-        gain = log_sum_exp(log_weights + log_p) - log_sum_exp(raw + log_p) + log_sum_exp(raw)
-        if np.isfinite(gain + k):
-            return float(gain), float(k)
-        return 0.0, math.inf if np.ptp(raw) > 1 else 0.0
-    return 0.0, 0.0
+def _smoothed(log_p: Floats, log_f: Floats) -> Floats:
+    """What Pareto smoothing adds to the importance-sampled LOO of each row, and its k."""
+    log_weights, k = smoothed(-log_f)
+    gain = log_sum_exp(log_weights + log_p) - log_sum_exp(log_p - log_f) + log_sum_exp(-log_f)
+    return np.array([gain, k])
 
 
 def _pareto_smoothing(draws: Draws, likelihood: Likelihood) -> Floats:
@@ -43,7 +37,7 @@ def _pareto_smoothing(draws: Draws, likelihood: Likelihood) -> Floats:
 
     def at(places: np.ndarray) -> Floats:
         log_p = likelihood.log_p_at(draws, offsets[places]).T.copy()
-        return np.array(list(map(_smoothed, log_p, likelihood.log_factor(log_p, penalty)))).T
+        return _smoothed(log_p, likelihood.log_factor(log_p, penalty))
 
     if len(offsets) <= _ALL_ANGLES:
         return at(np.arange(len(offsets)))
@@ -57,8 +51,8 @@ def _pareto_smoothing(draws: Draws, likelihood: Likelihood) -> Floats:
     return result
 
 
-def _monte_carlo_se(draws: Draws, likelihood: Likelihood, chains: int) -> float:
-    """By the delta method on the whole sum, since every angle's error comes from the same draws."""
+def _influences(draws: Draws, likelihood: Likelihood) -> Floats:
+    """Each draw's on the LOO total. Every angle's error comes from the same draws, so they are taken together."""
     penalty = likelihood.penalty_at(draws)
 
     def influence(offsets: Floats) -> Floats:
@@ -68,8 +62,7 @@ def _monte_carlo_se(draws: Draws, likelihood: Likelihood, chains: int) -> float:
         # The quadrature scores the outliers that a β-loss discounts.
         return len(draws) * (replaced - removed) * (likelihood.beta == 1 or log_p.var(0) <= MOST_VARIANCE)
 
-    total, _ = condensed_sum(influence, likelihood.runs, lambda sums: 0.3 + 0.1 * np.abs(sums))
-    return float(array_stats().mcse(total.reshape(chains, -1)))
+    return condensed_sum(influence, likelihood.runs, lambda sums: 0.3 + 0.1 * np.abs(sums))[0]
 
 
 def _average_over(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Pointwise:
@@ -92,9 +85,12 @@ def sampled_log_predictive(draws: Draws, likelihood: Likelihood, offsets: Floats
 
 
 def sampled_scores(
-    draws: Draws, likelihood: Likelihood, chains: int, boundary_log_odds: float = -math.inf
+    draws: Draws,
+    likelihood: Likelihood,
+    mcse: Callable[[Floats], float],
+    boundary_log_odds: float = -math.inf,
 ) -> Scores:
-    """From draws given a direction, chain by chain, mixed with the uniform at its exact odds."""
+    """From draws given a direction, mixed with the uniform at its exact odds."""
     # Errors of interpolation are the same for neighbouring angles, so they add up with n.
     tolerance = min(1e-4, 0.1 / likelihood.sample.n)
     table = tabulate(lambda x: np.array(_average_over(draws, likelihood, x)), likelihood.runs, tolerance)
@@ -102,5 +98,5 @@ def sampled_scores(
     rows = Pointwise(*table)._replace(log_removed=table[1] - gain)
     whole = rows.with_uniform(np.array(boundary_log_odds), likelihood.log_uniform_factor)
     loo, waic, penalty = whole.scores()
-    error = _monte_carlo_se(draws, likelihood, chains) / (1 + math.exp(min(boundary_log_odds, 700)))
+    error = mcse(_influences(draws, likelihood)) / (1 + math.exp(min(boundary_log_odds, 700)))
     return Scores(likelihood.sample, loo, waic, penalty, pareto_k, error)

@@ -1,0 +1,1 @@
+"""What Stan and importance sampling share: a posterior that stands on equally weighted draws."""
