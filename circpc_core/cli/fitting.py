@@ -8,7 +8,18 @@ import typer
 from circpc_core.analysis.checks import check
 from circpc_core.analysis.compare import Comparison, compare, compare_models, comparison_of
 from circpc_core.analysis.fit import solve
-from circpc_core.cli.inputs import Engine, FileArgument, Given, Modes, Report, Timeout, Word, shared_options
+from circpc_core.cli.inputs import (
+    Engine,
+    FileArgument,
+    Given,
+    Modes,
+    Report,
+    Terms,
+    Timeout,
+    Word,
+    shared_options,
+    term_options,
+)
 from circpc_core.cli.options import JsonFlag, with_groups
 from circpc_core.cli.output import show, tell
 from circpc_core.cli.prior_choices import names, only
@@ -16,7 +27,7 @@ from circpc_core.cli.progress import progress_on_stderr
 from circpc_core.engines.stan.build import set_up
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import choose
-from circpc_core.model.shapes import MIXTURES
+from circpc_core.model.shapes import ONE_MODE, SHAPES
 from circpc_core.report.writing import write_report
 from circpc_core.saving import save
 from circpc_core.sections.checks import checks_section
@@ -35,9 +46,10 @@ def setup_command() -> None:
     tell("Stan is ready.")
 
 
-@with_groups(given=shared_options)
+@with_groups(terms=term_options, given=shared_options)
 def fit_command(
     given: Given,
+    terms: Terms,
     file: FileArgument = None,
     engine: Engine = None,
     modes: Modes = None,
@@ -56,7 +68,9 @@ def fit_command(
     given.protect(file, report=report, draws=draws)
     sample, progress = given.sample(file), progress_on_stderr()
     prior = only(given.priors(sample))
-    inputs = given.inputs(sample, prior, "stan", timeout, engine=engine, modes=modes, eta=eta, beta=beta)
+    inputs = given.inputs(
+        sample, prior, "stan", timeout, terms, engine=engine, modes=modes, eta=eta, beta=beta
+    )
     (fit,) = solve([inputs], progress)
     sections = [
         data_section(sample),
@@ -65,7 +79,7 @@ def fit_command(
     ]
     sections += comparisons_of_groups(fit, progress) if fit.groups else []
     sections += [direction_section(fit, progress, with_map=False)] if fit.model.parameters else []
-    sections += [diagnostics_section(fit)] if fit.settings.engine == "stan" else []
+    sections += [diagnostics_section(fit)] if fit.settings.engine != "exact" else []
     sections += [checks_section(check(fit, progress))] if checks else []
     sections += [power_scaling_section(fit)] if scaling else []
     if draws:
@@ -83,15 +97,18 @@ def fit_command(
     show(sections, given.warnings, as_json)
 
 
-@with_groups(given=shared_options)
+@with_groups(terms=term_options, given=shared_options)
 def compare_command(
     given: Given,
+    terms: Terms,
     file: FileArgument = None,
     engine: Engine = None,
     families: Annotated[
         bool, typer.Option("--all-families", help="Carry one statement across every family.")
     ] = False,
-    modes: Annotated[Word, typer.Option(metavar="2,opposed,background", help="Add these mixtures.")] = None,
+    modes: Annotated[
+        Word, typer.Option(metavar="2,opposed,any,…", help="Add these models, as for fit.")
+    ] = None,
     eta: Annotated[float | None, typer.Option(help="A learning rate for every fit.")] = None,
     beta: Annotated[float | None, typer.Option(help="The β-loss for every fit.")] = None,
     report: Report = None,
@@ -101,26 +118,26 @@ def compare_command(
     """Compare every valid mix of comma-separated --family, --base, --u and --alpha."""
     given.protect(file, report=report)
     sample, progress = given.sample(file), progress_on_stderr()
-    priors, mixtures = given.priors(sample), [name for name in names(modes) if name != "1"]
+    priors, shapes = given.priors(sample), [name for name in names(modes) if name != "1"]
     shape = "1" if modes or families else None
     batch = [
-        given.inputs(sample, own, "stan", timeout, engine=engine, modes=shape, eta=eta, beta=beta)
+        given.inputs(sample, own, "stan", timeout, terms, engine=engine, modes=shape, eta=eta, beta=beta)
         for own in priors
     ]
     comparison: Comparison
-    if families or (mixtures and len(priors) == 1):
+    if families or (shapes and len(priors) == 1):
         saved = given.project.inputs(sample, only(priors)).model.shape
-        mixtures += [saved.name] * saved.is_mixture
-        section = ranking_section(comparison := compare_models(batch[0], modes=mixtures, progress=progress))
+        shapes += [saved.name] * (saved != ONE_MODE)
+        section = ranking_section(comparison := compare_models(batch[0], modes=shapes, progress=progress))
     else:
         if given.project.has_grid and given.choices.is_empty:
             grid, faults = given.project.grid_priors(batch[0])
             batch = [batch[0].changed(prior=own) for own in grid]
             given.warnings += faults
-        for name in mixtures:
-            # A mixture is of one family, so the priors of others keep to one mode.
-            family = choose(MIXTURES, name, "choice of modes").family
-            suited = [own for own in batch[: len(priors)] if own.model.family is family]
+        for name in shapes:
+            # A mixture or a curve is of one family, so the priors of others keep to one mode.
+            family = choose(SHAPES, name, "choice of modes").family
+            suited = [own for own in batch[: len(priors)] if family in (None, own.model.family)]
             batch += [own.changed(modes=name) for own in suited or batch[:1]]
         section = sensitivity_section(comparison := comparison_of(solve(batch, progress)))
     if batch[0].model.by_group:

@@ -11,7 +11,7 @@ from circpc_core.cli.between_choices import BetweenChoices, between_options
 from circpc_core.cli.options import with_groups
 from circpc_core.cli.prior_choices import PriorChoices, prior_options
 from circpc_core.cli.reading import reading_options
-from circpc_core.data.options import ReadOptions
+from circpc_core.data.options import NONE, ReadOptions
 from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
 from circpc_core.engines.stan.run import Sampling
@@ -23,6 +23,7 @@ from circpc_core.project.data_file import MAIN
 from circpc_core.project.file import Project, load_project
 
 Word = str | None
+Terms = dict[str, Any]
 FileArgument = Annotated[
     Path | None, typer.Argument(metavar="FILE", help="The data. Optional if the project holds them.")
 ]
@@ -30,7 +31,12 @@ ProjectOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="A saved project, with its data. Options override it.")
 ]
 Engine = Annotated[
-    Word, typer.Option(metavar="stan|quick|exact", help="NUTS in Stan; no Stan; or quadrature, for one mode.")
+    Word,
+    typer.Option(
+        metavar="stan|quick|exact",
+        help="stan is NUTS. quick needs no Stan: it is exact, which is quadrature, wherever that applies, and "
+        "otherwise importance sampling.",
+    ),
 ]
 Modes = Annotated[
     Word,
@@ -46,6 +52,19 @@ Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="Stan's time lim
 def lowered(**choices: Any) -> dict[str, Any]:
     """The options that were given, with words in lower case."""
     return {k: v.lower() if isinstance(v, str) else v for k, v in choices.items() if v is not None}
+
+
+def term_options(
+    mean: Annotated[
+        Word,
+        typer.Option(metavar="A,B,A:B", help="Columns that turn the mean direction. A:B is an interaction."),
+    ] = None,
+    concentration: Annotated[
+        Word, typer.Option(metavar="A,B,A:B", help="Columns that change the concentration.")
+    ] = None,
+) -> Terms:
+    """Names keep their case, and "none" clears a project's."""
+    return {part: [] if names == NONE else names for part, names in locals().items() if names is not None}
 
 
 @dataclass
@@ -87,16 +106,17 @@ class Given:
         return [prior for prior, _ in carried]
 
     def inputs(
-        self, sample: Sample, prior: Prior, usual_engine: str, timeout: float, **choices: Any
+        self, sample: Sample, prior: Prior, usual_engine: str, timeout: float, terms: Terms, **choices: Any
     ) -> Inputs:
         saved = self.project.inputs(sample, prior)
         saved = saved._replace(settings=replace(saved.settings, engine=self.project.engine or usual_engine))
         if sample.subjects is not None:
             choices["between"] = self.between.prior(self.project.between, sample.convention)
-        inputs = saved.changed(sampling=Sampling(timeout=timeout), **lowered(**choices), **self.settings)
+        choices = lowered(**choices) | terms | self.settings
+        inputs = saved.changed(sampling=Sampling(timeout=timeout), **choices)
         if self.between.typed and inputs.model.between is None:
             raise InputError(
-                f"A mixture has no prior between subjects. Drop {self.between.typed}, or fit --modes 1."
+                f"This model has no prior between subjects. Drop {self.between.typed}, or fit --modes 1."
             )
         return inputs
 

@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from circpc_core.cli.inputs import FileArgument, Given, Modes, Report, Timeout, Word, lowered, shared_options
+from circpc_core.cli.inputs import (
+    FileArgument,
+    Given,
+    Modes,
+    Report,
+    Terms,
+    Timeout,
+    Word,
+    lowered,
+    shared_options,
+    term_options,
+)
 from circpc_core.cli.options import JsonFlag, with_groups
 from circpc_core.cli.output import show
 from circpc_core.cli.prior_choices import only
@@ -30,9 +41,10 @@ def _next_step(result: LearnedRate) -> list[Section]:
     return [Section("Next", [f"To follow the advice, run circpc fit with {options}.", learn * can_learn])]
 
 
-@with_groups(given=shared_options)
+@with_groups(terms=term_options, given=shared_options)
 def learning_rate_command(
     given: Given,
+    terms: Terms,
     file: FileArgument = None,
     held_out: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Angles that you trust, to calibrate on.")
@@ -57,7 +69,9 @@ def learning_rate_command(
         Word, typer.Option(metavar="uniform|exponential", help="η's prior: on (0, 1], or with mean 3.")
     ] = None,
     splits: Annotated[int, typer.Option(help="How many splits to compare the estimate over.")] = 5,
-    engine: Annotated[Word, typer.Option(metavar="exact|stan", help="For the fit at the estimate.")] = None,
+    engine: Annotated[
+        Word, typer.Option(metavar="quick|stan|exact", help="For the fit at the estimate.")
+    ] = None,
     modes: Modes = None,
     report: Report = None,
     timeout: Timeout = Sampling.timeout,
@@ -80,7 +94,7 @@ def learning_rate_command(
     keywords |= {"eta": None} if loss else {}
     keywords |= lowered(loss=loss, eta=eta, share=held_out_share, target=target, hyperprior=hyperprior)
     result = learn_rate(
-        given.inputs(sample, prior, "exact", timeout, engine=engine, modes=modes),
+        given.inputs(sample, prior, "exact", timeout, terms, engine=engine, modes=modes),
         progress=progress,
         **keywords,
     ).advised(progress)

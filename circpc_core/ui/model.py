@@ -18,6 +18,11 @@ from circpc_core.ui.data.picker import require_sample, stop_for
 from circpc_core.ui.text import plain
 
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+_ENGINE_HELP = {
+    "exact": "**Exact** is instant, and has no simulation noise.",
+    "quick": "This model has too many parameters for the exact engine. **Quick** draws from an approximation and "
+    "corrects it by importance sampling. If that fails its own check, Stan takes over.",
+}
 
 
 def model_name() -> str:
@@ -44,15 +49,49 @@ def inputs_on(sample: Sample) -> Inputs:
     return state.remembered("inputs", asked, partial(project.inputs, sample))
 
 
+def _free_modes(name: str) -> tuple[int, bool]:
+    """How many free modes a mixture of this name has, or else 0, and whether it adds a uniform part."""
+    count, _, background = name.partition("+")
+    return int(count) if count.isdigit() else 0, bool(background)
+
+
+def _mixture_choice(count: int, has_background: bool) -> None:
+    def choose(count: int, has_background: bool) -> None:
+        choose_model(f"{count}{'+background' * has_background}")
+
+    st.segmented_control(
+        "Modes",
+        sorted({_free_modes(name)[0] for name in MODELS} - {0}),
+        required=True,
+        **state.bound("model.count", count, lambda new: choose(new, _free_modes(model_name())[1])),
+    )
+    st.segmented_control(
+        "Uniform background",
+        [False, True],
+        required=True,
+        format_func=lambda has: "With" if has else "Without",
+        help="A share of the angles that belongs to no mode, and is spread evenly.",
+        **state.bound(
+            "model.background", has_background, lambda new: choose(_free_modes(model_name())[0] or 2, new)
+        ),
+    )
+
+
 def model_choice() -> None:
+    """The mixtures of free modes share one entry, which opens their own controls."""
+    chosen = model_name()
+    count, has_background = _free_modes(chosen)
     st.selectbox(
         "Model",
-        list(MODELS),
+        list(dict.fromkeys((chosen if count else "2") if _free_modes(name)[0] else name for name in MODELS)),
         format_func=TITLES.__getitem__,
         width=320,
-        help="It holds on every page. Your statement about concentration carries over to it.",
-        **state.bound("model.name", model_name(), choose_model),
+        help="It holds on every page. Your statement about concentration carries over to it. The smooth curve "
+        "takes any shape. Choose free modes for up to four, with or without a uniform background.",
+        **state.bound("model.name", chosen, choose_model),
     )
+    if count:
+        _mixture_choice(count, has_background)
 
 
 def level_choice() -> None:
@@ -61,21 +100,22 @@ def level_choice() -> None:
 
 
 def seed_choice() -> None:
-    st.number_input("Seed", 0, 2**31 - 1, help="Of splits and of Stan.", **state.choice("settings", "seed"))
+    st.number_input("Seed", 0, 2**31 - 1, help="Of splits and of draws.", **state.choice("settings", "seed"))
 
 
-def _engine_choice() -> None:
-    needs_stan = MODELS[model_name()][1].is_mixture
-    engine = "stan" if needs_stan else state.project().engine or "exact"
+def _engine_choice(inputs: Inputs) -> None:
+    instant = inputs.quickest.settings.engine
     st.segmented_control(
         "Engine",
-        list(ENGINES),
+        [instant, "stan"],
         required=True,
         format_func=ENGINES.__getitem__,
-        disabled=needs_stan,
-        help="Exact is instant, and has no simulation noise. Stan samples the same posteriors with NUTS. "
-        "A mixture needs Stan.",
-        **state.bound("settings.engine", engine, lambda new: state.edit("settings", engine=new)),
+        help=f"{_ENGINE_HELP[instant]} **Stan** is slower, and draws from the same posterior by MCMC.",
+        **state.bound(
+            f"settings.engine.{instant}",
+            inputs.settings.engine,
+            lambda new: state.edit("settings", engine=new),
+        ),
     )
 
 
@@ -125,7 +165,7 @@ def model_bar(example: str = "wind") -> Inputs:
     described = st.empty()
     with st.container(horizontal=True, gap="medium"):
         model_choice()
-        _engine_choice()
+        engine = st.empty()
         level_choice()
         series_choice(sample)
         if sample.groups is not None:
@@ -140,5 +180,9 @@ def model_bar(example: str = "wind") -> Inputs:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(f"A learning rate is applied: {project.model.loss}.", icon=":material/speed:")
             st.button("Back to ordinary Bayes", on_click=adopt_rate)
-    described.caption(_describe(inputs := inputs_on(sample)))
+    # Last, so that a choice which cannot be fitted can be taken back.
+    inputs = inputs_on(sample)
+    with engine:
+        _engine_choice(inputs)
+    described.caption(_describe(inputs))
     return inputs
