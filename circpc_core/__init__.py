@@ -23,6 +23,7 @@ from circpc_core.priors.judgements import fit_judgements
 from circpc_core.priors.others import beta_prior, gamma_prior, lognormal_prior
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.pool import pool
+from circpc_core.priors.sizes import SizePrior
 from circpc_core.priors.wording import methods_paragraph
 from circpc_core.project.file import load_project
 from circpc_core.report.writing import write_report
@@ -33,6 +34,7 @@ __all__ = [
     "InputError",
     "Sample",
     "Sampling",
+    "SizePrior",
     "StanError",
     "allow_for_dependence",
     "beta_prior",

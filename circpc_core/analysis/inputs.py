@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from circpc_core.analysis.choosing_terms import PRIORS, chosen_terms
 from circpc_core.analysis.widening import design_rate
 from circpc_core.data.dependence import count_of
 from circpc_core.data.sample import Sample
@@ -18,7 +19,7 @@ from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import InputError, choose
 from circpc_core.model.loss import Loss
 from circpc_core.model.model import USUAL_BETWEEN, Model
-from circpc_core.model.shapes import CURVE, ONE_MODE, SHAPES
+from circpc_core.model.shapes import CURVE, ONE_MODE, SHAPES, UNIFORM
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.sizes import USUAL_BEND
@@ -45,9 +46,8 @@ class Settings:
 
 
 _SETTINGS = [own.name for own in fields(Settings)]
-_CHOICES = dict.fromkeys(
-    ["prior", "between", "modes", "eta", "beta", "by_group", "series", "subject", "bend", "terms", *_SETTINGS]
-)
+_OF_THE_MODEL = ["prior", "between", "modes", "bend", "terms", *PRIORS, *PRIORS.values(), "eta", "beta"]
+_CHOICES = dict.fromkeys([*_OF_THE_MODEL, "by_group", "series", "subject", *_SETTINGS])
 
 
 def _has_repeats(sample: Sample, by_group: bool) -> bool:
@@ -72,6 +72,9 @@ class Inputs(NamedTuple):
         sample, model, settings = self
         sample = sample.with_subject(given.get("subject")).as_series(given.get("series", sample.series))
         shape = choose(SHAPES, str(given.get("modes", model.shape.name)), "choice of modes")
+        terms = chosen_terms(given.get("terms", () if shape == UNIFORM else model.terms), sample, given)
+        if terms:
+            sample = sample.complete_in([name for term in terms for name in term.columns])
         between = given.get("between", model.between or USUAL_BETWEEN).written_in(sample.convention)
         by_group = given.get("by_group", model.by_group)
         # One group keeps the model that it shares with the others, whatever its own subjects' rows.
@@ -84,7 +87,7 @@ class Inputs(NamedTuple):
             by_group,
             between if has_level and shape == ONE_MODE else None,
             given.get("bend", model.bend) if shape == CURVE else USUAL_BEND,
-            tuple(given.get("terms", model.terms)),
+            terms,
         )
         if given.get("engine", "stan" if settings.engine == "stan" else "quick") == "quick":
             given["engine"] = "exact" if supports(model) else "quick"

@@ -12,7 +12,7 @@ from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES, VON_MISES, Family
 from circpc_core.model.draws import Draws
 from circpc_core.model.loss import Loss
-from circpc_core.model.shapes import BETWEEN, CONCENTRATION, MIXTURES, ONE_MODE, Parameter, Shape
+from circpc_core.model.shapes import BETWEEN, CONCENTRATION, CURVE, MIXTURES, ONE_MODE, Parameter, Shape
 from circpc_core.model.terms import Term
 from circpc_core.priors.carrying import carry
 from circpc_core.priors.direction import DirectionPrior
@@ -22,7 +22,7 @@ from circpc_core.priors.sizes import USUAL_BEND, SizePrior
 
 # The models on offer, by the name that options and project files give them.
 MODELS: dict[str, tuple[Family, Shape]] = {name: (family, ONE_MODE) for name, family in FAMILIES.items()} | {
-    name: (shape.family, shape) for name, shape in MIXTURES.items() if shape.family
+    name: (shape.family, shape) for name, shape in {CURVE.name: CURVE, **MIXTURES}.items() if shape.family
 }
 TITLES = {name: shape.title.format(family.title) for name, (family, shape) in MODELS.items()}
 # Its base is that every subject agrees, and its boundary mass that they have no common direction.
@@ -48,7 +48,13 @@ class Model:
     def __post_init__(self) -> None:
         if self.shape.family not in (None, self.family):
             raise InputError(
-                f"The modes of a mixture are von Mises, not {self.family.title}. State a von Mises prior."
+                f"The {self.shape.title.format('von Mises')} is built on the von Mises, not the {self.family.title}. "
+                "State a von Mises prior."
+            )
+        if self.terms and self.shape != ONE_MODE:
+            raise InputError(
+                f"Columns can move one peak only, and the {self.shape.title.format(self.family.title)} has no one "
+                "direction for them to turn. Fit one mode, or drop the terms."
             )
         if self.between and self.between.family is not VON_MISES:
             raise InputError(
@@ -84,7 +90,11 @@ class Model:
 
     @property
     def title(self) -> str:
-        return "two-level " * bool(self.between) + self.shape.title.format(self.family.title)
+        return (
+            "two-level " * bool(self.between)
+            + self.shape.title.format(self.family.title)
+            + " regression" * bool(self.terms)
+        )
 
     @property
     def boundary_mass(self) -> float:

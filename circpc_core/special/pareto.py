@@ -18,8 +18,7 @@ def _fitted(excess: Floats) -> tuple[Floats, Floats]:
     """The shape and scale of each sorted row, by Zhang and Stephens's (2009) profile, with a weak pull to ½."""
     size = excess.shape[1]
     count = 30 + math.isqrt(size)
-    # Resampled draws tie, which can leave the quartile at zero.
-    quartile = np.maximum(excess[:, [int(size / 4 + 0.5) - 1]], 1e-300)
+    quartile = excess[:, [int(size / 4 + 0.5) - 1]]
     rates = 1 / excess[:, -1:] + (1 - np.sqrt(count / (np.arange(count) + 0.5))) / (3 * quartile)
     shapes = np.stack([np.log1p(-own[:, None] * excess).mean(1) for own in rates.T], 1)
     profile = size * (np.log(-rates / shapes) - shapes - 1)

@@ -21,7 +21,7 @@ def test_smoothing_agrees_with_arviz(draws):
 
 def test_level_weights_pass_and_one_dominant_weight_fails():
     log_weights, k = smoothed(np.array([np.zeros(400), np.append(np.full(399, -900.0), 0)]))
-    assert k[0] == 0 and k[1] > 1
+    assert k.tolist() == [0, np.inf]
     assert np.exp(log_weights[:, -1]) == pytest.approx([1 / 400, 1])
 
 
