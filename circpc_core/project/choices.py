@@ -1,37 +1,75 @@
 """The choices of an analysis beyond its prior. They are fields of the project file: never rename or reinterpret one."""
 
 import math
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 from circpc_core.analysis.inputs import Settings
-from circpc_core.errors import choose
+from circpc_core.angles import Convention
+from circpc_core.errors import InputError, choose
 from circpc_core.generalised.calibration import TARGETS
 from circpc_core.generalised.splits import SHARE
 from circpc_core.generalised.two_sources.example import OFFSET_LIMIT
 from circpc_core.generalised.two_sources.stages import METHODS, offset_prior
 from circpc_core.model.loss import Loss
 from circpc_core.model.model import MODELS
+from circpc_core.model.shapes import ONE_MODE
+from circpc_core.model.terms import MEAN, SPREAD, Term
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.project.elicitation import Saved
+from circpc_core.project.sizes import KINDS, Columns, Kind, Size
 
 
 @dataclass(frozen=True)
 class ModelChoices(Saved):
-    """With no `name`, the model is the prior's own family."""
+    """With no `name`, the model is the prior's own family.
+
+    `mean` and `concentration` hold terms, each one column or two that interact. `sizes` are the priors that were
+    stated for them and for the curve's bend. One that the model has no use for is kept, so that nothing is lost.
+    """
 
     name: str | None = None
     eta: float = 1.0
     beta: float = 1.0
     pooled: bool = False
+    mean: tuple[Columns, ...] = ()
+    concentration: tuple[Columns, ...] = ()
+    sizes: tuple[Size, ...] = ()
 
     def __post_init__(self) -> None:
         choose(MODELS, self.name or "von-mises", "model")
         Loss(self.eta, self.beta)
+        if any(len(term) not in (1, 2) for term in self.mean + self.concentration):
+            raise InputError("A term is one column, or two that interact.")
 
     @property
     def loss(self) -> Loss:
         return Loss(self.eta, self.beta)
+
+    @property
+    def used_terms(self) -> list[tuple[str, Columns]]:
+        """Each term's part and columns. A mixture and the curve take none."""
+        if self.name and MODELS[self.name][1] != ONE_MODE:
+            return []
+        return [(MEAN, own) for own in self.mean] + [(SPREAD, own) for own in self.concentration]
+
+    def stated(self, kind: Kind, term: Columns = ()) -> Size | None:
+        return next((size for size in self.sizes if size.is_about(kind, term)), None)
+
+    def size(self, kind: Kind, term: Columns, convention: Convention) -> Size:
+        """The term's own statement, or else that for all of its kind, or else the usual one."""
+        found = self.stated(kind, term) or self.stated(kind) or Size.usual(kind, convention)
+        return replace(found, term=term)
+
+    def forgetting(self, kind: Kind, term: Columns) -> Self:
+        return replace(self, sizes=tuple(size for size in self.sizes if not size.is_about(kind, term)))
+
+    def stating(self, size: Size) -> Self:
+        return replace(self, sizes=(*self.forgetting(size.kind, size.term).sizes, size))
+
+    def term(self, part: str, columns: Columns, convention: Convention) -> Term:
+        """With the prior that was stated for it."""
+        return Term(part, columns, self.size(KINDS[part], columns, convention).prior(convention))
 
 
 @dataclass(frozen=True)

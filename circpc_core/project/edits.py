@@ -105,6 +105,17 @@ def with_file(project: Project, role: str, file: DataFile) -> Project:
     return replace(_without_labels(project) if regroups else project, files=project.files | {role: file})
 
 
+def _model_for(project: Project, file: DataFile) -> ModelChoices:
+    """An example opens with its own terms, unless a link brought some before there was any file."""
+    old = project.model
+    kept = ModelChoices(old.name, mean=old.mean, concentration=old.concentration, sizes=old.sizes)
+    if not (example := file.example) or (project.data_name is None and old.used_terms):
+        return kept
+    mean = tuple((column,) for column in getattr(example, "mean", ()))
+    name = None if mean and old.name not in FAMILIES else old.name
+    return replace(kept, name=name, pooled=bool(mean), mean=mean, concentration=())
+
+
 def with_new_file(project: Project, role: str, file: DataFile) -> Project:
     """What was learned from the old data says nothing about new ones."""
     if role != MAIN:
@@ -114,7 +125,7 @@ def with_new_file(project: Project, role: str, file: DataFile) -> Project:
     return replace(
         project,
         files={own: kept for own, kept in project.files.items() if own != "held-out"} | {MAIN: file},
-        model=ModelChoices(project.model.name),
+        model=_model_for(project, file),
         learning_rate=replace(project.learning_rate, hold_out=None),
         two_sources=sources if sources.kind == "files" else replace(sources, kind=None),
         reported=("sensitivity",) if project.has_grid else (),

@@ -114,7 +114,7 @@ class Project(_Choices):
         return read(source, saved=self.reading.to_dict(), **choices)
 
     def inputs(self, sample: Sample | None = None, prior: Prior | None = None) -> Inputs:
-        """The saved model and settings on a `sample`, by default the saved data, for `fit` or any analysis.
+        """The saved model, terms and settings on a `sample`, by default the saved data, for `fit` or any analysis.
 
         A `prior` replaces the saved one and names the family. A saved mixture then holds only if it suits that.
         """
@@ -122,8 +122,15 @@ class Project(_Choices):
         family, shape = MODELS[chosen.name or self.elicitation.family]
         prior = prior or carry(self.prior(sample), family)[0]
         shape = shape if prior.family is family else MODELS[prior.family.name][1]
-        model = Model(prior, shape, chosen.loss, sample.groups is not None and not chosen.pooled)
-        return Inputs(sample, model, self.settings.settings()).changed(between=self.between_prior(sample))
+        terms = [chosen.term(*own, sample.convention) for own in chosen.used_terms]
+        # Within one group its own column is constant, so a term that names it takes the groups' place.
+        is_pooled = chosen.pooled or any(sample.provenance.choices.get("by") in own.columns for own in terms)
+        model = Model(prior, shape, chosen.loss, sample.groups is not None and not is_pooled)
+        return Inputs(sample, model, self.settings.settings()).changed(
+            between=self.between_prior(sample),
+            bend=chosen.size("bend", (), sample.convention).prior(sample.convention),
+            terms=terms,
+        )
 
     def grid_priors(self, inputs: Inputs) -> tuple[list[Prior], list[str]]:
         """The prior of the `inputs` and then the grid's, and a message for each faulty row."""

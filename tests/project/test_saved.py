@@ -101,10 +101,10 @@ def test_the_prior_between_subjects_is_used_only_where_there_are_some():
     assert project.inputs(project.read(axial=True)).model.between.statement.u == 180
 
 
-def test_a_given_prior_names_the_family_and_a_mixture_goes_to_stan():
+def test_a_given_prior_names_the_family_and_a_mixture_takes_the_quick_engine():
     project, pigeons = Project(model=ModelChoices("opposed")), cpc.load_example("pigeons")
     _, model, settings = project.inputs(pigeons, cpc.pc_prior(u=0.7))
-    assert (model.name, model.by_group, settings.engine) == ("opposed", True, "stan")
+    assert (model.name, model.by_group, settings.engine) == ("opposed", True, "quick")
     _, model, settings = project.inputs(pigeons, cpc.pc_prior("cardioid"))
     assert (model.name, settings.engine) == ("cardioid", "exact")
 
@@ -160,7 +160,7 @@ def test_round_trips(said, between):
 @pytest.mark.parametrize(
     ("link", "cause"),
     [
-        ({"v": "3"}, "Upgrade"),
+        ({"v": "4"}, "Upgrade"),
         ({"between_u": "3"}, "between subjects: U = 3 is out of range"),
         ({"between_alpha": "most"}, "between_alpha takes a number"),
         ({"between_boundary": "drop"}, "condition"),

@@ -10,9 +10,9 @@ from circpc_core.priors.export import EXPORTS
 from circpc_core.priors.tiers import BETWEEN_SUBJECTS
 from circpc_core.project.data_file import MAIN
 from circpc_core.project.file import Project, load_project
+from circpc_core.project.link import link_of
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
-from circpc_core.ui.prior.link import link_parameters
 from circpc_core.ui.prior.session import elicitation, expects_subjects, prior_of
 from circpc_core.ui.uploads import upload_box
 from circpc_core.ui.widgets import download
@@ -110,8 +110,8 @@ def keeping() -> None:
         with st.popover("Start again", icon=":material/restart_alt:", type="tertiary"):
             st.button("Forget the prior, the data and every choice", on_click=_start_again)
     with right:
-        st.markdown("**Share a link:** it holds the prior and experts, never data or notes")
-        query = urlencode(link_parameters())
+        st.markdown("**Share a link:** it holds the priors, experts and model, never data or notes")
+        query = urlencode(link_of(state.project()))
         st.code(f"{st.context.url or ''}{'?' * bool(query)}{query}", None)
         upload_box("Open a project", "prior.upload", _open, type="json")
         state.show_messages(_PLACE)

@@ -4,21 +4,14 @@ from dataclasses import replace
 
 import streamlit as st
 
-from circpc_core.angles import DEGREES
 from circpc_core.errors import InputError
-from circpc_core.project.elicitation import Elicitation
-from circpc_core.project.link import LINK_KEYS, from_link, to_link
+from circpc_core.project.link import LINK_KEYS, from_link, link_of, with_linked_model
 from circpc_core.ui import state
 from circpc_core.ui.data import source as files
 from circpc_core.ui.prior.session import elicitation, use_elicitation, use_priors
 
-# The priors of the link that opened this session, or None, and what was wrong with that link.
+# The parameters of the link that opened this session.
 _LINKED = "prior.linked"
-
-
-def link_parameters() -> dict[str, str]:
-    said, between = elicitation(), state.project().between
-    return to_link(said, between) if between or replace(said, convention=DEGREES) != Elicitation() else {}
 
 
 def _follow_the_data() -> None:
@@ -35,10 +28,16 @@ def _follow_the_data() -> None:
 
 
 def apply_link() -> None:
-    priors, fault = st.session_state[_LINKED]
-    state.tell("", fault, "error")
-    if priors:
+    if not (link := st.session_state[_LINKED]):
+        return
+    try:
+        priors = from_link(link)
+        # Tried first, so that a faulty link changes nothing.
+        with_linked_model(state.project(), link)
         use_priors(*priors)
+        state.session().project = with_linked_model(state.project(), link)
+    except InputError as error:
+        state.tell("", f"{error} It is ignored.", "error")
 
 
 def follow_link() -> None:
@@ -46,12 +45,9 @@ def follow_link() -> None:
     address = st.query_params.to_dict()
     held = {key: value for key, value in address.items() if key in LINK_KEYS}
     if _LINKED not in st.session_state:
-        try:
-            st.session_state[_LINKED] = (from_link(held) if held else None), ""
-        except InputError as error:
-            st.session_state[_LINKED] = None, f"{error} It is ignored."
+        st.session_state[_LINKED] = held
         apply_link()
     _follow_the_data()
-    if (wanted := link_parameters()) != held:
+    if (wanted := link_of(state.project())) != held:
         others = {key: st.query_params.get_all(key) for key in address if key not in LINK_KEYS}
         st.query_params.from_dict(others | wanted)
