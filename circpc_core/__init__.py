@@ -23,7 +23,7 @@ from circpc_core.priors.judgements import fit_judgements
 from circpc_core.priors.others import beta_prior, gamma_prior, lognormal_prior
 from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.pool import pool
-from circpc_core.priors.sizes import SizePrior
+from circpc_core.priors.sizes import bend_prior, ratio_prior, turn_prior
 from circpc_core.priors.wording import methods_paragraph
 from circpc_core.project.file import load_project
 from circpc_core.report.writing import write_report
@@ -34,9 +34,9 @@ __all__ = [
     "InputError",
     "Sample",
     "Sampling",
-    "SizePrior",
     "StanError",
     "allow_for_dependence",
+    "bend_prior",
     "beta_prior",
     "brms_code",
     "check",
@@ -59,11 +59,13 @@ __all__ = [
     "pool",
     "power_scaling",
     "pymc_code",
+    "ratio_prior",
     "read",
     "sensitivity_plane",
     "simulated_vanes",
     "stan_code",
     "suggest",
+    "turn_prior",
     "two_sources",
     "write_report",
 ]

@@ -8,7 +8,7 @@ from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.model.terms import MEAN, SPREAD, USUAL, Term
-from circpc_core.priors.sizes import SizePrior
+from circpc_core.priors.sizes import SizePrior, TurnPrior
 
 # The choice that holds each part's priors.
 PRIORS = {MEAN: "turn", SPREAD: "ratio"}
@@ -29,14 +29,20 @@ def _named(part: str, names: str | Iterable[Any], kept: Sequence[Term], sample: 
     return [Term(part, columns, priors.get(key, USUAL[part])) for key, columns in found.items()]
 
 
+def size_prior(choice: str, prior: Any, sample: Sample) -> SizePrior:
+    """What was given as the `turn`, `ratio` or `bend`, on the model's own scale."""
+    if not isinstance(prior, SizePrior | TurnPrior if choice == "turn" else SizePrior):
+        raise InputError(f"The {choice} must come from {choice}_prior(), not be a {type(prior).__name__}.")
+    return prior.written_in(sample.convention)
+
+
 def _under(terms: list[Term], choice: str, priors: Any, sample: Sample) -> list[Term]:
     """`priors` is one for all the terms, or a mapping from the names of some."""
     if isinstance(priors, Mapping):
         stated = {frozenset(_columns(name, sample)): own for name, own in priors.items()}
     else:
         stated = {frozenset(own.columns): priors for own in terms}
-    if not all(isinstance(own, SizePrior) for own in stated.values()):
-        raise InputError(f"{choice} takes a {choice}_prior(), or a dictionary of them by term.")
+    stated = {key: size_prior(choice, own, sample) for key, own in stated.items()}
     if strays := stated.keys() - {frozenset(own.columns) for own in terms}:
         names = listed(":".join(sorted(own)) for own in strays)
         raise InputError(

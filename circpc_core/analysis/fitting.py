@@ -20,9 +20,12 @@ def fit(
     """Fit a model to `data`: a sample from `read`, an array of radians, or a fit to start from.
 
     `prior`: on the concentration, and it names the family. By default, `pc_prior()`.
-    `engine`: "stan", the default, or "exact". `seed`: 1 by default.
+    `engine`: "stan", the default; "quick", which needs no Stan; or "exact", for one mode. `seed`: 1 by default.
     `progress`: called with a stage and a share done. It stops the fit by raising. The other `choices` are:
-    `modes`: "2", "opposed" or "background" for a mixture. `by_group`: True to fit each group apart.
+    `modes`: "any" for the smooth curve, whose prior is `bend`; or a mixture, such as 2, "opposed" or "3+background".
+    `mean`, `concentration`: lists of the columns that move each, with "A:B" for an interaction.
+    `turn`, `ratio`: the prior on their effects, or a dictionary of priors by term.
+    `by_group`: True to fit each group apart.
     `eta`, `beta`: a generalised posterior. `level`: the intervals' probability, 0.9 by default.
     `series`: "none" if the rows are no series, and "rows" if they are in time order as they stand.
     `subject`: "none" sets the subjects aside. `between`: the prior on how closely subjects agree.
@@ -45,7 +48,7 @@ def quickest_fit(data: Any, prior: Prior | None = None, progress: Progress = sil
 def fit_modes(
     data: Any, prior: Prior | None = None, modes: str | int = "2", seed: int | None = None, **choices: Any
 ) -> Fit:
-    """`fit` with `modes`: 2 free ones, two "opposed" ones, or one over a uniform "background". It needs Stan.
+    """`fit` with `modes`: 2, 3 or 4 free ones, two "opposed" ones, a uniform "background", or "2+background".
 
     `data`, `prior` and the other `choices` are as for `fit`.
 

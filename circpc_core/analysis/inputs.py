@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from circpc_core.analysis.choosing_terms import PRIORS, chosen_terms
+from circpc_core.analysis.choosing_terms import PRIORS, chosen_terms, size_prior
 from circpc_core.analysis.widening import design_rate
 from circpc_core.data.dependence import count_of
 from circpc_core.data.sample import Sample
@@ -86,7 +86,7 @@ class Inputs(NamedTuple):
             Loss(float(given.get("eta", model.loss.eta)), float(given.get("beta", model.loss.beta))),
             by_group,
             between if has_level and shape == ONE_MODE else None,
-            given.get("bend", model.bend) if shape == CURVE else USUAL_BEND,
+            size_prior("bend", given.get("bend", model.bend), sample) if shape == CURVE else USUAL_BEND,
             terms,
         )
         if given.get("engine", "stan" if settings.engine == "stan" else "quick") == "quick":
