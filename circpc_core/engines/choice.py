@@ -23,16 +23,16 @@ _SAMPLERS: dict[str, tuple[Quick | None, Stan]] = {"peaks": (None, stan_posterio
 
 
 def _subjects(
-    sample: Sample, model: Model, engine: str, seed: int, sampling: Sampling, progress: Progress
+    sample: Sample, model: Model, engine: str, seed: int, sampling: Sampling | None, progress: Progress
 ) -> Posterior:
-    if engine != "stan":
+    if engine != "stan" or sampling is None:
         return SubjectsPosterior.of(sample, model, progress)
     require_few_enough(Likelihood.of(sample, model))
     return sampled(SubjectsPosterior.of(sample, model, progress), seed, sampling, progress)
 
 
 def _sampled(
-    sample: Sample, model: Model, engine: str, seed: int, sampling: Sampling, progress: Progress
+    sample: Sample, model: Model, engine: str, seed: int, sampling: Sampling | None, progress: Progress
 ) -> Posterior:
     """By importance sampling if that is asked for and succeeds, and else in Stan."""
     if engine == "exact":
@@ -43,12 +43,20 @@ def _sampled(
     if engine == "quick" and quick:
         with suppress(Unsettled):
             return quick(sample, model, seed, progress)
+    if sampling is None:
+        raise InputError(f"The {model.title} could not be fitted without Stan. Choose Stan as the engine.")
     return stan(sample, model, seed, sampling, progress)
 
 
 def posteriors(
-    sample: Sample, models: Sequence[Model], engine: str, seed: int, sampling: Sampling, progress: Progress
+    sample: Sample,
+    models: Sequence[Model],
+    engine: str,
+    seed: int,
+    sampling: Sampling | None,
+    progress: Progress,
 ) -> list[Posterior]:
+    """With no `sampling`, the quick engine does not hand over to Stan."""
     open_ = [model for model in models if model.parameters]
     found: dict[Model, Posterior] = {}
     for index, model in enumerate(open_):
