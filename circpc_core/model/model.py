@@ -1,11 +1,7 @@
 """The one value that says which model is fitted."""
 
-import math
 from dataclasses import dataclass, field, replace
 from typing import Any
-
-import numpy as np
-from scipy.special import expit
 
 from circpc_core.angles import Floats
 from circpc_core.errors import InputError, choose
@@ -113,16 +109,7 @@ class Model:
         return replace(self, prior=prior, shape=shape), note
 
     def draws(self, points: Floats, z_limit: float) -> Draws:
-        logit, z, mu = self.shape.split(points)
-        if not self.shape.is_mixture:
-            return Draws.single(self.family, mu, z)
-        return Draws(
-            self.family,
-            mu if self.shape.directions == 2 else np.hstack([mu, mu + math.pi]),
-            z if self.shape.peaks == 2 else np.hstack([z, np.full_like(z, -np.inf)]),
-            np.maximum(expit(np.hstack([logit, -logit])), 1e-300),
-            z_limit,
-        )
+        return Draws(self.family, *self.shape.unpacked(points), z_limit)
 
     def log_prior(self, draws: Draws, centre: float) -> Floats:
         """Given a direction, as a density of the weight, each z and each free direction."""
