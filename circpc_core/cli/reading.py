@@ -42,6 +42,12 @@ def reading_options(
     by: Annotated[
         list[str] | None, _option("COLUMN", "Names each row's group. Several columns cross.")
     ] = None,
+    kind: Annotated[
+        list[str] | None,
+        _option(
+            "COLUMN=KIND", "What a covariate holds: numeric, factor, a unit, or a cycle's length. Repeatable."
+        ),
+    ] = None,
     letter_case: Annotated[
         str | None, _option("letter_case", "With match, AA and Aa are two labels.")
     ] = None,
@@ -82,7 +88,7 @@ def reading_options(
     encoding: Annotated[str | None, _option("NAME", "The text encoding, such as cp1252.")] = None,
 ) -> ReadOptions:
     choices = dict(locals())
-    choices["labels"] = choices.pop("label")
+    choices["labels"], choices["kinds"] = choices.pop("label"), choices.pop("kind")
     return ReadOptions(**choices)
 
 

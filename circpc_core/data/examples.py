@@ -20,6 +20,9 @@ class Example:
     description: str
     credit: str
     options: ReadOptions = field(default_factory=ReadOptions)
+    # The model that it opens with in the app: the columns that turn the direction, and the shape.
+    mean: tuple[str, ...] = ()
+    modes: str | None = None
 
     def content(self) -> bytes:
         return (files("circpc_core.data") / "example_files" / self.file_name).read_bytes()
@@ -79,6 +82,23 @@ EXAMPLES = {
         "160 pointing errors by 20 people, each in one of two virtual mazes: repeated measures on subjects.",
         "Warren et al. (2017), as distributed with the R package bpnreg (GPL-3).",
         ReadOptions(column="error_deg", by="maze", subject="subject"),
+        mean=("maze", "target"),
+    ),
+    "periwinkles": Example(
+        "periwinkles.csv",
+        "Periwinkles",
+        "The direction and distance moved by 31 transplanted snails: the heading depends on how far they went.",
+        f"{_FISHER} B.20, {_PACKAGE}",
+        ReadOptions(column="direction_deg"),
+        mean=("distance",),
+    ),
+    "fractures": Example(
+        "fractures.csv",
+        "Fractures in bedrock",
+        "The strikes and lengths of 707 fracture traces: axial data, with two sets over a background.",
+        "Computed end to end from the KB11 traces, sample data of the Python package fractopo (MIT).",
+        ReadOptions(column="strike_deg", axial=True),
+        modes="2+background",
     ),
     "births": Example(
         "births.csv",

@@ -32,6 +32,8 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "out_of_range": ("wrap", "drop"),
     "whole_hours": ("begin", "nearest", "end"),
 }
+# What a column beside the angles may be said to hold. A number is the length of its cycle.
+KINDS = ("numeric", "factor", "cyclic", *PERIODS)
 # What a user writes in place of a column: that there is none, or that the rows are in time order as they stand.
 NONE, ROWS = "none", "rows"
 # What is said of one column of angles, or of one table, says nothing of another.
@@ -59,6 +61,7 @@ OF_A_TABLE = (
     "subject",
     "letter_case",
     "na",
+    "kinds",
 )
 
 Pairs = tuple[tuple[str, str], ...]
@@ -129,6 +132,7 @@ class ReadOptions:
     still: str | None = None
     letter_case: str | None = None
     na: str | None = None
+    kinds: Pairs = ()
 
     def __post_init__(self) -> None:
         # Callers and saved files give lists, mappings and numbers; store one hashable form of each.
@@ -139,6 +143,12 @@ class ReadOptions:
             self, "where", _pairs(self.where, "where", "COLUMN=VALUE, or with !=, <, >, <= or >=")
         )
         object.__setattr__(self, "labels", _pairs(self.labels, "label", "LABEL=ANGLE"))
+        object.__setattr__(self, "kinds", _pairs(self.kinds, "kind", "COLUMN=KIND"))
+        for _, kind in self.kinds:
+            if kind not in KINDS and not (re.fullmatch(r"\d{1,15}(\.\d*)?|\.\d+", kind) and float(kind)):
+                raise InputError(
+                    f"A column's kind is {', '.join(KINDS)} or the length of its cycle, not {kind!r}."
+                )
         for name in (own.name for own in fields(self) if own.type == str | None):
             if (value := getattr(self, name)) is not None:
                 parts = value if isinstance(value, list | tuple) else [value]

@@ -11,6 +11,7 @@ import pandas as pd
 
 from circpc_core.angles import PERIODS, TAU, Convention, Dial, Floats, unit_convention
 from circpc_core.data.angles import circles, filters, idle, labels, patterns, ranges, structure
+from circpc_core.data.angles.beside import Beside
 from circpc_core.data.angles.calms import drop_calms
 from circpc_core.data.angles.choosing import choose_column
 from circpc_core.data.angles.ledger import Ledger
@@ -18,6 +19,7 @@ from circpc_core.data.angles.recorded import as_recorded
 from circpc_core.data.angles.resolution import infer_resolution
 from circpc_core.data.angles.times import zone_named
 from circpc_core.data.angles.values import STRIKES, WITH_AM_PM, Values, in_other_unit, read_values
+from circpc_core.data.covariates import Columns
 from circpc_core.data.design.deciding import with_design
 from circpc_core.data.options import HALF_DAYS, WRITTEN_UNITS, Question, ReadOptions, listed
 from circpc_core.data.sample import Provenance, Sample
@@ -61,6 +63,36 @@ def read(
     reading = interpret(table, options)
     idle.refuse(reading.idle, choices)
     return with_typed(reading.sample, source) if isinstance(source, bytes) else reading.sample
+
+
+def with_columns(data: Any, columns: Any, kinds: Mapping[str, Any] | None = None) -> Sample:
+    """The `data`, a sample or an array of radians, with these `columns` for a model to draw on.
+
+    `columns` is a DataFrame, or a mapping from names to arrays, with a row for each angle. `kinds` overrules
+    how any is read: "numeric", "factor", a unit such as "hours", or the length of its cycle.
+
+    >>> cpc.with_columns([0.1, 0.4, 0.2], {"dose": [1.5, 3.0, 2.0]}).columns["dose"].kind
+    'numeric'
+    """
+    sample = data if isinstance(data, Sample) else Sample.from_radians(data)
+    try:
+        frame = pd.DataFrame({name: pd.Series(own).reset_index(drop=True) for name, own in columns.items()})
+        lengths = {len(own) for _, own in columns.items()}
+    except (AttributeError, TypeError, ValueError):
+        raise InputError(
+            "Give the columns as a DataFrame, or as a mapping from names to flat arrays."
+        ) from None
+    if lengths != {len(sample.angles)}:
+        raise InputError(
+            f"Each column needs one value for each of the {len(sample.angles):,} rows of angles."
+        )
+    labels = {str(name): "factor" for name in frame if frame[name].dtype in ("category", bool)}
+    table, options = parse_frame(frame), ReadOptions.from_dict({"kinds": labels | dict(kinds or {})})
+    for name, _ in options.kinds:
+        table.find(name, "kind")
+    source = Beside(table, np.ones(len(table), bool), options, convention=sample.convention)
+    # No file holds both the angles and these columns.
+    return replace(sample, columns=Columns(source), provenance=replace(sample.provenance, file_name=None))
 
 
 def with_typed(sample: Sample, content: bytes) -> Sample:
@@ -221,7 +253,13 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         file_name=table.source,
         choices=options.to_dict(),
     )
-    return Reading(replace(sample, provenance=provenance), parts, ledger.dropped, ledger.idle)
+    taken = (*parts, *filter(None, [count]))
+    has_more = len(table.columns) > len(taken) or values.days is not None
+    beside = Beside(table, ledger.used, options, taken, convention, values.days, sample.design.subject)
+    columns = Columns(beside if has_more else None)
+    return Reading(
+        replace(sample, provenance=provenance, columns=columns), parts, ledger.dropped, ledger.idle
+    )
 
 
 def _lost_rows(table: Table) -> list[str]:

@@ -1,7 +1,7 @@
 """A frozen sample of angles: what the reader makes and the engines take."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from circpc_core.angles import RADIANS, TAU, Convention, Floats, floats, versine, wrap
 from circpc_core.data import dependence, order
+from circpc_core.data.covariates import Columns
+from circpc_core.data.daylight import Daylight
 from circpc_core.data.dependence import Codes, Timeline
-from circpc_core.data.options import NONE, ROWS
+from circpc_core.data.options import NONE, ROWS, listed
 from circpc_core.data.recording import Recording
 from circpc_core.data.rows import ALIKE, STATED, Design
 from circpc_core.errors import InputError, choose
@@ -73,6 +75,8 @@ class Sample:
     strands: Codes | None = None
     design: Design = field(default_factory=Design)
     recording: Recording = field(default_factory=Recording)
+    columns: Columns = field(default_factory=Columns)
+    daylight: Daylight | None = None
 
     def __post_init__(self) -> None:
         if self.n == 0:
@@ -198,6 +202,11 @@ class Sample:
         return {}
 
     @cached_property
+    def curves(self) -> dict[object, Any]:
+        """Where the smooth curves of these rows are kept, so that each is fitted once."""
+        return {}
+
+    @cached_property
     def serial_rate(self) -> float:
         """What the rows of a series are worth to a von Mises, given each group's and subject's own direction."""
         if not self.is_series:
@@ -267,13 +276,36 @@ class Sample:
             times=None if self.times is None else self.times[rows],
             strands=None if self.strands is None else self.strands[rows],
             recording=self.recording.take(rows),
+            columns=self.columns.take(rows),
         )
+
+    @cached_property
+    def _parts(self) -> dict[str | tuple[str, ...], "Sample"]:
+        """By a group's label, or the columns that they are complete in. Results are looked up by identity."""
+        return {}
+
+    def complete_in(self, names: Iterable[str]) -> "Sample":
+        """The rows that have a value in each of these columns. The others are counted as dropped."""
+        lacking = tuple(sorted({own.name for name in names if (own := self.columns[name]).missing.any()}))
+        if lacking and lacking not in self._parts:
+            is_kept, dropped = np.ones(len(self.angles), bool), dict(self.provenance.dropped)
+            for name in lacking:
+                is_lost = is_kept & self.columns[name].missing
+                dropped |= {f"no value in {name}": int(is_lost.sum())} if is_lost.any() else {}
+                is_kept &= ~is_lost
+            if not is_kept.any():
+                raise InputError(
+                    f"No row has a value in {'all of ' * (len(lacking) > 1)}{listed(lacking)}. Leave it out."
+                )
+            own = self.take(is_kept)
+            self._parts[lacking] = replace(own, provenance=replace(self.provenance, dropped=dropped))
+        return self._parts[lacking] if lacking else self
 
     def tallied(self, angles: Floats, counts: Floats | None) -> "Sample":
         """Other angles, recorded as these were, with nothing known of their rows."""
         unknown: dict[str, Any] = dict.fromkeys(("groups", "subjects", "times", "strands"))
         recording = self.recording.pooled(self.angles, self.weights)
-        return replace(self, angles=angles, counts=counts, recording=recording, **unknown)
+        return replace(self, angles=angles, counts=counts, recording=recording, columns=Columns(), **unknown)
 
     @cached_property
     def levelled(self) -> "Sample":
@@ -286,8 +318,11 @@ class Sample:
 
     def group(self, label: str) -> "Sample":
         """The rows of one group. What the reader warned of is about the whole, and stays with it."""
-        own = self.take(choose(self.group_rows, label, "group"))
-        return replace(own, groups=None, provenance=replace(self.provenance, warnings=(), group=label))
+        if label not in self._parts:
+            own = self.take(choose(self.group_rows, label, "group"))
+            provenance = replace(self.provenance, warnings=(), group=label)
+            self._parts[label] = replace(own, groups=None, provenance=provenance)
+        return self._parts[label]
 
     def of_groups(self, labels: Sequence[str]) -> "Sample":
         rows = [self.group_rows[label] for label in labels]
@@ -363,6 +398,7 @@ class Sample:
             resolution=largest.resolution,
             recording=largest.recording.joined([(part.recording, len(part.angles)) for part in parts]),
             groups=None,
+            columns=Columns.joined([(part.columns, len(part.angles)) for part in parts]),
             subjects=union_categoricals(subjects) if len(subjects) == len(parts) else None,
             times=np.concatenate([line.times + start for line, start in pairs]) if is_series else None,
             strands=np.concatenate([line.strands[line.ticks] + start for line, start in pairs]),

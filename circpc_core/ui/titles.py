@@ -3,6 +3,7 @@
 import re
 
 VALUES, FILTERS, LAYOUT = "Values and codes", "Filter rows", "File layout"
+OTHERS = "Other columns"
 # The widget that sets each option, and the panel that it is folded into.
 TITLES: dict[str, tuple[str, ...]] = {
     "sheet": ("Sheet",),
@@ -19,6 +20,7 @@ TITLES: dict[str, tuple[str, ...]] = {
     "observed": ("Dates observed",),
     "whole_hours": ("A whole hour such as 14 means",),
     "labels": ("Labels",),
+    "kinds": (OTHERS,),
     "where": (FILTERS,),
     "resolution": ("Resolution", VALUES),
     "zero": ("A direction of 0", VALUES),
@@ -36,7 +38,11 @@ TITLES: dict[str, tuple[str, ...]] = {
     "separator": ("Separator", LAYOUT),
     "encoding": ("Encoding", LAYOUT),
 }
-_FLAGS = {option.replace("_", "-"): option for option in TITLES} | {"label": "labels", "directions": "axial"}
+_FLAGS = {option.replace("_", "-"): option for option in TITLES} | {
+    "label": "labels",
+    "kind": "kinds",
+    "directions": "axial",
+}
 _FLAG = "|".join(sorted(_FLAGS, key=len, reverse=True))
 # A user's own words stand in quotation marks, and stay as they are.
 _MENTION = re.compile(rf"“[^”]*”|\(--({_FLAG})\b[^)]*\)|(?<!\S)--({_FLAG})\b")

@@ -40,6 +40,8 @@ def in_effect(
         "labels": options.labels
         and not _has_label(table, parts, options)
         and f"{column} has none of these labels.",
+        "kinds": (lost := [name for name, _ in options.kinds if table.lookup(name) in (None, *parts)])
+        and f"There is no column {listed(lost)} beside the angles.",
         "series": options.series == ROWS
         and sample.counts is not None
         and "The rows of a tally are not a series.",
@@ -51,5 +53,5 @@ def in_effect(
 
 def refuse(idle: Mapping[str, str], typed: Mapping[str, Any]) -> None:
     for option in (option for option in idle if typed.get(option)):
-        flag = "label" if option == "labels" else option.replace("_", "-")
+        flag = {"labels": "label", "kinds": "kind"}.get(option, option.replace("_", "-"))
         raise InputError(f"{idle[option]} So this --{flag} cannot apply. Change it, or leave it out.")

@@ -17,7 +17,6 @@ from circpc_core.data.options import Question, ReadOptions, counted, listed
 from circpc_core.data.tables.table import Column, Mask
 from circpc_core.data.vocabulary import cells
 
-_EPOCH = datetime.date(1970, 1, 1)
 _DAYS_BEFORE = np.cumsum([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 _MONTH_LENGTHS = np.array([31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 _SPREADSHEET_EPOCH = 25569
@@ -71,19 +70,12 @@ def _offset(zone: str) -> float | None:
     return int(match[1] + "1") * (int(match[2]) + int(match[3] or 0) / 60) if match else 0.0
 
 
-def _day_number(year: int, month: int, day: int) -> float:
-    try:
-        return (datetime.date(year + 2000 if year < 100 else year, month, day) - _EPOCH).days
-    except ValueError:
-        return math.nan
-
-
 def _dates(column: Column, order: str | None, order_matters: bool) -> Floats:
     labels, codes = distinct(column)
     parts = [cells.date_parts(cells.fold(label)) if len(label) < 60 else None for label in labels]
-    day_first = np.array([_day_number(*part[:3]) if part else math.nan for part in parts])
+    day_first = np.array([cells.day_number(*part[:3]) if part else math.nan for part in parts])
     swapped = [(part[0], part[2], part[1]) if part and part[3] else part for part in parts]
-    month_first = np.array([_day_number(*part[:3]) if part else math.nan for part in swapped])
+    month_first = np.array([cells.day_number(*part[:3]) if part else math.nan for part in swapped])
     if order is None and not order_matters:
         return np.fmax(day_first, month_first)[codes]
     if order is None:
@@ -154,7 +146,7 @@ def coded_moments(values: Floats, unit: str) -> tuple[Moments, str] | None:
     if low > 1e7 and high < 2.2e7:
         days = each_distinct(
             pa.chunked_array([np.where(np.abs(values) < 1e8, values, 0).astype(np.int64)]),
-            lambda cell: _day_number(int(cell) // 10000, int(cell) // 100 % 100, int(cell) % 100),
+            lambda cell: cells.day_number(int(cell) // 10000, int(cell) // 100 % 100, int(cell) % 100),
         )
         return Moments(days, nothing, nothing), "dates written YYYYMMDD"
     for scale in (1, 1000):
@@ -248,9 +240,11 @@ def in_unit(moments: Moments, unit: str, ledger: Ledger) -> Floats:
         )
         return np.where(absent, 0.0, part)
     ledger.drop(f"no {lacking}", absent)
-    if unit == "hours":
-        return part
-    dates = np.nan_to_num(part).astype("datetime64[D]")
+    return part if unit == "hours" else time_of_year(part, unit)
+
+
+def time_of_year(days: Floats, unit: str) -> Floats:
+    dates = np.nan_to_num(days).astype("datetime64[D]")
     months = dates.astype("datetime64[M]")
     month = months.astype(float) % 12 + 1
     return month if unit == "months" else day_of_year(month, (dates - months).astype(float) + 1)

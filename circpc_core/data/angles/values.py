@@ -259,7 +259,10 @@ def _read_parts(table: Table, parts: list[str], options: ReadOptions, ledger: Le
     return Values(month if unit == "months" else day_of_year, unit, "dates", 1.0, is_time=True, days=days)
 
 
-def read_values(table: Table, parts: list[str], options: ReadOptions, ledger: Ledger) -> Values:
+def read_values(
+    table: Table, parts: list[str], options: ReadOptions, ledger: Ledger, may_be_coded: bool = True
+) -> Values:
+    """`may_be_coded` lets plain numbers be times, such as 1730 or 20240131."""
     if len(parts) > 1:
         return _read_parts(table, parts, options, ledger)
     name, label = parts[0], table.label(parts[0])
@@ -274,7 +277,7 @@ def read_values(table: Table, parts: list[str], options: ReadOptions, ledger: Le
             ledger.drop(f"marked as missing ({code})", is_code)
     unit = options.unit or values.unit or names.unit_in(label)
     unit = unit or ("day-of-year" if names.is_date(label) and not names.is_direction(label) else None)
-    if unit in TIME_UNITS and not options.period and not values.unit:
+    if may_be_coded and unit in TIME_UNITS and not options.period and not values.unit:
         coded = times.coded_moments(np.where(ledger.used, values.numbers, np.nan), unit)
         if coded:
             ledger.drop("not a date or time", ~coded[0].readable)

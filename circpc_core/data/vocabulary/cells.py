@@ -1,5 +1,6 @@
 """What one cell of text can be: a number, an angle as people write it, a time, or a code for nothing."""
 
+import datetime
 import math
 import re
 import unicodedata
@@ -66,6 +67,7 @@ MONTHS = {
     for length in (3, 4, 5, None)
     if name[:length] != "jui"
 }
+_EPOCH = datetime.date(1970, 1, 1)
 _LOOKALIKES = str.maketrans("º˚−′’‘″”", "°°-'''\"\"")
 
 
@@ -158,6 +160,14 @@ def date_parts(folded: str) -> tuple[int, int, int, bool] | None:
         return None
     day, *year = sorted(digits, key=lambda word: len(word) == 4)
     return (int(year[0]) if year else 0, months[0], int(day), False) if len(day) <= 2 else None
+
+
+def day_number(year: int, month: int, day: int) -> float:
+    """Days since 1970, or NaN if there is no such date."""
+    try:
+        return (datetime.date(year + 2000 if year < 100 else year, month, day) - _EPOCH).days
+    except ValueError:
+        return math.nan
 
 
 def kind(cell: str) -> Kind:

@@ -74,6 +74,12 @@ def is_other(name: str) -> bool:
     return (_says_other(name) or _says_speed(name)) and not is_direction(name)
 
 
+def is_label(name: str) -> bool:
+    """Whether whole numbers under this name only tell things apart."""
+    is_named = is_treatment(name) or _says_label(name) or role_of(name) == "subject"
+    return is_named and not is_other(name) and not is_count(name) and not _says_amount(name)
+
+
 def is_speed(name: str) -> bool:
     return _says_speed(name) and not is_direction(name) and not _qualifies(name)
 
@@ -116,6 +122,8 @@ is_treatment = _says(
     r"species|taxon|scientific|common name|treatments?|conditions?|sex|genotype|strain|habitat|season|stage|dose"
     r"|behaviou?r|espece|especie|soort"
 )
+_says_label = _says(r"groups?|zones?|blocks?|class|type|category|batch|region|code")
+_says_amount = _says(r"dose|size|area|density|cover|rate|score")
 _is_of_a_record = _says(r"event|sequence|media|image|photo|file|obs|observation|record|row|group|type|class")
 is_bookkeeping = _says(
     r"birth|born|dob|hatch\w*|classification|modified|entered|created|updated|sunrise|sunset"
