@@ -9,7 +9,7 @@ from circpc_core.analysis.subjects import own_directions
 from circpc_core.analysis.suggestions import suggest
 from circpc_core.analysis.uniformity import direction_test
 from circpc_core.data.examples import load_example
-from circpc_core.data.reader import read
+from circpc_core.data.reader import read, with_columns
 from circpc_core.data.sample import Sample
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.errors import CircpcError, InputError, StanError
@@ -67,5 +67,6 @@ __all__ = [
     "suggest",
     "turn_prior",
     "two_sources",
+    "with_columns",
     "write_report",
 ]
