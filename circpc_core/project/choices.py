@@ -1,6 +1,7 @@
 """The choices of an analysis beyond its prior. They are fields of the project file: never rename or reinterpret one."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
@@ -83,6 +84,21 @@ class SettingChoices(Saved):
 
     def settings(self) -> Settings:
         return Settings(self.engine or "exact", self.seed, level=self.level)
+
+
+@dataclass(frozen=True)
+class ActivityChoices(Saved):
+    """The two groups whose curves are drawn, the middle of the picture, and the clock hours of day."""
+
+    pair: tuple[str, ...] = ()
+    centre: Literal["noon", "midnight"] = "noon"
+    day: tuple[float, ...] = ()
+
+    def keywords(self, labels: Collection[str] = ()) -> dict[str, Any]:
+        """Those of `activity`, less the defaults and a pair that is not among these groups."""
+        pair = self.pair if len(self.pair) == 2 and all(own in labels for own in self.pair) else ()
+        found = {"pair": pair, "centre": self.centre != "noon" and self.centre, "day": self.day}
+        return {name: value for name, value in found.items() if value}
 
 
 @dataclass(frozen=True)

@@ -106,13 +106,18 @@ def with_file(project: Project, role: str, file: DataFile) -> Project:
 
 
 def _model_for(project: Project, file: DataFile) -> ModelChoices:
-    """An example opens with its own terms, unless a link brought some before there was any file."""
-    old = project.model
+    """An example opens with its own model, unless a link brought terms before there was any file."""
+    old, was = project.model, project.file().example
+    # The model that came with the last example is no choice of the user's.
+    if was and old.name == was.modes:
+        old = replace(old, name=None)
+    if was and file.example is not was:
+        old = replace(old, mean=(), concentration=(), sizes=tuple(own for own in old.sizes if not own.term))
     kept = ModelChoices(old.name, mean=old.mean, concentration=old.concentration, sizes=old.sizes)
     if not (example := file.example) or (project.data_name is None and old.used_terms):
         return kept
-    mean = tuple((column,) for column in getattr(example, "mean", ()))
-    name = None if mean and old.name not in FAMILIES else old.name
+    mean = tuple((column,) for column in example.mean)
+    name = example.modes or (None if mean and old.name not in FAMILIES else old.name)
     return replace(kept, name=name, pooled=bool(mean), mean=mean, concentration=())
 
 

@@ -15,7 +15,13 @@ from circpc_core.generalised.two_sources.example import simulated_vanes
 from circpc_core.model.model import MODELS, Model
 from circpc_core.priors.carrying import carry
 from circpc_core.priors.prior import Prior
-from circpc_core.project.choices import ModelChoices, RateChoices, SettingChoices, SourceChoices
+from circpc_core.project.choices import (
+    ActivityChoices,
+    ModelChoices,
+    RateChoices,
+    SettingChoices,
+    SourceChoices,
+)
 from circpc_core.project.data_file import MAIN, ROLES, DataFile, SavedFile
 from circpc_core.project.elicitation import Agreement, Elicitation, Saved
 from circpc_core.project.grid import Grid
@@ -42,6 +48,7 @@ class _Choices(Saved):
     model: ModelChoices = field(default_factory=ModelChoices)
     settings: SettingChoices = field(default_factory=SettingChoices)
     grid: Grid = field(default_factory=Grid)
+    activity: ActivityChoices = field(default_factory=ActivityChoices)
     learning_rate: RateChoices = field(default_factory=RateChoices)
     two_sources: SourceChoices = field(default_factory=SourceChoices)
     reported: tuple[Literal["sensitivity", "mixtures", "learning_rate", "two_sources"], ...] = ()

@@ -34,37 +34,47 @@ function tickText(value) {
   return String(text).replace(/^-/, "−");
 }
 
+// Ticks are [value, text] pairs, which a plot may bring itself.
+const labelled = (low, high, most) => ticks(low, high, most).map((value) => [value, tickText(value)]);
+
+// A plot is one density with its tail, or several lines, each named by its class.
 function drawPlot(svg, plot, { width, height }) {
   const [left, right, top, bottom] = [MARGIN.left, width - MARGIN.right, MARGIN.top, height - MARGIN.bottom];
   const [low, high] = plot.range;
   const x = (value) => left + ((value - low) / (high - low)) * (right - left);
   const y = (share) => bottom - share * (bottom - top);
-  const heights = new Uint16Array(bytes(plot.heights).buffer);
-  const cell = (right - left) / heights.length;
-  const points = Array.from(heights, (h, i) => `${(left + (i + 0.5) * cell).toFixed(1)},${y(h / 32767.5).toFixed(1)}`);
   // An inner svg clips what it holds.
-  const clipped = (from, to, attributes) => {
+  const clipped = (from, to, ...paths) => {
     const box = { x: from, y: top, width: Math.max(to - from, 0), height: bottom - top + 1 };
     const frame = shape("svg", { ...box, viewBox: Object.values(box).join(" ") });
-    frame.append(shape("path", attributes));
+    frame.append(...paths.map((attributes) => shape("path", attributes)));
     return frame;
   };
 
   const parts = [
     label((left + right) / 2, height - 6, "middle", plot.title),
-    label(-(top + bottom) / 2, 10, "middle", "Density", { transform: "rotate(-90)" }),
+    label(-(top + bottom) / 2, 10, "middle", plot.upTitle ?? "Density", { transform: "rotate(-90)" }),
   ];
   let grid = "";
-  for (const value of ticks(0, plot.top, 4)) {
+  for (const [value, text] of plot.up ?? labelled(0, plot.top, 4)) {
     grid += `M${left},${y(value / plot.top)}H${right}`;
-    parts.push(label(left - 6, y(value / plot.top) + 4, "end", tickText(value)));
+    parts.push(label(left - 6, y(value / plot.top) + 4, "end", text));
   }
-  for (const value of ticks(low, high, Math.max(3, Math.floor((right - left) / 45)))) {
+  for (const [value, text] of plot.along ?? labelled(low, high, Math.max(3, Math.floor((right - left) / 45)))) {
     grid += `M${x(value)},${bottom}v4`;
-    parts.push(label(x(value), bottom + 17, "middle", tickText(value)));
+    parts.push(label(x(value), bottom + 17, "middle", text));
   }
   parts.push(shape("path", { class: "grid", d: grid }));
 
+  const heights = new Uint16Array(bytes(plot.heights).buffer);
+  if (plot.lines) {
+    const count = heights.length / plot.lines.length;
+    const point = (h, i) => `${(left + (i / (count - 1)) * (right - left)).toFixed(1)},${y(h / 16383.75 - 1.5).toFixed(1)}`;
+    const line = (name, k) => ({ class: name, d: `M${Array.from(heights.subarray(k * count, (k + 1) * count), point).join("L")}` });
+    return svg.replaceChildren(...parts, clipped(left, right, ...plot.lines.map(line)));
+  }
+  const cell = (right - left) / heights.length;
+  const points = Array.from(heights, (h, i) => `${(left + (i + 0.5) * cell).toFixed(1)},${y(h / 32767.5).toFixed(1)}`);
   const cut = clamp(x(plot.cut), left, right);
   if (plot.side) {
     const [from, to] = plot.side === "right" ? [cut, right] : [left, cut];
@@ -103,16 +113,29 @@ function petals(counts, axial) {
     .join("");
 }
 
+// The edge of a rose with no petals, from radii in 255ths of the ring's.
+function outline(radii, axial) {
+  const all = axial ? [...radii, ...radii] : [...radii];
+  const point = (radius, k) => {
+    const angle = (2 * Math.PI * k) / all.length;
+    return [Math.sin(angle), -Math.cos(angle)].map((unit) => ((46 * unit * radius) / 255).toFixed(1)).join(",");
+  };
+  return `M${all.map(point).join("L")}Z`;
+}
+
+// A rose is a sample's petals, or else one outline for each class in `frame.outlines`.
 function drawRoses(container, frame, axial) {
   const counts = bytes(frame.roses);
-  const sectors = counts.length / frame.captions.length;
+  const layers = frame.outlines ?? ["petals"];
+  const sectors = counts.length / frame.captions.length / layers.length;
+  const path = (i) => (name, k) => {
+    const start = (i * layers.length + k) * sectors;
+    return shape("path", { class: name, d: (frame.outlines ? outline : petals)(counts.subarray(start, start + sectors), axial) });
+  };
   const roses = frame.captions.map(([concentration, arc], i) => {
     const name = ["10th percentile", "Median", "90th percentile"][i];
-    const svg = shape("svg", { viewBox: "-50 -50 100 100", role: "img", "aria-label": `A sample at ${concentration}` });
-    svg.append(
-      shape("circle", { class: "grid", r: 49 }),
-      shape("path", { class: "petals", d: petals(counts.subarray(i * sectors, (i + 1) * sectors), axial) }),
-    );
+    const svg = shape("svg", { viewBox: "-50 -50 100 100", role: "img", "aria-label": `A rose at ${concentration}` });
+    svg.append(shape("circle", { class: "grid", r: 49 }), ...layers.map(path(i)));
     const rose = element("div", "");
     rose.className = "rose";
     rose.append(element("span", name), svg, element("b", concentration), element("span", arc));

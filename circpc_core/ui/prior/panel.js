@@ -126,6 +126,8 @@ class Panel {
   }
 
   show(frame) {
+    // What every frame would repeat comes once, in the message.
+    frame = { ...this.data.shared, ...frame, distance: { ...this.data.shared?.distance, ...frame.distance } };
     this.frame = frame;
     this.root.classList.toggle("unmet", Boolean(frame.problem));
     this.find(".sentence").replaceChildren(...frame.sentence.map((text, i) => element(i % 2 ? "b" : "span", text)));

@@ -3,7 +3,7 @@
 import json
 import uuid
 import zlib
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache, partial
 from importlib.resources import files
@@ -14,7 +14,7 @@ import streamlit as st
 from circpc_core.angles import Convention
 from circpc_core.families import FAMILIES
 from circpc_core.figures import style
-from circpc_core.figures.prior_frames import ALPHAS, VIEWS, statement_frames, still_frame
+from circpc_core.figures.prior_frames import ALPHAS, VIEWS, Frame, statement_frames, still_frame
 from circpc_core.priors.numbers import parse_number
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.predictive import ROSE_SIZE
@@ -24,9 +24,9 @@ from circpc_core.ui import state
 from circpc_core.ui.prior.session import edit, elicitation, named
 
 PLACE = "statement"
-_KEY, _VIEW, _SERIAL = "prior-panel", "prior.view", "prior.serial"
-# The frames that the browser held when it asked for this run, which need not be sent again.
-_IN_BROWSER = "prior.in_browser"
+_VIEW = "prior.view"
+Changes = dict[str, Any]
+Packed = tuple[str, bytes]
 
 
 @cache
@@ -39,26 +39,67 @@ def _assets() -> dict[str, Any]:
     return {"html": html, "css": colours + css, "js": drawing + controls}
 
 
-def _apply(said: Elicitation, changes: dict[str, Any]) -> Elicitation:
+@dataclass(frozen=True)
+class Panel:
+    """One prior's panel. Its `name` keeps its edits apart from another's, however quickly the page moves on."""
+
+    name: str
+
+    def _key(self, part: str) -> str:
+        return f"prior-panel-{self.name}{part}"
+
+    def _changed(self, apply: Callable[[Changes], None]) -> None:
+        changes = st.session_state[self._key("")].get("change") or {}
+        st.session_state[self._key(".serial")] = changes.get("serial", 0)
+        # The frames that the browser held when it asked for this run need not be sent again.
+        st.session_state[self._key(".held")] = changes.get("held", ())
+        apply(changes)
+
+    def show(
+        self, data: dict[str, Any], sliders: dict[str, Packed], apply: Callable[[Changes], None]
+    ) -> None:
+        """`apply` gets what the visitor changed: any of `u`, `alpha` and `view`."""
+        in_browser = st.session_state.pop(self._key(".held"), ())
+        sent = {name: frames for name, frames in sliders.values() if name not in in_browser}
+        data = data | {
+            "session": st.session_state.setdefault("prior.session", uuid.uuid4().hex),
+            "serial": st.session_state.get(self._key(".serial"), 0),
+            "messages": state.take_messages(self.name),
+            "sliders": {vary: name for vary, (name, _) in sliders.items()} or None,
+            "sizes": [[name, len(frames)] for name, frames in sent.items()],
+        }
+        # The registry belongs to the running server, and registering the same assets again costs nothing.
+        mount = st.components.v2.component("circpc_prior_panel", **_assets())
+        message = b"".join([_json(data), b"\n", *sent.values()])
+        mount(key=self._key(""), data=message, on_change_change=partial(self._changed, apply))
+
+
+def packed(frames: list[Frame]) -> Packed:
+    """A name for the frames, and their JSON compressed to about 40 kB, which a classroom's Wi-Fi can carry."""
+    return uuid.uuid4().hex, zlib.compress(_json(frames), 1)
+
+
+def typed_number(changes: Changes, name: str, suffix: str = "") -> float:
+    text = str(changes[name]).strip().removesuffix(suffix.strip())
+    return parse_number(text, "U" if name == "u" else "α")
+
+
+def _restated(said: Elicitation, changes: Changes) -> Elicitation:
     judgement = said.judgement
     if "u" in changes:
-        suffix = said.statement.scale.unit_suffix(said.convention).strip()
-        typed = str(changes["u"]).strip().removesuffix(suffix)
-        judgement = judgement.at(parse_number(typed, "U"), said.convention)
+        suffix = said.statement.scale.unit_suffix(said.convention)
+        judgement = judgement.at(typed_number(changes, "u", suffix), said.convention)
     if "alpha" in changes:
-        judgement = replace(judgement, alpha=parse_number(str(changes["alpha"]), "α"))
+        judgement = replace(judgement, alpha=typed_number(changes, "alpha"))
     return replace(said, judgement=judgement)
 
 
-def _changed(tier: Tier) -> None:
-    changes = st.session_state[named(_KEY, tier)].get("change") or {}
-    st.session_state[named(_SERIAL, tier)] = changes.get("serial", 0)
-    st.session_state[named(_IN_BROWSER, tier)] = changes.get("held", ())
+def _apply(tier: Tier, changes: Changes) -> None:
     for view in VIEWS:
         if tier.spelled(view) == changes.get("view"):
             st.session_state[named(_VIEW, tier)] = view
     if "u" in changes or "alpha" in changes:
-        edit(PLACE, lambda said: _apply(said, changes), tier)
+        edit(PLACE, lambda said: _restated(said, changes), tier)
 
 
 @dataclass(frozen=True)
@@ -85,10 +126,8 @@ class _Slider:
 
 # A class stays on the same few settings, and no data enter these frames, so visitors share them.
 @lru_cache(1000)
-def _frames(slider: _Slider) -> tuple[str, bytes]:
-    """A name for the frames, and their JSON compressed to about 40 kB, which a classroom's Wi-Fi can carry."""
-    frames = statement_frames(slider.prior, slider.view, slider.vary, slider.tier)
-    return uuid.uuid4().hex, zlib.compress(_json(frames), 1)
+def _frames(slider: _Slider) -> Packed:
+    return packed(statement_frames(slider.prior, slider.view, slider.vary, slider.tier))
 
 
 def _json(value: object) -> bytes:
@@ -101,6 +140,7 @@ def _words(tier: Tier, convention: Convention) -> dict[str, str]:
     return {
         "prior": f"Your prior {tier.title.lower()}".strip(),
         "boundary": f"Boundary mass ({tier.boundary(convention)})",
+        "distance": "Distance from the base",
         "samples": f"What {shown} would look like",
         "about": f"{ROSE_SIZE} simulated {'subjects' if tier.is_between else 'angles'} at each of three concentrations",
     }
@@ -108,23 +148,16 @@ def _words(tier: Tier, convention: Convention) -> dict[str, str]:
 
 def live_panel(tier: Tier) -> None:
     said, view = elicitation(tier), st.session_state.get(named(_VIEW, tier), VIEWS[0])
-    family, in_browser = FAMILIES[said.family], st.session_state.pop(named(_IN_BROWSER, tier), ())
+    family, sliders = FAMILIES[said.family], {}
     data: dict[str, Any] = {
-        "session": st.session_state.setdefault("prior.session", uuid.uuid4().hex),
-        "serial": st.session_state.get(named(_SERIAL, tier), 0),
         "views": [*map(tier.spelled, VIEWS)] if family.is_unbounded else [],
         "view": tier.spelled(view),
-        "messages": state.take_messages(named(PLACE, tier)),
         "axial": said.convention.axial,
         "words": _words(tier, said.convention),
     }
-    sent: dict[str, bytes] = {}
     if said.kind == "statement":
         sliders = {vary: _frames(_Slider.of(said, view, vary, tier)) for vary in ("u", "alpha")}
-        sent = {name: frames for name, frames in sliders.values() if name not in in_browser}
         data |= {
-            "sliders": {vary: name for vary, (name, _) in sliders.items()},
-            "sizes": [[name, len(frames)] for name, frames in sent.items()],
             "alpha": said.judgement.alpha,
             "unit": said.statement.scale.unit_suffix(said.convention).strip(),
         }
@@ -137,7 +170,4 @@ def live_panel(tier: Tier) -> None:
         data["frame"] = state.remembered(
             "prior still", (said, view, tier), lambda: still_frame(prior, base, view, said.convention, tier)
         )
-    # The registry belongs to the running server, and registering the same assets again costs nothing.
-    mount = st.components.v2.component("circpc_prior_panel", **_assets())
-    message = b"".join([_json(data), b"\n", *sent.values()])
-    mount(key=named(_KEY, tier), data=message, on_change_change=partial(_changed, tier))
+    Panel(named(PLACE, tier)).show(data, sliders, partial(_apply, tier))
