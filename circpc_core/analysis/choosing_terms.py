@@ -21,11 +21,12 @@ def _columns(name: str, sample: Sample) -> tuple[str, ...]:
 
 
 def _named(part: str, names: str | Iterable[Any], kept: Sequence[Term], sample: Sample) -> list[Term]:
-    """A term that the model already has keeps its prior."""
+    """An interaction brings its two columns with it. A term that the model already has keeps its prior."""
     if isinstance(names, str):
         names = [names] if names in sample.columns else filter(str.strip, names.split(","))
     priors = {frozenset(own.columns): own.prior for own in kept}
-    found = {frozenset(own): own for own in (_columns(str(name), sample) for name in names)}
+    named = [_columns(str(name), sample) for name in names]
+    found = {frozenset(own): own for own in [*((name,) for pair in named for name in pair), *named]}
     return [Term(part, columns, priors.get(key, USUAL[part])) for key, columns in found.items()]
 
 

@@ -119,6 +119,19 @@ class Posterior(ABC):
         """Up to a constant, at draws given a direction."""
         return self.likelihood.at_draws(draws)
 
+    def extra_log_prior(self, draws: Draws) -> Floats:
+        """Of what the model adds to its peaks: a curve's bend, or the effects."""
+        return np.zeros(len(draws))
+
+    def under_powers(self, powers: Floats, seed: int) -> tuple[Draws, float]:
+        """Draws and the log evidence with each row's likelihood raised to its own power, under these same priors."""
+        raise InputError(f"The {self.model.title} takes one learning rate for all its rows.")
+
+    def log_p_held_out(self, draws: Draws, rows: np.ndarray) -> Floats:
+        """Of these rows with their counts, shaped (draw, row), or by subject if the model has subjects."""
+        offsets = wrap(self.sample.angles[rows] - self.sample.centre)
+        return self.likelihood.tabulated(draws, offsets, 1e-4) * self.sample.weights[rows]
+
     def log_p_by_unit(self, draws: Draws) -> Floats:
         """Shaped (draw, unit), for what LOO leaves out: each observation in row order, or each subject."""
         offsets = np.repeat(wrap(self.sample.angles - self.sample.centre), self.sample.weights.astype(int))

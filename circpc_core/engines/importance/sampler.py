@@ -21,10 +21,6 @@ _MOST_REFITS = 5
 _MOST_POINTS = 60_000
 
 
-class Unsettled(Exception):
-    """No proposal came close enough to the posterior for its weights to be trusted."""
-
-
 @dataclass(frozen=True, eq=False)
 class Weighed:
     """Points resampled to equal weights, in random order, with what their weights showed."""
@@ -55,6 +51,13 @@ class Weighed:
         return float(values.std()) / math.sqrt(self.effective)
 
 
+class Unsettled(Exception):
+    """No proposal came close enough to the posterior for its weights to be trusted. `best` is the last try."""
+
+    def __init__(self, best: Weighed) -> None:
+        self.best = best
+
+
 def _resampled(weights: Floats, size: int, rng: np.random.Generator) -> np.ndarray:
     """Systematically, which adds the least noise."""
     places = np.searchsorted(np.cumsum(weights), (np.arange(size) + rng.random()) / size)
@@ -71,25 +74,22 @@ def importance_sample(
 ) -> Weighed:
     """`size` points that are worth at least `EFFECTIVE` independent ones. `log_joint` is −∞ off its support."""
     points, ratios, refits, more = np.empty((0, 0)), np.empty(0), 0, batch
-    while len(ratios) + more <= _MOST_POINTS:
+    while True:
         progress("Weighing draws", None)
         new = proposal.draw(more, rng)
         points = np.vstack([points, new]) if len(ratios) else new
         ratios = np.append(ratios, np.nan_to_num(log_joint(new) - proposal.log_density(new), nan=-1e300))
         (log_weights,), (k,) = smoothed(ratios[None])
-        weights = np.exp(log_weights)
-        share = 1 / (weights @ weights) / len(ratios)
-        if k < PARETO_LIMIT and share * len(ratios) >= EFFECTIVE:
-            chosen = _resampled(weights, size, rng)
-            # What is left after resampling: repeats of one point count once.
-            effective = size**2 / float((np.bincount(chosen) ** 2).sum())
-            if effective >= EFFECTIVE:
-                mean = float(log_sum_exp(ratios)) - math.log(len(ratios))
-                se = math.sqrt(max(1 / share - 1, 0) / len(ratios))
-                return Weighed(points[chosen], mean, se, effective, float(k), len(ratios))
+        weights, count = np.exp(log_weights), len(ratios)
+        share, chosen = 1 / (weights @ weights) / count, _resampled(weights, size, rng)
+        # What is left after resampling: repeats of one point count once.
+        effective = size**2 / float((np.bincount(chosen) ** 2).sum())
+        mean, se = float(log_sum_exp(ratios)) - math.log(count), math.sqrt(max(1 / share - 1, 0) / count)
+        found = Weighed(points[chosen], mean, se, effective, float(k), count)
+        if k < PARETO_LIMIT and effective >= EFFECTIVE:
+            return found
         if (share < _EFFICIENT or k >= PARETO_LIMIT) and refits < _MOST_REFITS:
             proposal, ratios, more = proposal.refitted(points, weights), np.empty(0), batch
             refits += 1
-        else:
-            more = max(round(1.25 * EFFECTIVE / share) - len(ratios), len(ratios) // 4)
-    raise Unsettled
+        elif count + (more := max(round(1.25 * EFFECTIVE / share) - count, count // 4)) > _MOST_POINTS:
+            raise Unsettled(found)
