@@ -12,7 +12,7 @@ from circpc_core.engines.marginals import LEVEL, Interval
 from circpc_core.engines.posterior import Posterior
 from circpc_core.families import VON_MISES
 from circpc_core.model.model import Model
-from circpc_core.model.shapes import ANGLE, BETWEEN, CONCENTRATION, POSITIVE, SHARE, Parameter
+from circpc_core.model.shapes import ANGLE, BETWEEN, CONCENTRATION, POSITIVE, Parameter
 from circpc_core.special.bessel import bessel_ratio
 
 GIVEN = "concentration_given_direction"
@@ -46,11 +46,11 @@ def given_name(model: Model) -> str:
 def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
     """`direction` and `concentration` are those of the first mode."""
     model, evidence = posterior.model, posterior.evidence
-    components: list[dict[str, Any]] = [{} for _ in range(model.shape.peaks)]
+    components: list[dict[str, Any]] = [{} for _ in range(model.shape.components)]
     for parameter in model.parameters:
         summary = posterior.summary(parameter, level)
         components[parameter.component][parameter.role] = summary.to_dict(posterior.sample.convention)
-    found = {name: components[0][name] for name in ("direction", "concentration") if components}
+    found = {name: components[0][name] for name in ("direction", "concentration") if model.shape.peaks}
     if CONCENTRATION in model.parameters:
         found[GIVEN] = posterior.summary(CONCENTRATION, level, given_direction=True).to_dict()
     if model.between:
@@ -61,8 +61,8 @@ def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
             "agreement": agreement(posterior, level).to_dict(),
         }
     if model.shape.is_mixture:
-        rest = Interval.of_draws(1 - posterior.marginal(posterior.main(SHARE)).nodes, level).to_dict()
-        found |= {"components": components, "background_weight": rest if len(components) == 1 else None}
+        background = components[-1].get("background")
+        found |= {"components": components[: model.shape.peaks], "background_weight": background}
     return found | {
         "boundary_probability": posterior.boundary_probability,
         "log_bayes_factor": evidence.log_bayes_factor,

@@ -1,4 +1,4 @@
-"""Each shape's Stan program, with what it needs to start in the right place. None of that changes a result."""
+"""What the Stan programs for one mode and for mixtures take, and running either from the right place."""
 
 import math
 from dataclasses import dataclass, replace
@@ -11,9 +11,11 @@ from circpc_core.angles import TAU, Floats
 from circpc_core.engines.integrand import Integrand, mu_axis, z_axis
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import SampledMarginal, direction_summary
+from circpc_core.engines.progress import Progress
 from circpc_core.engines.stan.build import PROGRAMS
-from circpc_core.engines.stan.optima import optima
+from circpc_core.engines.stan.diagnostics import Chains
 from circpc_core.engines.stan.recording import outcome_inputs, recording_inputs
+from circpc_core.engines.stan.run import Sampling, run_nuts
 from circpc_core.engines.stan.target import Target
 from circpc_core.engines.survey import Profiles, survey
 from circpc_core.errors import InputError
@@ -25,11 +27,7 @@ from circpc_core.priors.prior import Prior
 from circpc_core.special.condense import condensed_sum
 
 _KINDS = ("pc-uniform", "pc-concentrated", "gamma", "log-normal", "beta")
-_FEWEST_FOR_MODES = 5
-# Past this many distinct angles a node stands for several, and a spike on one would look like a good fit.
-_MOST_SEEN = 60
-# There, a mode may be this many times narrower than the narrowest that the search for optima found.
-_SHARPER = 4
+_MOST_RUNS = 4
 
 
 def prior_inputs(prior: Prior) -> dict[str, Any]:
@@ -110,7 +108,7 @@ def _rough_marginal(along: Profiles) -> SampledMarginal:
     return SampledMarginal(np.interp(np.linspace(1e-6, 1 - 1e-6, 400), levels, fine))
 
 
-def one_mode(target: Target, chains: int, rng: np.random.Generator) -> Start:
+def one_mode(target: Target) -> Start:
     likelihood, prior, sample = target.likelihood, target.model.prior, target.likelihood.sample
     likelihood.require_proper(prior)
     integrand = Integrand(likelihood, mu_axis(likelihood, prior.direction))
@@ -136,41 +134,31 @@ def one_mode(target: Target, chains: int, rng: np.random.Generator) -> Start:
     return Start(PROGRAMS / "one_mode.stan", target, guides, probes, 1e-3, 0.97 if is_vague else 0.8)
 
 
-def _bounded(target: Target, rng: np.random.Generator) -> tuple[Target, Floats]:
-    """With a floor under each mode's SD, unless it has one; and the optima that rival the best."""
-    likelihood, sample, is_new = target.likelihood, target.likelihood.sample, not target.narrowest
-    offsets = sample.distinct[0]
-    if sample.n < _FEWEST_FOR_MODES or len(offsets) < 2:
-        raise InputError(
-            f"A mixture takes at least {_FEWEST_FOR_MODES} angles, and they must not all be the same. Fit one mode."
+def _node_error(target: Target, data: dict[str, Any], points: Floats) -> float:
+    draws, likelihood = target.draws(points), target.likelihood
+    seen = likelihood.log_p_at(draws, data["angles"])
+    totals = likelihood.log_factor(seen, likelihood.penalty_at(draws)) @ data["weights"]
+    return float(np.abs(totals - likelihood.at_draws(draws)).mean())
+
+
+def run_from(start: Start, seed: int, sampling: Sampling, progress: Progress) -> tuple[Floats, Chains]:
+    """The points that NUTS draws, chain by chain."""
+    target, shape, size = start.target, start.target.shape, sampling.chains * sampling.draws
+    parts = (("ratios", shape.components - 1), ("z", shape.peaks), ("mu", shape.directions))
+    for _ in range(_MOST_RUNS):
+        data = start.data
+        output = run_nuts(
+            start.program, data, seed, sampling, progress, start.inits, start.adapt_delta, start.max_depth
         )
-    if is_new:
-        least = likelihood.resolution / 8 or sample.resolution or float(np.median(np.diff(offsets))) / 4
-        target = replace(target, narrowest=least)
-    found = target.relabelled(optima(target, rng), 0)
-    if is_new and len(offsets) > _MOST_SEEN:
-        least = math.exp(-max(target.shape.split(found)[1].max(), 0) / 2) / _SHARPER
-        target = replace(target, narrowest=max(target.narrowest, least))
-    return target, found
-
-
-def two_modes(target: Target, chains: int, rng: np.random.Generator) -> Start:
-    target, found = _bounded(target, rng)
-    shape, n, free = target.shape, target.likelihood.sample.n, target.shape.directions
-    best, facing = target.draws(found[:1]), found[0, -free:]
-    # Some tens of posterior SDs of each free direction at the best optimum, and 1 at most.
-    precision = target.likelihood.eta * n * best.weight[0] * np.exp(best.z[0])
-    scale = 1 / np.sqrt(np.maximum(precision[:free] / 900, 1))
-    starts = found[np.arange(chains) % len(found)]
-    starts[:, :-free] += rng.normal(0, min(0.3, 5 / math.sqrt(n)), starts[:, :-free].shape)
-    logits, zs, mus = shape.split(starts)
-    inits = [
-        {"weight_logit": logit[0], "z": z, "ring": np.column_stack([np.cos(turn), np.sin(turn) / scale])}
-        for logit, z, turn in zip(logits, zs, mus - facing, strict=True)
-    ]
-    guides = {"peaks": shape.peaks, "directions": free, "facing": facing, "turn_scale": scale}
-    sharper = found + 0.7 * np.isin(np.arange(found.shape[1]), 1 + np.arange(shape.peaks))
-    probes = np.vstack([found, sharper])
-    # The bound on the nodes' error is thousands of times too cautious, and the real one is checked after a run.
-    # Two modes on one peak of a large sample leave a ridge that deeper trees would take minutes to follow.
-    return Start(PROGRAMS / "two_modes.stan", target, guides, probes, 1.0, 0.95, 8, inits)
+        points = np.hstack([output[name].reshape(size, -1)[:, :count] for name, count in parts if count])
+        # Nodes chosen at the probes must hold where Stan really went.
+        visited = points[:: size // 200]
+        if (
+            data["K"] in (0, len(target.likelihood.sample.distinct[0]))
+            or _node_error(target, data, visited) < 0.02
+        ):
+            return points, Chains.of(output, start.max_depth)
+        start = replace(start, probes=np.vstack([start.probes, visited]))
+    raise InputError(
+        "Stan's chains would not settle on these angles. Fit a simpler model, or try another seed."
+    )
