@@ -9,8 +9,9 @@ import pandas as pd
 from scipy.special import i0e
 
 from circpc_core.analysis.traits import Pool, kappa_near
-from circpc_core.angles import LOG_TAU, Floats, circular_mean, floats, versine
+from circpc_core.angles import LOG_TAU, Floats, circular_mean, versine
 from circpc_core.data.sample import Sample
+from circpc_core.data.subject_means import subject_means, subject_sums
 from circpc_core.engines.quadrature import measure
 from circpc_core.engines.search import adapt, relative
 from circpc_core.priors.pc import pc_prior
@@ -29,24 +30,18 @@ def by_subject(sample: Sample) -> pd.DataFrame:
 
     `excess` is its scatter less its share of the whole, and `variance` what that would have if all were alike.
     """
-    assert sample.subjects is not None
-    codes, rows = np.unique(sample.subjects.codes, return_inverse=True)
-
-    def totals(values: Floats | float) -> Floats:
-        return floats(np.bincount(rows, sample.weights * values))
-
-    n, sines, cosines = totals(1.0), totals(np.sin(sample.angles)), totals(np.cos(sample.angles))
-    direction, repeats = np.arctan2(sines, cosines), max(n[n > 1].sum(), 1)
+    (labels, n, means, deficits), rows = subject_means(sample), sample.subject_codes
+    direction, repeats = means + sample.centre, max(n[n > 1].sum(), 1)
     # One angle has no scatter about its own mean, and a few have too little.
     boost = (n / np.maximum(n - 1, 1) * (n > 1))[rows]
     scatter = versine(sample.angles - direction[rows]) * boost
-    shortfall = min(totals(scatter).sum() / repeats, 0.99)
+    shortfall = min(sample.weights @ scatter / repeats, 0.99)
     # Angles that are equal only as recorded must not pass for perfect agreement.
     within = max(1 / float(kappa_near(shortfall)), sample.resolution**2 / 12, _LEAST_VARIANCE)
     excess = (scatter / shortfall - (boost > 0)) / repeats if shortfall > _LEAST_VARIANCE else 0 * scatter
-    columns = {"n": n, "direction": direction, "noise": within / (np.hypot(sines, cosines) + 1e-3)}
-    columns |= {"excess": totals(excess), "variance": totals(excess**2 * boost)}
-    return pd.DataFrame(columns, index=codes)[n > 0]
+    columns = {"n": n, "direction": direction, "noise": within / (n - deficits + 1e-3)}
+    columns |= {"excess": subject_sums(sample, excess), "variance": subject_sums(sample, excess**2 * boost)}
+    return pd.DataFrame(columns, index=labels)[n > 0]
 
 
 def scatter_stretch(tables: Sequence[pd.DataFrame], rate: float) -> float:

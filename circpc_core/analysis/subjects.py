@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from circpc_core.analysis.fit import Fit, fit_of
+from circpc_core.data.subject_means import subject_means
 from circpc_core.errors import InputError
 
 
@@ -15,11 +15,11 @@ def _directions(fit: Fit) -> pd.DataFrame:
         raise InputError(
             "This fit has no subjects of its own. Read the data with `subject`, and fit one mode."
         )
-    sizes = pd.Series(sample.weights).groupby(np.asarray(sample.subjects.astype(str))).sum()
+    subjects = subject_means(sample)
     table = pd.DataFrame.from_dict(
         {label: own.to_dict(sample.convention) for label, own in found.items()}, "index"
     )
-    table.insert(0, "n", sizes.astype(int))
+    table.insert(0, "n", pd.Series(subjects.sizes, subjects.labels).astype(int))
     return table.rename_axis("subject").assign(level=fit.settings.level, unit=sample.convention.name)
 
 
