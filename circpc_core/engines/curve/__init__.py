@@ -1,0 +1,1 @@
+"""The smooth curve, by importance sampling and in Stan."""
