@@ -6,6 +6,7 @@ from contextlib import suppress
 from circpc_core.data.sample import Sample
 from circpc_core.engines.importance.sampler import Unsettled
 from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.mixture.posterior import quick_mixture, stan_mixture
 from circpc_core.engines.posterior import Posterior, UniformPosterior
 from circpc_core.engines.progress import Progress, part_of
 from circpc_core.engines.quadrature.posterior import exact_posteriors, supports
@@ -15,11 +16,13 @@ from circpc_core.engines.subjects.posterior import SubjectsPosterior
 from circpc_core.engines.subjects.sampled import require_few_enough, sampled
 from circpc_core.errors import InputError
 from circpc_core.model.model import Model
-from circpc_core.model.shapes import CURVE
 
 Quick = Callable[[Sample, Model, int, Progress], Posterior]
 Stan = Callable[[Sample, Model, int, Sampling, Progress], Posterior]
-_SAMPLERS: dict[str, tuple[Quick | None, Stan]] = {"peaks": (None, stan_posterior)}
+_SAMPLERS: dict[str, tuple[Quick | None, Stan]] = {
+    "one mode": (None, stan_posterior),
+    "mixture": (quick_mixture, stan_mixture),
+}
 
 
 def _subjects(
@@ -39,7 +42,7 @@ def _sampled(
         raise InputError(
             f"The {model.title} has too many parameters for the exact engine. Use the quick one, or Stan."
         )
-    quick, stan = _SAMPLERS["regression" if model.terms else "curve" if model.shape == CURVE else "peaks"]
+    quick, stan = _SAMPLERS[model.kind]
     if engine == "quick" and quick:
         with suppress(Unsettled):
             return quick(sample, model, seed, progress)

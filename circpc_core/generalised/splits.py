@@ -4,7 +4,6 @@ import zlib
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from circpc_core.angles import TAU, Floats, floats
 from circpc_core.data.order import is_sorted_by_angle
@@ -27,6 +26,8 @@ class Split:
     held_out: Sample
     whole: Sample
     description: str
+    # Of each row of the whole, the share that is held out.
+    held_shares: Floats
     groups: tuple["Split", ...] = ()
 
 
@@ -39,20 +40,15 @@ def _held_count(sample: Sample, share: float) -> int:
     return min(max(round(share * sample.n), 2), sample.n - 3)
 
 
-def _tally(sample: Sample) -> tuple[Floats, NDArray[np.int64]]:
-    """In an order that turning, mirroring, reordering or tallying the rows leaves as it is, and the split with it."""
+def _sense(sample: Sample) -> int:
+    """A way round that turning, mirroring, reordering or tallying the rows leaves as it is, and the split with it."""
     offsets, counts = sample.distinct
-    sense = -1 if counts @ (offsets * np.abs(offsets)) < 0 else 1
-    return (offsets[::sense] + sample.centre) % TAU, counts[::sense].astype(np.int64)
-
-
-def subject_count(sample: Sample) -> int:
-    return 0 if sample.subject_codes is None else int(sample.subject_codes.max()) + 1
+    return -1 if counts @ (offsets * np.abs(offsets)) < 0 else 1
 
 
 def _by_subject(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     assert sample.subjects is not None
-    if (total := subject_count(sample)) < FEWEST_SUBJECTS:
+    if (total := sample.known_design.subjects) < FEWEST_SUBJECTS:
         raise InputError(
             f"There are too few subjects to split: {total}, where at least {FEWEST_SUBJECTS} are needed, since "
             "whole subjects are held out. Use ordinary Bayes, or give a second file to hold out."
@@ -64,7 +60,17 @@ def _by_subject(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     held_out = sample.take(held)
     size = f"{count:,} of the {total:,} subjects, with {held_out.n:,} angles"
     description = f"{size}, are held out at random (seed {seed})"
-    return Split("random", sample.take(~held), held_out, sample, description)
+    return Split("random", sample.take(~held), held_out, sample, description, floats(held))
+
+
+def _spread(sample: Sample, held: Floats, rng: np.random.Generator) -> Floats:
+    """Each row's share, given how many of each distinct angle are held out. Rows that tie take turns at random."""
+    order = np.lexsort([rng.random(len(sample.angles)), sample.places])
+    places, weights, counts = sample.places[order], sample.weights[order], sample.distinct[1]
+    before = np.cumsum(weights) - weights - (np.cumsum(counts) - counts)[places]
+    return np.clip((held[places] - before) / np.maximum(weights, 1e-300), 0, 1)[np.argsort(order)] * (
+        sample.weights > 0
+    )
 
 
 def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
@@ -73,17 +79,18 @@ def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     # With the seed alone, every sample of one size would give up the same ranks, such as its most extreme angles.
     spread = zlib.crc32(f"{sample.deficit:.5e}".encode())
     count, rng = _held_count(sample, share), np.random.default_rng([seed, repeat, spread])
-    angles, counts = _tally(sample)
     if sample.n >= 10**9:
         raise InputError(
             "A tally of a billion angles or more cannot be split. Give a second file to hold out."
         )
-    held = rng.multivariate_hypergeometric(counts, count)
+    (offsets, counts), sense = sample.distinct, _sense(sample)
+    angles = (offsets + sample.centre) % TAU
+    held = rng.multivariate_hypergeometric(counts[::sense].astype(np.int64), count)[::sense]
     training, held_out = (
         sample.tallied(angles[part > 0], floats(part[part > 0])) for part in (counts - held, held)
     )
     description = f"{count:,} of the {sample.n:,} angles are held out at random (seed {seed})"
-    return Split("random", training, held_out, sample, description)
+    return Split("random", training, held_out, sample, description, _spread(sample, held, rng))
 
 
 def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:
@@ -114,7 +121,7 @@ def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     held_out = sample.take(held)
     where = f"Another {held_out.n:,}" if repeat else f"The last {held_out.n:,}"
     description = f"{where} of the {n:,} angles, in time order, are held out as one block"
-    return Split("blocks", sample.take(~held), held_out, sample, description)
+    return Split("blocks", sample.take(~held), held_out, sample, description, floats(held))
 
 
 SPLITS = {"random": _at_random, "blocks": _in_blocks}
@@ -139,7 +146,7 @@ def divide_groups(sample: Sample, kind: str, share: float, seed: int, repeat: in
     own = [
         divide(group, kind, share, seed, repeat)
         for group in groups
-        if (subject_count(group) or group.n) >= fewest
+        if (group.known_design.subjects or group.n) >= fewest
     ]
     if not own:
         raise InputError(
@@ -152,7 +159,7 @@ def divide_groups(sample: Sample, kind: str, share: float, seed: int, repeat: in
     description = (
         f"{held_out.n:,} of the {sample.n:,} angles are held out, {how} from each of {len(own)} groups"
     )
-    return Split(kind, training, held_out, sample, description, tuple(own))
+    return Split(kind, training, held_out, sample, description, np.empty(0), tuple(own))
 
 
 def trusting_group(sample: Sample, label: str) -> Split:
@@ -163,11 +170,12 @@ def trusting_group(sample: Sample, label: str) -> Split:
         raise InputError(
             f"Every angle is in the group {label}, which leaves none to fit. Split at random instead."
         )
-    training = sample.take(np.asarray(sample.groups.astype(str)) != label)
+    held = np.asarray(sample.groups.astype(str)) == label
+    training = sample.take(~held)
     description = (
         f"The {held_out.n:,} angles of the group {label} are held out, and the other {training.n:,} fitted"
     )
-    return Split("group", training, held_out, sample, description)
+    return Split("group", training, held_out, sample, description, floats(held))
 
 
 def trusting_file(sample: Sample, trusted: Sample) -> Split:
@@ -210,4 +218,5 @@ def trusting_file(sample: Sample, trusted: Sample) -> Split:
         f"The {trusted.n:,} angles of {trusted.provenance.source} are held out, and the {sample.n:,} of "
         f"{sample.provenance.source} fitted"
     )
-    return Split("file", sample, trusted, whole, description)
+    held = floats(np.arange(len(whole.angles)) >= len(sample.angles))
+    return Split("file", sample, trusted, whole, description, held)

@@ -81,6 +81,13 @@ class Model:
         return BETWEEN if self.between else CONCENTRATION
 
     @property
+    def kind(self) -> str:
+        """Models of one kind share their engines."""
+        if self.terms:
+            return "regression"
+        return "curve" if self.shape == CURVE else "mixture" if self.shape.is_mixture else "one mode"
+
+    @property
     def name(self) -> str:
         return self.family.name if self.shape == ONE_MODE else self.shape.name
 

@@ -1,9 +1,10 @@
-"""Scores of a model that only Stan can fit, at any η, from a few runs at rates that fall to the prior.
+"""Scores of a mixture, at any η, from a few runs at rates that fall to the prior.
 
 The runs' draws are pooled, and weighted by the ratio of each posterior to the mixture of those that were sampled.
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,9 +12,10 @@ import numpy as np
 
 from circpc_core.analysis.inputs import Inputs
 from circpc_core.angles import Floats
+from circpc_core.engines.importance.sampler import Unsettled
 from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.mixture.posterior import quick_mixture, stan_mixture
 from circpc_core.engines.progress import Progress, part_of
-from circpc_core.engines.stan.posterior import stan_posterior
 from circpc_core.generalised.calibration.scores import contributions, pooled_score, product_score
 from circpc_core.generalised.one_sample.gain import by_unit
 from circpc_core.generalised.one_sample.surfaces import Angles
@@ -71,9 +73,13 @@ class Ladder:
         for index, rate in enumerate(rates.tolist()):
             report = part_of(self._progress, index, len(rates), "Rate")
             tempered = replace(model, loss=Loss(rate))
-            run = stan_posterior(sample, tempered, how.seed + index, brief, report, self._narrowest)
+            seed, run = how.seed + index, None
+            if how.engine != "stan":
+                with suppress(Unsettled):
+                    run = quick_mixture(sample, tempered, seed, report, self._narrowest)
+            run = run or stan_mixture(sample, tempered, seed, brief, report, self._narrowest)
             self._narrowest = run.target.narrowest
-            own = run.draws_given_direction(None, np.random.default_rng())
+            own = run.draws_given_direction(None, np.random.default_rng())[: brief.chains * brief.draws]
             parts.append(replace(own, mu=own.mu + sample.centre))
         return _Runs(likelihood, rates, _together(parts))
 

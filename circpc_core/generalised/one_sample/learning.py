@@ -230,7 +230,8 @@ def learn_rate(
     choose(TARGETS, goal, "target")
     rate = learning_rate(hyperprior) if eta is None else float(eta)
     usual = _JOINT_LATTICE if with_beta and eta is None else None
-    lattice = lattice or (_REFITS_LATTICE if inputs.model.between else usual)
+    is_refitted = inputs.model.between or inputs.model.kind in ("curve", "regression")
+    lattice = lattice or (_REFITS_LATTICE if is_refitted else usual)
     outliers, is_split = find_outliers(inputs, progress) if with_beta else None, parts.kind in splits.SPLITS
 
     def judging(own: Split) -> Split:

@@ -18,6 +18,7 @@ from circpc_core.generalised.calibration import Hyperparameter, Model, robustnes
 from circpc_core.generalised.one_sample.gain import Gain
 from circpc_core.generalised.one_sample.ladder import Ladder
 from circpc_core.generalised.one_sample.refits import Refits
+from circpc_core.generalised.one_sample.reweighed import Reweighed
 from circpc_core.generalised.one_sample.sandwich import no_narrower
 from circpc_core.generalised.one_sample.surfaces import Angles, Posteriors
 from circpc_core.generalised.splits import Split
@@ -30,8 +31,8 @@ _HIGHEST_BOUND = 0.8
 # A loss this many times the likelihood's size shrinks the posterior to a point.
 _STEEPEST = 1e3
 _TOO_STEEP = "a smaller b raises the density to too high a power"
-_TOO_COSTLY = "each value needs a fit of its own, and a lower one leaves the subjects' angles hardly any say"
-# The least η and b for the two-level model.
+_TOO_COSTLY = "each value needs a fit of its own, and a lower one leaves the angles hardly any say"
+# The least η and b where each value is a fit of its own.
 _LEAST_ETA, _LEAST_B = 0.02, 0.4
 
 
@@ -93,10 +94,13 @@ def scoring_of(
         (rate,), (beta,) = rates(tuple(floats([value]) for value in point))
         return no_narrower(inputs.changed(eta=rate, beta=beta), progress)
 
-    fitted: list[Posteriors | Ladder | Refits]
+    fitted: list[Posteriors | Ladder | Refits | Reweighed]
     estimators: dict[str, Any] = {}
     apart = [(inputs._replace(sample=own.training), held) for own, held in zip(parts, held_out, strict=True)]
-    if inputs.model.between:
+    if inputs.model.kind in ("curve", "regression"):
+        learned = [own.bounded(_LEAST_ETA, why=_TOO_COSTLY) for own in learned]
+        fitted = [Reweighed(own, inputs, progress) for own in parts]
+    elif inputs.model.between:
         learned = [own.bounded(_LEAST_ETA, why=_TOO_COSTLY) for own in learned]
         learned += [_inside(robustness().bounded(_LEAST_B, why=_TOO_COSTLY))] if with_beta else []
         fitted = [Refits(own, held, progress) for own, held in apart]

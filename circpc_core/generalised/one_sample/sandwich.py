@@ -33,10 +33,13 @@ def shortfall(posterior: Posterior) -> float:
 def no_narrower(inputs: Inputs, progress: Progress) -> Fit:
     """The fit, with η lowered until no group's arc is narrower than the sandwich variance allows.
 
-    With subjects the arc already comes from how their own directions scatter, which no rate reduces.
+    With subjects the arc already comes from how their own directions scatter, which no rate reduces. A curve and
+    a regression have no one arc to hold, and take no β-loss, under which an arc can narrow.
     """
     (fit,) = solve([inputs.quickest], progress)
-    for _ in range(0 if inputs.model.between or inputs.model.loss.is_ordinary else _ROUNDS):
+    model = inputs.model
+    is_held = model.kind in ("one mode", "mixture") and not (model.between or model.loss.is_ordinary)
+    for _ in range(_ROUNDS * is_held):
         ratios = [(shortfall(own), own.model.loss.eta) for own in fit.posteriors.values()]
         if not (lower := [eta / ratio for ratio, eta in ratios if ratio > 1.02]):
             break
