@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from circpc_core.data.sample import Sample
+from circpc_core.engines.curve.posterior import quick_curve, stan_curve
 from circpc_core.engines.importance.sampler import Unsettled
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.mixture.posterior import quick_mixture, stan_mixture
@@ -22,6 +23,7 @@ Stan = Callable[[Sample, Model, int, Sampling, Progress], Posterior]
 _SAMPLERS: dict[str, tuple[Quick | None, Stan]] = {
     "one mode": (None, stan_posterior),
     "mixture": (quick_mixture, stan_mixture),
+    "curve": (quick_curve, stan_curve),
 }
 
 

@@ -1,7 +1,9 @@
 """Which angles are fitted, and which are held out to judge the fit."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -27,7 +29,7 @@ class Split:
     whole: Sample
     description: str
     # Of each row of the whole, the share that is held out.
-    held_shares: Floats
+    held_shares: Callable[[], Floats]
     groups: tuple["Split", ...] = ()
 
 
@@ -60,17 +62,16 @@ def _by_subject(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     held_out = sample.take(held)
     size = f"{count:,} of the {total:,} subjects, with {held_out.n:,} angles"
     description = f"{size}, are held out at random (seed {seed})"
-    return Split("random", sample.take(~held), held_out, sample, description, floats(held))
+    return Split("random", sample.take(~held), held_out, sample, description, partial(floats, held))
 
 
-def _spread(sample: Sample, held: Floats, rng: np.random.Generator) -> Floats:
+def _spread(sample: Sample, held: Floats, seed: int) -> Floats:
     """Each row's share, given how many of each distinct angle are held out. Rows that tie take turns at random."""
-    order = np.lexsort([rng.random(len(sample.angles)), sample.places])
+    order = np.lexsort([np.random.default_rng(seed).random(len(sample.angles)), sample.places])
     places, weights, counts = sample.places[order], sample.weights[order], sample.distinct[1]
     before = np.cumsum(weights) - weights - (np.cumsum(counts) - counts)[places]
-    return np.clip((held[places] - before) / np.maximum(weights, 1e-300), 0, 1)[np.argsort(order)] * (
-        sample.weights > 0
-    )
+    shares = np.clip((held[places] - before) / np.maximum(weights, 1e-300), 0, 1) * (weights > 0)
+    return shares[np.argsort(order)]
 
 
 def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
@@ -90,7 +91,7 @@ def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
         sample.tallied(angles[part > 0], floats(part[part > 0])) for part in (counts - held, held)
     )
     description = f"{count:,} of the {sample.n:,} angles are held out at random (seed {seed})"
-    return Split("random", training, held_out, sample, description, _spread(sample, held, rng))
+    return Split("random", training, held_out, sample, description, partial(_spread, sample, held, seed))
 
 
 def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:
@@ -121,7 +122,7 @@ def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     held_out = sample.take(held)
     where = f"Another {held_out.n:,}" if repeat else f"The last {held_out.n:,}"
     description = f"{where} of the {n:,} angles, in time order, are held out as one block"
-    return Split("blocks", sample.take(~held), held_out, sample, description, floats(held))
+    return Split("blocks", sample.take(~held), held_out, sample, description, partial(floats, held))
 
 
 SPLITS = {"random": _at_random, "blocks": _in_blocks}
@@ -159,7 +160,7 @@ def divide_groups(sample: Sample, kind: str, share: float, seed: int, repeat: in
     description = (
         f"{held_out.n:,} of the {sample.n:,} angles are held out, {how} from each of {len(own)} groups"
     )
-    return Split(kind, training, held_out, sample, description, np.empty(0), tuple(own))
+    return Split(kind, training, held_out, sample, description, partial(np.empty, 0), tuple(own))
 
 
 def trusting_group(sample: Sample, label: str) -> Split:
@@ -175,7 +176,7 @@ def trusting_group(sample: Sample, label: str) -> Split:
     description = (
         f"The {held_out.n:,} angles of the group {label} are held out, and the other {training.n:,} fitted"
     )
-    return Split("group", training, held_out, sample, description, floats(held))
+    return Split("group", training, held_out, sample, description, partial(floats, held))
 
 
 def trusting_file(sample: Sample, trusted: Sample) -> Split:
@@ -219,4 +220,4 @@ def trusting_file(sample: Sample, trusted: Sample) -> Split:
         f"{sample.provenance.source} fitted"
     )
     held = floats(np.arange(len(whole.angles)) >= len(sample.angles))
-    return Split("file", sample, trusted, whole, description, held)
+    return Split("file", sample, trusted, whole, description, lambda: held)

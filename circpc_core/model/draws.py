@@ -45,6 +45,11 @@ class Draws:
         taken: dict[str, Any] = {name: own[rows] for name, own in held.items() if isinstance(own, np.ndarray)}
         return replace(self, **taken)
 
+    @property
+    def base(self) -> "Draws":
+        """The peaks that the priors on direction and concentration are about."""
+        return self
+
     def resampled(self, size: int | None, rng: np.random.Generator) -> Self:
         """That many at random, or with None all of them."""
         return self if size is None else self[rng.choice(len(self), size, replace=size > len(self))]

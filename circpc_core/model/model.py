@@ -120,6 +120,7 @@ class Model:
 
     def log_prior(self, draws: Draws, centre: float) -> Floats:
         """Given a direction, as a density of the weight, each z and each free direction."""
+        draws = draws.base
         on_z = self.prior.log_density(draws.z[:, : self.shape.peaks]).sum(1)
         on_z += self.between.log_density(draws.of(BETWEEN)) if self.between else 0
         return on_z + self.expected.log_density(draws.mu[:, : self.shape.directions] + centre).sum(1)

@@ -27,7 +27,8 @@ class Reweighed:
     def __init__(self, split: Split, inputs: Inputs, progress: Progress) -> None:
         how, sample, self._progress = inputs.settings, split.whole, progress
         (self._whole,) = posteriors(sample, [inputs.model], "quick", how.seed, how.sampling, progress)
-        self._held, self._seed, self._rows = split.held_shares, how.seed, np.flatnonzero(split.held_shares)
+        self._held, self._seed = split.held_shares(), how.seed
+        self._rows = np.flatnonzero(self._held)
         self._fitted = cache(self._fit)
 
     def _fit(self, eta: float, held_power: float) -> tuple[Floats, float]:

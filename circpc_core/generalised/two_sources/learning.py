@@ -20,7 +20,7 @@ from circpc_core.generalised.calibration import (
     product_score,
     robustness,
 )
-from circpc_core.generalised.splits import FEWEST, FEWEST_SUBJECTS, divide, subject_count
+from circpc_core.generalised.splits import FEWEST, FEWEST_SUBJECTS, divide
 from circpc_core.generalised.two_sources.curves import LogCurves
 from circpc_core.generalised.two_sources.source import Source
 from circpc_core.generalised.two_sources.stages import Feedback, Stages
@@ -46,9 +46,9 @@ def halves(sample: Sample, in_blocks: bool, seed: int) -> tuple[Sample, Sample]:
             f"There are too few trusted angles to split: {sample.n}, and learning the rate needs at least "
             f"{FEWEST}. Fix the rate instead (0 is the cut), or add trusted angles."
         )
-    if 0 < subject_count(sample) < FEWEST_SUBJECTS:
+    if 0 < sample.known_design.subjects < FEWEST_SUBJECTS:
         raise InputError(
-            f"There are too few trusted subjects to split: {subject_count(sample)}, and learning the rate needs at "
+            f"There are too few trusted subjects to split: {sample.known_design.subjects}, and learning the rate needs at "
             f"least {FEWEST_SUBJECTS}. Fix the rate instead (0 is the cut)."
         )
     split = divide(sample, "blocks" if in_blocks else "random", (sample.n // 2) / sample.n, seed)
