@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from circpc_core.analysis import meaning, numbers, words
+from circpc_core.analysis import design_words, fit_tables, meaning, numbers, outline_words
 from circpc_core.analysis.contrasts import Contrast
 from circpc_core.analysis.groups import SideBySide, by_label
 from circpc_core.analysis.inputs import ENGINES, Inputs, Settings
+from circpc_core.analysis.outline import Adequacy, Outline
 from circpc_core.analysis.ranking import Ranking
 from circpc_core.analysis.sharing import Arrangement
 from circpc_core.angles import Floats
@@ -109,8 +110,12 @@ class Fit:
         return [own.posterior.model.loss for own in self.parts.values()]
 
     @property
+    def _lowered_rates(self) -> dict[str, float]:
+        return design_words.lowered_rates(self.inputs, self.posteriors)
+
+    @property
     def is_widened(self) -> bool:
-        return any(loss != self.model.loss for loss in self.losses)
+        return bool(self._lowered_rates)
 
     @property
     def allows_for_design(self) -> bool:
@@ -119,6 +124,11 @@ class Fit:
     def independent(self, progress: Progress = silent) -> "Fit":
         """The fit that takes every row as independent, by the quickest engine. It is this one if this does so."""
         return independents([self], progress)[0]
+
+    @property
+    def engine(self) -> str:
+        """The one that ran, which is Stan if it took over from the quick one for any part."""
+        return max((own.engine for own in self.posteriors.values()), key=list(ENGINES).index)
 
     @property
     def traits(self) -> tuple[str, ...]:
@@ -149,47 +159,39 @@ class Fit:
     @property
     def notice(self) -> str:
         """Says that the intervals are widened, if they are."""
-        if not self.is_widened:
-            return ""
-        is_of_subjects = self.sample.subjects is not None and not self.model.between
-        opening = f"{'Each subject’s' if is_of_subjects else 'Neighbouring'} rows resemble each other"
-        if where := listed([label for label, own in self.groups.items() if own.is_widened], 6):
-            return f"{opening} in {where}, and the intervals are widened to match."
-        worth = words.worth(self.sample.n, self.losses[0].eta)
-        return f"{opening}, so these {worth} independent ones. The intervals are widened to match."
+        return design_words.notice(self.inputs, self._lowered_rates)
 
     @property
     def design_sentences(self) -> list[str]:
-        """For a methods section: what a row was taken to be, and any rate that allows for it."""
-        design, found = self.sample.known_design, []
-        if design.subjects:
-            found.append(f"The angles were {design.subjects_phrase}.")
-        if design.is_series:
-            whose = "Each subject's angles" if design.subjects else "The angles"
-            found.append(f"{whose} were {design.series_phrase}.")
-        if not found:
-            return ["The rows were taken as independent."]
-        rates = ", ".join(
-            f"{own.losses[0].eta:.3g}" + f" in {listed([label])}" * bool(label)
-            for label, own in self.parts.items()
-            if own.is_widened
-        )
-        step = (
-            "the likelihood was raised to the power"
-            if self.model.loss.is_ordinary
-            else "the rate was lowered to"
-        )
-        found += [
-            f"To allow for this dependence, {step} {rates}: the variance of the model's scores for independent "
-            "rows over their sandwich variance, for the parameter that this widens most."
-        ] * bool(rates)
-        units = "subjects" if design.subjects else "blocks of time"
-        return [*found, f"Standard errors of predictive scores were taken over {units}."]
+        return design_words.design_sentences(self.inputs, self._lowered_rates)
 
-    def explain(self) -> str:
-        """What the fit means, in a few sentences."""
-        level = self.settings.level
-        found = [self.side_by_side.explain()] if self.groups else meaning.meaning(self.posterior, level)
+    @cached_property
+    def outline(self) -> Outline:
+        """The smooth curve of these angles, with any groups pooled. It is fitted when first used."""
+        return Outline(self.inputs, self._posterior)
+
+    def fit_outlines(self, progress: Progress = silent) -> None:
+        """Each part's curve, now and with progress, rather than on first use."""
+        for index, own in enumerate(self.parts.values()):
+            own.outline.fitted(part_of(progress, index, len(self.parts), "Group"))
+
+    @property
+    def adequacy(self) -> Adequacy:
+        """Whether the curve predicts clearly better than this model."""
+        return self.outline.judge(self.posterior)
+
+    def _findings(self, outline: Outline | None) -> list[str]:
+        if self.groups:
+            unsuited = [label for label, own in self.groups.items() if not own.adequacy.is_adequate]
+            return [outline_words.departure_of_groups(unsuited, self.model), self.side_by_side.explain()]
+        found = meaning.meaning(self.posterior, self.settings.level, outline)
+        return (
+            [*outline_words.departure(outline, self.posterior), *found, outline.problem] if outline else found
+        )
+
+    def explain(self, checked: bool = True) -> str:
+        """What the fit means, in a few sentences. Unless `checked`, one sample's shape is taken on trust."""
+        found = self._findings(self.outline if checked else None)
         if not self.model.loss.is_ordinary:
             found.append(f"This is generalised Bayes, with {self.model.loss}.")
         if self.sample.groups is not None and not self.groups:
@@ -211,14 +213,7 @@ class Fit:
 
     def draws_table(self) -> pd.DataFrame:
         """A row for each draw. Directions are in the data's unit, unwrapped about their mean."""
-        tables = []
-        for index, (label, own) in enumerate(self.parts.items()):
-            chains = numbers.chains(own.posterior, self.settings.seed + index)
-            chains |= {name: v for name, v in own.posterior.sampler_stats.items() if name == "diverging"}
-            chain, draw = np.indices(next(iter(chains.values())).shape) + 1
-            columns = {name: own.ravel() for name, own in ({"chain": chain, "draw": draw} | chains).items()}
-            tables.append(pd.DataFrame(({"group": label} if label else {}) | columns))
-        return pd.concat(tables, ignore_index=True)
+        return fit_tables.draws_table(self.posteriors, self.settings.seed)
 
     def to_arviz(self) -> Any:
         """An xarray DataTree for ArviZ, with `log_likelihood` while that stays a modest size."""
@@ -227,13 +222,24 @@ class Fit:
     def _results(self) -> dict[str, Any]:
         own = {} if self.groups else numbers.result_fields(self.posterior, self.settings.level)
         scores = self.scores.totals | {"log_evidence": self.log_evidence}
-        return {"engine": self.settings.engine, **own, **scores}
+        return {"engine": self.engine, **own, **scores}
+
+    def _shape(self) -> dict[str, Any]:
+        """With groups, the model is adequate if it is so in each."""
+        each = [own.adequacy.to_dict() for own in self.parts.values()]
+        verdicts = {own["model_adequate"] for own in each}
+        whole = {"model_adequate": next(own for own in (False, None, True) if own in verdicts)}
+        return self.outline.to_dict() | (whole if self.groups else each[0])
 
     def to_dict(self) -> dict[str, Any]:
         """The fields of `circpc fit --json`, less those of the other analyses that it runs."""
         sample, how = self.sample, self.settings
         found = {"data": sample.to_dict(), **self.model.to_dict(), "seed": how.seed, "level": how.level}
-        found |= self._results() | {"explanation": self.explain(), "serial_dependence": None}
+        found |= self._results() | {
+            "explanation": self.explain(),
+            "shape": self._shape(),
+            "serial_dependence": None,
+        }
         found["if_independent"] = self.independent()._results() if self.allows_for_design else None
         if self.groups:
             found["groups"] = {
@@ -265,13 +271,7 @@ class Fit:
     @property
     def table(self) -> pd.DataFrame:
         """One row of summaries in the data's unit, or one for each group."""
-        rows = []
-        for label, own in self.parts.items():
-            fields = numbers.result_fields(own.posterior, self.settings.level)
-            fields |= {f"mode_{i}": mode for i, mode in enumerate(fields.pop("components", ()), 1)}
-            named = {"group": label, "note": self.note(label)} if label else {}
-            rows.append(named | {"n": own.sample.n, "unit": self.sample.convention.name} | fields)
-        return pd.json_normalize(rows, sep="_").assign(level=self.settings.level)
+        return fit_tables.results_table(self.posteriors, self.settings.level, self.note)
 
     def sharing(self, progress: Progress = silent) -> Ranking[Arrangement]:
         """Shared against separate parameters."""
@@ -285,7 +285,7 @@ def fit_of(result: Any) -> Fit:
     return result.as_fit()
 
 
-def _by_group(batch: Sequence[Inputs], progress: Progress) -> list[Fit]:
+def _by_group(batch: Sequence[Inputs], progress: Progress, hands_over: bool) -> list[Fit]:
     """Of one sample. Each group is fitted under all the models at once, so that they can share its work."""
     sample = batch[0].sample
     fitted: list[dict[str, Fit]] = [{} for _ in batch]
@@ -294,7 +294,7 @@ def _by_group(batch: Sequence[Inputs], progress: Progress) -> list[Fit]:
         part, report = sample.group(label), part_of(progress, index, len(sample.group_rows), "Group")
         report("Fitting", 0.0)
         try:
-            found = solve([own._replace(sample=part) for own in apart], report)
+            found = solve([own._replace(sample=part) for own in apart], report, None, hands_over)
         except InputError as error:
             refused[label] = str(error)
         else:
@@ -305,8 +305,13 @@ def _by_group(batch: Sequence[Inputs], progress: Progress) -> list[Fit]:
     return [Fit(*inputs, None, groups, refused) for inputs, groups in zip(batch, fitted, strict=True)]
 
 
-def solve(batch: Sequence[Inputs], progress: Progress = silent, known: Fit | None = None) -> list[Fit]:
-    """Fit each, in order. A `known` fit is used where only its level differs."""
+def solve(
+    batch: Sequence[Inputs], progress: Progress = silent, known: Fit | None = None, hands_over: bool = True
+) -> list[Fit]:
+    """Fit each, in order. A `known` fit is used where only its level differs.
+
+    Unless it `hands_over` to Stan, a quick fit that fails is refused.
+    """
     found: dict[Inputs, Fit] = {}
     alike: dict[object, list[Inputs]] = {}
     for inputs in dict.fromkeys(batch):
@@ -317,10 +322,11 @@ def solve(batch: Sequence[Inputs], progress: Progress = silent, known: Fit | Non
     for own in alike.values():
         sample, model, how = own[0]
         if model.by_group:
-            found |= zip(own, _by_group(own, progress), strict=True)
+            found |= zip(own, _by_group(own, progress, hands_over), strict=True)
         else:
             models = [replace(inputs.model, loss=inputs.loss) for inputs in own]
-            solved = posteriors(sample, models, how.engine, how.seed, how.sampling, progress)
+            sampling = how.sampling if hands_over or how.engine == "stan" else None
+            solved = posteriors(sample, models, how.engine, how.seed, sampling, progress)
             found |= {inputs: Fit(*inputs, posterior) for inputs, posterior in zip(own, solved, strict=True)}
     return [found[inputs] for inputs in batch]
 

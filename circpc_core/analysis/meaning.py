@@ -4,7 +4,11 @@ import math
 
 import numpy as np
 
+from circpc_core.analysis import outline_words
+from circpc_core.analysis.mixture_words import mixture_sentences
 from circpc_core.analysis.numbers import agreement, subject_count
+from circpc_core.analysis.outline import SOME_EVIDENCE, Outline
+from circpc_core.analysis.reach import reach
 from circpc_core.analysis.words import (
     direction_text,
     interval_text,
@@ -12,24 +16,25 @@ from circpc_core.analysis.words import (
     number,
     odds,
     probability,
-    strength,
 )
-from circpc_core.angles import TAU
 from circpc_core.data.options import counted
+from circpc_core.engines.marginals import Interval
 from circpc_core.engines.posterior import Posterior
 from circpc_core.families import VON_MISES
-from circpc_core.model.shapes import BETWEEN, CONCENTRATION, DIRECTION, MIXTURES, ONE_MODE, UNIFORM
+from circpc_core.model.shapes import BETWEEN, CONCENTRATION, CURVE, DIRECTION, ONE_MODE, UNIFORM
 from circpc_core.priors.implications import shown_value
 from circpc_core.priors.numbers import percent
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.scales import Arc
 from circpc_core.priors.tiers import BETWEEN_SUBJECTS
 
+_LEVEL = "The intervals have {} probability."
+
 
 def _unexpected_agreement(posterior: Posterior) -> str:
     """Which way the prior errs, if that alone keeps the Bayes factor low at a τ that the data strongly favour."""
     prior, log_factor = posterior.model.between, posterior.evidence.log_bayes_factor
-    if not prior or log_factor > math.log(3):
+    if not prior or log_factor > SOME_EVIDENCE:
         return ""
     own = posterior.without_noise.marginal(BETWEEN)
     w = own.ppf(np.linspace(0.001, 0.999, 50))
@@ -39,25 +44,36 @@ def _unexpected_agreement(posterior: Posterior) -> str:
     return "less" if prior.tails(w[gains.argmax()])[0] < 0.5 else "more"
 
 
-def direction_verdict(posterior: Posterior) -> str:
-    """Whether there is a preferred direction at all."""
+def model_verdict(posterior: Posterior) -> str:
+    """Whether there is a preferred direction at all, by the model's own odds."""
     log_factor, what = posterior.evidence.log_bayes_factor, noun(posterior.sample.convention)
-    single, claim = "single " * (posterior.model.shape.peaks == 1), f"preferred {what}"
+    claim, denial = f"a preferred {what}", f"a single preferred {what}"
     if posterior.model.between:
-        single, claim = "", f"common {what} among the {counted(subject_count(posterior), 'subject')}"
+        claim = denial = f"a common {what} among the {counted(subject_count(posterior), 'subject')}"
+    elif posterior.model.shape.peaks > 1:
+        claim, denial = "a pattern", "a pattern of this form"
+    found = outline_words.verdict(log_factor, claim, denial)
     if misfit := _unexpected_agreement(posterior):
-        verdict = (
-            f"The data point to a {claim}, but they agree {misfit} closely than your prior between subjects expects, "
+        found = (
+            f"The data point to {claim}, but they agree {misfit} closely than your prior between subjects expects, "
             f"so its Bayes factor against none is only {odds(log_factor)}"
         )
-    elif abs(log_factor) < math.log(3):
-        verdict = f"The data cannot tell a {claim} from none (Bayes factor {odds(log_factor)})"
-    else:
-        side = f"of a {claim}" if log_factor > 0 else f"against a {single}{claim}"
-        verdict = f"The data give {strength(log_factor)} evidence {side} ({odds(abs(log_factor))} to 1)"
     if (none := posterior.boundary_probability) >= 0.001:
-        verdict += f"; with your prior, the probability of none is {probability(none)}"
-    return verdict + "."
+        found += f"; with your prior, the probability of none is {probability(none)}"
+    return found + "."
+
+
+def is_overruled(posterior: Posterior, outline: Outline | None) -> bool:
+    """Whether the curve finds a pattern that the model's own odds would deny or misname.
+
+    With subjects and one peak, the two-level model is the better judge.
+    """
+    model = posterior.model
+    if outline is None or model.terms or not outline.has_pattern:
+        return False
+    if len(outline.peaks) > model.shape.peaks:
+        return True
+    return not model.between and posterior.evidence.log_bayes_factor < SOME_EVIDENCE
 
 
 def _at_least(posterior: Posterior, level: float, given_direction: bool) -> str:
@@ -80,77 +96,97 @@ def _agreement(posterior: Posterior, level: float) -> str:
     per_radian = float(convention.width(1))
     reaches = (float(f"{math.radians(arc / 2) * per_radian:.2g}") / per_radian for arc in arcs)
     usual, least, most = map(convention.format_width, reaches)
-    reach = f"{most} or less" if psi.upper >= 0.995 else f"about {usual} ({least} to {most})"
-    return f"{opening}, so nine in ten lie within {reach} of the common one."
+    within = f"{most} or less" if psi.upper >= 0.995 else f"about {usual} ({least} to {most})"
+    return f"{opening}, so nine in ten lie within {within} of the common one."
 
 
-def _one_mode(posterior: Posterior, level: float) -> list[str]:
+def _typical(concentration: Interval) -> str:
+    mean, median, interval = interval_text(concentration)
+    # A long tail drags the mean away from anything typical.
+    is_even = abs(concentration.mean - concentration.q50) < 0.1 * (concentration.q95 - concentration.q05)
+    return f"about {mean if is_even else median} ({interval})"
+
+
+def _one_for_several(posterior: Posterior, level: float, outline: Outline) -> str:
+    """One mode's numbers, where they stand for no peak of the data."""
+    model, convention = posterior.model, posterior.sample.convention
+    direction, what = posterior.summary(DIRECTION, level), noun(convention)
+    if math.isnan(direction.mean) or posterior.evidence.log_bayes_factor < SOME_EVIDENCE:
+        return f"The peaks cancel in a mean {what}, so the {model.title} says little about these data."
+    places = np.array([direction.mean, *(peak.direction.mean for peak in outline.peaks)])
+    heights = outline.density_draws(places).mean(0)
+    where = "where few observations fall" if heights[0] < 0.25 * heights.max() else "which blends the peaks"
+    mean, arc = direction_text(direction, convention)
+    spread = f"{model.family.symbol}{' within a subject' * bool(model.between)}"
+    return (
+        f"The {model.title} puts the mean {what} at {mean} ({arc}), {where}, and {spread} at "
+        f"{_typical(posterior.summary(CONCENTRATION, level, True))}."
+    )
+
+
+def _one_mode(posterior: Posterior, level: float, outline: Outline | None) -> list[str]:
     family, convention = posterior.model.family, posterior.sample.convention
     what, doubtful = noun(convention), posterior.evidence.log_bayes_factor < math.log(20)
+    overruling = outline if is_overruled(posterior, outline) else None
+    verdict = (
+        outline_words.pattern_verdict(overruling.log_bayes_factor) if overruling else model_verdict(posterior)
+    )
     # The β-loss is not a likelihood, so it gives no odds.
-    sentences = [direction_verdict(posterior)] if posterior.likelihood.beta == 1 else []
+    sentences = [verdict] * (posterior.likelihood.beta == 1)
+    if outline and len(outline.peaks) > 1 and posterior.likelihood.beta == 1:
+        return [*sentences, _one_for_several(posterior, level, outline), _LEVEL.format(percent(level))]
     direction, given = posterior.summary(DIRECTION, level), posterior.summary(CONCENTRATION, level, True)
     if math.isnan(direction.mean):
         return [*sentences, f"The angles balance exactly, so no {what} is more likely than its opposite."]
     mean, arc = direction_text(direction, convention)
-    opening = (
-        "If there is one, it" if doubtful else f"The {'common' if posterior.model.between else 'mean'} {what}"
-    )
+    opening = f"The {'common' if posterior.model.between else 'mean'} {what}"
+    if outline and posterior.likelihood.beta > 1 and outline.judge(posterior).misleads:
+        opening = f"The β-loss discounts what lies far from the main body, whose mean {what}"
+    elif doubtful and overruling:
+        opening = f"The model itself is unsure of a preferred {what}. If there is one, it"
+    elif doubtful:
+        opening = "If there is one, it"
     sentences.append(f"{opening} is about {mean}, and lies from {arc} with {percent(level)} probability.")
-    opening, their, about = "The concentration", "", "it"
+    opening = "The concentration"
     if posterior.model.between:
         sentences.append(_agreement(posterior, level))
-        opening, their, about, doubtful = (
-            "Within a subject, the concentration",
-            "of its ",
-            f"its own mean {what}",
-            False,
-        )
+        opening, doubtful = "Within a subject, the concentration", False
     if posterior.tail_decay < 1 and family.sharpening:
         return [*sentences, f"{opening} {_at_least(posterior, level, True)}"]
-    mean, median, interval = interval_text(given)
-    # A long tail drags the mean away from anything typical.
-    typical = mean if abs(given.mean - given.q50) < 0.1 * (given.q95 - given.q05) else median
-    share = math.radians(shown_value(Arc(0.9), family, family.coordinate(given.q50)))
-    reach = (
-        f", so nine in ten {their}observations fall within {convention.format_width(share / 2)} of {about}"
-    )
-    return [
-        *sentences,
-        f"{opening} {family.symbol} is {'then ' if doubtful else ''}about {typical} ({interval})"
-        f"{reach if share < 0.75 * TAU else ', so the observations spread round most of the circle'}.",
-    ]
+    spread = reach(posterior, given.q50, direction.mean)
+    return [*sentences, f"{opening} {family.symbol} is {'then ' * doubtful}{_typical(given)}{spread}."]
 
 
-def _mixture(posterior: Posterior, level: float) -> list[str]:
-    summaries = [posterior.summary(parameter, level) for parameter in posterior.model.parameters]
-    sentences = []
-    for opening, weight, direction, concentration in zip(
-        ("The main mode", "The second"), summaries[::3], summaries[1::3], summaries[2::3], strict=False
-    ):
-        mean, arc = direction_text(direction, posterior.sample.convention)
-        _, median, reach = interval_text(concentration)
-        decimals = int(weight.sd < 0.01)
-        share, low, high = (f"{w:.{decimals}%}" for w in (weight.mean, weight.lower, weight.upper))
-        sentences.append(
-            f"{opening} holds about {share} of the observations ({low} to {high}), "
-            f"at {mean} ({arc}), with κ about {median} ({reach})."
-        )
-    if len(sentences) == 1:
-        sentences.append("The rest are spread evenly round the circle.")
-    elif direction.width > math.pi or weight.q05 < 0.02:
-        sentences.append("The second mode is poorly pinned down, and may not be there at all.")
-    return [*sentences, f"The intervals have {percent(level)} probability."]
+def _mixture(posterior: Posterior, level: float, outline: Outline | None) -> list[str]:
+    sentences = mixture_sentences(posterior, level)
+    if outline is None or outline.problem or len(outline.peaks) >= posterior.model.shape.peaks:
+        return sentences
+    if outline.has_pattern:
+        found = outline_words.peak_count(len(outline.peaks))
+        return [*sentences, f"A smooth curve finds only {found}, so these modes need not be separate groups."]
+    doubt = [outline_words.pattern_verdict(outline.log_bayes_factor), "So any modes may be chance."]
+    return doubt * (posterior.evidence.log_bayes_factor < SOME_EVIDENCE) + sentences
 
 
-_MEANINGS = {
-    ONE_MODE: _one_mode,
-    UNIFORM: lambda *_: ["The circular uniform spreads the angles evenly, and has nothing to estimate."],
-} | dict.fromkeys(MIXTURES.values(), _mixture)
+def _curve(posterior: Posterior, level: float, outline: Outline | None) -> list[str]:
+    sentences = [outline_words.pattern_verdict(posterior.evidence.log_bayes_factor)]
+    if not (outline and outline.peaks):
+        return [*sentences, "No peak is supported, so the curve's rises and dips may be chance."]
+    sentences += outline_words.description(outline)
+    if posterior.sample.convention.unit == "hours":
+        mean, _, interval = interval_text(outline.activity_level)
+        sentences.append(f"The activity level, the mean rate over the highest, is {mean} ({interval}).")
+    return [*sentences, _LEVEL.format(percent(level))]
 
 
-def meaning(posterior: Posterior, level: float) -> list[str]:
-    return _MEANINGS[posterior.model.shape](posterior, level)
+def _uniform(*_: object) -> list[str]:
+    return ["The circular uniform spreads the angles evenly, and has nothing to estimate."]
+
+
+def meaning(posterior: Posterior, level: float, outline: Outline | None) -> list[str]:
+    """Of a model with no terms. Without an `outline`, it takes the model's shape on trust."""
+    words_of = {ONE_MODE: _one_mode, CURVE: _curve, UNIFORM: _uniform}.get(posterior.model.shape, _mixture)
+    return words_of(posterior, level, outline)
 
 
 def _about_the_concentration(posterior: Posterior, level: float) -> list[str]:
@@ -190,7 +226,7 @@ def cautions(posterior: Posterior, level: float) -> list[str]:
     elif model.prior.boundary_mass and not model.boundary_mass:
         found.append("Each mode takes the prior given κ > 0, since a mode with κ = 0 is no mode.")
     if model.prior.direction.kappa and not model.expected.kappa:
-        found.append("The expected direction is not used, since it could mean either mode.")
+        found.append("The expected direction is not used, since it could mean any of the modes.")
     if not math.isfinite(posterior.scores.totals["elpd_loo"]):
         found.append(
             "LOO is undefined: with one angle left out, too little holds the concentration down. "

@@ -12,6 +12,7 @@ from scipy.special import ndtr, stdtrit
 
 from circpc_core.analysis import words
 from circpc_core.data.dependence import count_of
+from circpc_core.data.sample import Sample
 from circpc_core.engines.scores import Scores
 from circpc_core.special.pareto import PARETO_LIMIT
 
@@ -36,6 +37,11 @@ S = TypeVar("S", bound=Scored)
 MATERIAL_ELPD = 4.0
 
 
+def clear_at_se(sample: Sample) -> float:
+    """How many standard errors make a difference clear: 2, or Student's equivalent if the units are few."""
+    return 2.0 if sample.units is None else float(stdtrit(max(count_of(sample.units) - 1, 1), ndtr(2)))
+
+
 @dataclass(frozen=True)
 class Difference:
     """A model's score minus the best model's, paired row by row, with standard errors over independent units."""
@@ -45,7 +51,6 @@ class Difference:
     elpd_diff_mcse: float
     waic_diff: float
     waic_diff_se: float
-    # How many standard errors make a difference clear: 2, or Student's equivalent if the units are few.
     clear_at_se: float = 2.0
 
     @property
@@ -86,8 +91,7 @@ class Ranking(Generic[S]):
     @cached_property
     def differences(self) -> list[Difference]:
         best, best_waic, found = self.best.scores, self._best_by("waic", -1).scores, []
-        units = best.sample.units
-        clear_at = 2.0 if units is None else float(stdtrit(max(count_of(units) - 1, 1), ndtr(2)))
+        clear_at = clear_at_se(best.sample)
         for scores in (fit.scores for fit in self.fits):
             waic, waic_se = scores.minus(best_waic, "waic")
             noise = 0.0 if scores is best else math.hypot(scores.monte_carlo_se, best.monte_carlo_se)

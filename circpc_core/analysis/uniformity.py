@@ -1,4 +1,4 @@
-"""Is there a preferred direction at all?"""
+"""Is there any pattern, and is there a preferred direction?"""
 
 import math
 from dataclasses import asdict, dataclass
@@ -8,17 +8,18 @@ import numpy as np
 
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.fitting import quickest_fit
-from circpc_core.analysis.meaning import direction_verdict
+from circpc_core.analysis.meaning import is_overruled, model_verdict
+from circpc_core.analysis.outline import SOME_EVIDENCE
+from circpc_core.analysis.outline_words import brief, pattern_verdict
+from circpc_core.analysis.words import noun
 from circpc_core.data.dependence import totals
 from circpc_core.data.sample import Sample
+from circpc_core.engines.posterior import Posterior
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError
+from circpc_core.model.shapes import CURVE
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.prior import Prior
-
-OPPOSED_MODES = (
-    "Two opposed peaks cancel in these tests and can pass for no direction, so look at the rose too."
-)
 
 
 def _rayleigh_p(n: float, length: float) -> float:
@@ -52,6 +53,8 @@ class DirectionTest:
     rayleigh_p: float
     # The power of the likelihood: below 1 for a learning rate, or for dependent rows.
     eta: float
+    # Any pattern against none, from the smooth curve.
+    log_bayes_factor_pattern: float
     verdict: str
     caution: str
 
@@ -62,6 +65,34 @@ class DirectionTest:
 def for_any_direction(fit: Fit, progress: Progress = silent) -> Fit:
     """With no direction expected, and under the likelihood, since a β-loss gives no odds."""
     return fit.refit(progress, prior=fit.model.prior.expecting(DirectionPrior()), beta=1)
+
+
+def _verdict(fit: Fit, own: Posterior) -> str:
+    """From the curve, and then from the model where that adds to it."""
+    outline, single = fit.outline, model_verdict(own)
+    if fit.model.terms or outline.problem:
+        return single
+    pattern = pattern_verdict(outline.log_bayes_factor)
+    if outline.has_pattern:
+        pattern += f" It has {brief(outline)}."
+    if fit.model.shape == CURVE or is_overruled(own, outline):
+        return pattern
+    if fit.model.between:
+        return single
+    if own.evidence.log_bayes_factor > SOME_EVIDENCE and not outline.has_pattern:
+        return f"{single} Taken over patterns of every shape, the evidence is not clear."
+    return f"{pattern} {single}"
+
+
+def _caution(fit: Fit) -> str:
+    tests = "the Rayleigh test" + f" and in the odds of one {noun(fit.sample.convention)}" * (
+        fit.model.shape != CURVE and fit.model.shape.peaks == 1
+    )
+    if fit.model.terms:
+        return "The Rayleigh test ignores the other columns."
+    if fit.outline.problem:
+        return f"Opposed peaks would cancel in {tests}, so look at the rose too."
+    return f"Peaks partly cancel in {tests}, so go by the pattern." * (len(fit.outline.peaks) > 1)
 
 
 def tested(fit: Fit, progress: Progress = silent) -> DirectionTest:
@@ -80,13 +111,14 @@ def tested(fit: Fit, progress: Progress = silent) -> DirectionTest:
         expected.evidence.log_bayes_factor if expected else None,
         rayleigh_p(fit.sample),
         own.likelihood.eta,
-        direction_verdict(own) + remarks,
-        OPPOSED_MODES * (fit.model.shape.peaks == 1),
+        math.nan if fit.model.terms else fit.outline.log_bayes_factor,
+        _verdict(fit, own) + remarks,
+        _caution(fit),
     )
 
 
 def direction_test(data: Any, prior: Prior | None = None, **choices: Any) -> Any:
-    """A `DirectionTest`: the Bayes factor for a preferred direction against none, beside the Rayleigh test.
+    """A `DirectionTest`: the Bayes factors for any pattern and for a preferred direction, beside the Rayleigh test.
 
     `data`, `prior` and the other `choices` are as for `fit`. Groups give a dictionary of tests.
 

@@ -1,6 +1,7 @@
 """Results in plain words, with no more digits than they deserve."""
 
 import math
+from collections.abc import Sequence
 
 from circpc_core.angles import Convention
 from circpc_core.data.sample import Sample
@@ -42,6 +43,15 @@ def probability(p: float) -> str:
 def capitalised(text: str) -> str:
     """With a capital, unless it starts with a symbol such as κ, or with von Mises's name."""
     return text[:1].upper() + text[1:] if text[:1].isascii() and not text.startswith("von ") else text
+
+
+def spelled(count: int) -> str:
+    return ("no", "one", "two", "three", "four", "five", "six")[count] if count < 7 else str(count)
+
+
+def joined(phrases: Sequence[str]) -> str:
+    """As a list in a sentence: a, b and c."""
+    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
 def odds(log_odds: float) -> str:
@@ -110,7 +120,7 @@ def with_interval(summary: DirectionSummary | Interval, convention: Convention) 
 def parameter_title(parameter: Parameter, model: Model, convention: Convention) -> str:
     symbol = {ANGLE: "μ", POSITIVE: model.family.symbol}.get(parameter.kind, "weight")
     if model.shape.is_mixture:
-        return f"Mode {parameter.component + 1}: {symbol}"
+        return f"{'Background' if parameter.role == 'background' else f'Mode {parameter.component + 1}'}: {symbol}"
     if parameter.kind == ANGLE:
         return f"{'Common' if model.between else 'Mean'} {noun(convention)} {symbol}"
     if parameter == BETWEEN:
