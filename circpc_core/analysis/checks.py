@@ -10,6 +10,7 @@ from scipy.special import betaincinv, kolmogorov
 
 from circpc_core.analysis.fit import Fit, fit_of
 from circpc_core.analysis.replicates import Replicator, checked_part
+from circpc_core.analysis.residual_replicates import ResidualReplicator
 from circpc_core.analysis.sectors import Sectors
 from circpc_core.angles import TAU, Convention, Floats, floats, wrap
 from circpc_core.data.dependence import count_of
@@ -49,6 +50,13 @@ _STATISTICS = {
         "Subjects' own directions",
         "The subjects' directions fall in clusters side by side, which one common direction cannot give.",
         "A few subjects head far from the rest, or the opposite way, which one common direction cannot give.",
+    ),
+}
+_PATTERNS = {
+    "turn": ("Turn left along a column", "The direction follows {} in a way that the model's terms do not."),
+    "spread": (
+        "Spread left along a column",
+        "The spread changes with {} in a way that the model's terms do not.",
     ),
 }
 
@@ -161,6 +169,14 @@ def _statistic_check(name: str, observed: float, replicated: Floats, convention:
     return Check(name, title, 2 * min(above, 1 - above), fault, scale * observed, scale * replicated, unit)
 
 
+def _pattern_check(name: str, by_column: dict[str, Floats], replicated: Floats) -> Check:
+    """Of the column that has the most left, against the most that each replicate has."""
+    column = max(by_column, key=lambda own: by_column[own].item())
+    (title, fault), observed = _PATTERNS[name], by_column[column].item()
+    tail = _upper_tail(observed, replicated)
+    return Check(name, title, tail, fault.format(listed([column])), observed, replicated)
+
+
 def _rose_check(observed: Floats, replicated: Floats) -> Check:
     """Freeman and Tukey's distance from the expected counts, which copes with empty sectors."""
     expected = np.sqrt(replicated.mean(0))
@@ -208,7 +224,7 @@ def _within_subjects(check: Check) -> Check:
         return replace(check, title="PIT within subjects", fault=fault)
     return (
         check
-        if check.name in ("rose", "subjects")
+        if check.name in ("rose", "subjects", *_PATTERNS)
         else replace(check, title=f"{check.title} within subjects")
     )
 
@@ -217,7 +233,7 @@ def _summaries(replicator: Replicator, offsets: Floats) -> dict[str, Floats]:
     found = _statistics(replicator.within(offsets))
     if count_of(replicator.subjects) >= FEWEST_CHECKED:
         found["subjects"] = _statistics(replicator.own_means(offsets))["second_moment"]
-    return found
+    return found | {name: np.max([*own.values()], 0) for name, own in replicator.patterns(offsets).items()}
 
 
 class _Batch(NamedTuple):
@@ -236,7 +252,7 @@ def _batch(replicator: Replicator, sectors: Sectors, size: int, rng: np.random.G
     cells = sectors.index(offsets + posterior.sample.centre) + sectors.number * np.arange(size)[:, None]
     petals = floats(np.bincount(cells.ravel(), minlength=size * sectors.number)).reshape(size, -1)
     within = replicator.within(offsets)
-    if replicator.subjects is None:
+    if replicator.subjects is None and not posterior.model.terms:
         weights = _weights(posterior.likelihood, draws, observed)
     else:
         weights = np.ones(offsets.shape)
@@ -260,10 +276,13 @@ def _is_near_a_threshold(check: Check, replicates: int) -> bool:
 def _battery(posterior: Posterior, progress: Progress) -> Battery:
     # A verdict is a fact about the model and the data, so neither the fit's seed nor its engine enters.
     posterior, rng = posterior.without_noise, np.random.default_rng(1)
-    sample = checked_part(posterior.sample, rng)
-    replicator, sectors, n = Replicator(posterior, sample), Sectors.suiting(sample), sample.n
+    has_terms = bool(posterior.model.terms)
+    part = checked_part(posterior.sample, rng, has_terms)
+    replicator = (ResidualReplicator if has_terms else Replicator)(posterior, part)
+    sample, sectors, n = replicator.shown, Sectors.suiting(replicator.shown), part.n
     tie_breaks, batches = rng.random(n), list[_Batch]()
     ours, size = _summaries(replicator, replicator.observed), 1000 if n <= 1000 else 400
+    patterns = replicator.patterns(replicator.observed)
     while True:
         for _ in range(len(batches) or 1):
             progress("Simulating replicates", None)
@@ -273,7 +292,12 @@ def _battery(posterior: Posterior, progress: Progress) -> Battery:
         # The angle itself counts as one more replicate, and ties are broken at random.
         pit = (total * below + tie_breaks * (total * tied + 1)) / (total + 1)
         pooled = {name: np.concatenate([own[name] for own in theirs]) for name in ours}
-        found = [_statistic_check(name, float(ours[name]), pooled[name], sample.convention) for name in ours]
+        found = [
+            _statistic_check(name, float(own), pooled[name], sample.convention)
+            for name, own in ours.items()
+            if name in _STATISTICS
+        ]
+        found += [_pattern_check(name, own, pooled[name]) for name, own in patterns.items()]
         watson = None if watsons[0] is None else np.concatenate(watsons)
         found += [_rose_check(sectors.counts(sample), counts), _pit_check(pit, watson)]
         is_spent = 2 * total > min(_MOST_REPLICATES, _MOST_SIMULATED / n)
@@ -286,6 +310,9 @@ def _battery(posterior: Posterior, progress: Progress) -> Battery:
         else np.quantile(pits[0], levels, 0)
     )
     checks = {own.name: own if replicator.subjects is None else _within_subjects(own) for own in found}
+    if has_terms and replicator.subjects is None:
+        fault = "Angles do not fall about their fitted directions as the model predicts."
+        checks["loo_pit"] = replace(checks["loo_pit"], title="PIT of the residuals", fault=fault)
     return Battery(sample, checks, sectors, np.quantile(counts, [0.05, 0.95], axis=0), pit, total, pit_band)
 
 

@@ -105,7 +105,7 @@ def _by_reweighting(posterior: Posterior, prior: PCPrior, rates: Floats) -> tupl
     """The same from draws. A rate too far from the fit's own rests on too few of them, and gets NaN."""
     model = posterior.model
     draws = posterior.draws_given_direction(None, np.random.default_rng(1))
-    z = draws.z[:, : model.shape.peaks] if draws.between is None else draws.between
+    z = draws.base.z[:, : model.shape.peaks] if draws.between is None else draws.between
     stated = log_pc_density(prior.base, rates[:, None, None], z)
     log_ratios = (stated - model.prior_on(model.vanishing).log_density(z)).sum(-1)
     log_totals = log_sum_exp(log_ratios)
@@ -113,7 +113,8 @@ def _by_reweighting(posterior: Posterior, prior: PCPrior, rates: Floats) -> tupl
     lost = np.where((weights**2).sum(1) > 1 / _FEWEST_DRAWS, np.nan, 0)
     family_limit = prior.family.z_limit if model.between else draws.z_limit
     log_factors = posterior.evidence.log_bayes_factor + log_totals - np.log(len(draws))
-    return np.minimum(z[:, 0], family_limit), weights + lost[:, None], log_factors + lost
+    reported = (draws.z if draws.between is None else draws.between)[:, 0]
+    return np.minimum(reported, family_limit), weights + lost[:, None], log_factors + lost
 
 
 def plane_of(fit: Fit, size: int = 100) -> Plane:
@@ -137,7 +138,7 @@ def plane_of(fit: Fit, size: int = 100) -> Plane:
         # A statement matters only through its rate, so a few rates serve for all.
         known = np.geomspace(rates.min(), rates.max(), 200)
         z, weights, log_factor = _by_reweighting(posterior, prior, known)
-    has_mass = bool(prior.boundary_mass) and not model.shape.is_mixture
+    has_mass = bool(prior.boundary_mass and model.boundary_mass)
     log_mass = log_boundary_mass(prior.base, known) if has_mass else -np.inf
     at_zero = expit(log_mass - np.log(-np.expm1(log_mass)) - log_factor)
     concentration = family.concentration(z)

@@ -17,7 +17,6 @@ from circpc_core.angles import Floats
 from circpc_core.engines.marginals import array_stats
 from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES
-from circpc_core.model.draws import about_their_mean
 from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE
 
 THRESHOLD = 0.05
@@ -45,19 +44,18 @@ def _of_one(fit: Fit) -> pd.DataFrame:
     draws = posterior.draws_given_direction(size, np.random.default_rng(1))
     draws = replace(draws, z=np.minimum(draws.z, family.z_limit))
     # The density that is scaled is the one declared: on the concentration itself, with no Jacobian.
-    log_jacobian = family.log_jacobian(draws.z[:, : model.shape.peaks]).sum(1)
+    log_jacobian = family.log_jacobian(draws.base.z[:, : model.shape.peaks]).sum(1)
     if model.between:
         # τ has no upper limit that the data can see, so it is taken as its distance from perfect agreement.
         distances, log_slopes = VON_MISES.bases["point-mass"].measure(draws.of(BETWEEN))
         log_jacobian += log_slopes
-    declared = model.log_prior(draws, fit.sample.centre) - log_jacobian
+    declared = model.log_prior(draws, fit.sample.centre) + posterior.extra_log_prior(draws) - log_jacobian
     log_terms, rows = {"prior": declared, "likelihood": posterior.log_likelihood_at(draws)}, {}
-    for parameter in (p for p in model.parameters if p.is_free):
-        values = draws.of(parameter)
+    for parameter in (p for p in posterior.parameters if p.is_free):
+        values = draws.seamless([parameter])[parameter.name]
         if parameter.kind == ANGLE:
             if math.isnan(posterior.summary(parameter, fit.settings.level).mean):
                 continue
-            values = about_their_mean(values)
         elif parameter == BETWEEN:
             values = distances
         # The distance weighs a parameter's tails by their length, so one with no variance is taken as z.

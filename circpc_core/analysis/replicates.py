@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtr, ndtri
 
-from circpc_core.angles import TAU, Floats, wrap
+from circpc_core.angles import TAU, Floats, circular_mean, wrap
 from circpc_core.data.dependence import Codes, Timeline, centred, count_of, totals, turns_within
 from circpc_core.data.sample import Sample
 from circpc_core.engines.posterior import Posterior
@@ -19,7 +19,7 @@ MOST_CHECKED = 5000
 _MOST_SUBJECTS = 500
 
 
-def checked_part(sample: Sample, rng: np.random.Generator) -> Sample:
+def checked_part(sample: Sample, rng: np.random.Generator, keeps_columns: bool = False) -> Sample:
     """One row for each observation, in an order that owes nothing to the file's unless it is a series."""
 
     def chosen(counts: Floats) -> Codes:
@@ -27,11 +27,12 @@ def checked_part(sample: Sample, rng: np.random.Generator) -> Sample:
         some = np.arange(n) if n <= MOST_CHECKED else np.sort(rng.choice(n, MOST_CHECKED, replace=False))
         return np.searchsorted(np.cumsum(counts), some, side="right")
 
-    if not sample.has_dependent_rows:
+    if not (sample.has_dependent_rows or keeps_columns):
         offsets, counts = sample.distinct
         return sample.tallied((offsets[chosen(counts)] + sample.centre) % TAU, None).as_independent()
     codes = sample.subject_codes
-    rows = sample.time_order if sample.is_series or codes is None else np.lexsort([sample.angles, codes])
+    keys = [sample.angles] if codes is None else [sample.angles, codes]
+    rows = sample.time_order if sample.is_series else np.lexsort(keys)
     if codes is not None and sample.n > MOST_CHECKED:
         rows = rows[rng.permutation(count_of(codes))[codes[rows]] < _MOST_SUBJECTS]
     part = sample.take(rows := rows[chosen(sample.weights[rows])])
@@ -82,6 +83,15 @@ class Replicator:
     def observed(self) -> Floats:
         return wrap(self.sample.angles - self.posterior.sample.centre)
 
+    @property
+    def shown(self) -> Sample:
+        """The `observed` angles, for a rose."""
+        return self.sample
+
+    def patterns(self, offsets: Floats) -> dict[str, dict[str, Floats]]:
+        """By kind and then by column, how much pattern is left along the columns that the model has."""
+        return {}
+
     def own_means(self, offsets: Floats) -> Floats:
         """The mean direction of each subject, for each row of `offsets`."""
         assert self.subjects is not None
@@ -94,11 +104,15 @@ class Replicator:
             offsets if self.subjects is None else wrap(offsets - self.own_means(offsets)[..., self.subjects])
         )
 
+    @property
+    def _has_other_peaks(self) -> bool:
+        return self.posterior.model.kind in ("mixture", "curve")
+
     @cached_property
     def _middle(self) -> float:
         """Opposite the place where the model expects the fewest angles, at which the circle is cut to rank them."""
-        if not self.posterior.model.shape.is_mixture:
-            return 0.0
+        if not self._has_other_peaks:
+            return float(circular_mean(self.observed)) if self.posterior.model.terms else 0.0
         offsets = np.linspace(-math.pi, math.pi, 72, endpoint=False)
         return float(offsets[self.posterior.log_predictive_given_direction(offsets).argmin()]) + math.pi
 
@@ -106,7 +120,7 @@ class Replicator:
     def _dependence(self) -> tuple[float, float, float]:
         """In normal scores: the share that is a subject's, the share of the rest that is serial, and its AR(1)."""
         sample, codes = self.sample, self.sample.subject_codes
-        turns = self.observed - self._middle if self.subjects is None else turns_within(sample.angles, codes)
+        turns = self.observed - self._middle if self.subjects is None else turns_within(self.observed, codes)
         scores = centred(_normal_scores(wrap(turns)), None)
         shared = 0.0 if codes is None or self.subjects is not None else _share_within(scores, codes)
         serial = (0.0, 0.0)
@@ -127,20 +141,35 @@ class Replicator:
             scores = math.sqrt(shared) * own + math.sqrt(1 - shared) * scores
         return ndtr(scores.T)
 
+    def _own_directions(self, draws: Draws, subjects: Codes | None, rng: np.random.Generator) -> Floats:
+        """Shaped (draw, row): new subjects' if the rows have any, and else the one mean direction."""
+        return (
+            draws.mu if subjects is None else draws.of_new_subjects(subjects, rng).mu.reshape(len(draws), -1)
+        )
+
+    def _by_row(self, draws: Draws, rng: np.random.Generator) -> Floats:
+        """With the rows independent, given their subjects' own directions."""
+        likelihood, n = self.posterior.likelihood, len(self.observed)
+        if self.subjects is None:
+            return likelihood.simulate(draws, n, rng)
+        return likelihood.simulate(draws.of_new_subjects(self.subjects, rng), 1, rng).reshape(-1, n)
+
+    def _pool(self, draws: Draws, mu: Floats, depth: int, rng: np.random.Generator) -> Floats:
+        """Independent angles about each of the directions `mu`, along a new last axis."""
+        if self.subjects is not None:
+            draws = Draws.single(draws.family, mu, np.broadcast_to(draws.z, mu.shape))
+        return self.posterior.likelihood.simulate(draws, depth, rng).reshape(len(mu), -1, depth)
+
     def simulate(self, draws: Draws, rng: np.random.Generator) -> tuple[Floats, Floats | None]:
         """Offsets shaped (draw, row), with the quantiles that tie the rows together, if any do."""
-        likelihood, n, size = self.posterior.likelihood, self.sample.n, len(draws)
-        if self.subjects is not None and not self.sample.is_series:
-            each = draws.of_new_subjects(self.subjects, rng)
-            return likelihood.simulate(each, 1, rng).reshape(size, n), None
-        if not self.sample.has_dependent_rows:
-            return likelihood.simulate(draws, n, rng), None
+        if not self.sample.is_series and (self.subjects is not None or self.sample.subjects is None):
+            return self._by_row(draws, rng), None
         # Sorted simulations stand for the quantile function, whatever the shape, rounding and exposure.
-        count = count_of(self.subjects)
-        sources = draws if self.subjects is None else draws.of_new_subjects(np.arange(count), rng)
-        middle = self._middle if self.posterior.model.shape.is_mixture else sources.mu
-        depth = 2 * n // count + max(500 // count, 20)
-        pool = np.sort(wrap(likelihood.simulate(sources, depth, rng) - middle), 1) + middle
+        count, size = count_of(self.subjects), len(draws)
+        mu = self._own_directions(draws, None if self.subjects is None else np.arange(count), rng)
+        middle = self._middle if self._has_other_peaks else mu[..., None]
+        depth = 2 * len(self.observed) // count + max(500 // count, 20)
+        pool = np.sort(wrap(self._pool(draws, mu, depth, rng) - middle)) + middle
         quantiles = self._quantiles(size, rng)
         places = np.minimum((quantiles * depth).astype(np.intp), depth - 1)
         places += 0 if self.subjects is None else depth * self.subjects

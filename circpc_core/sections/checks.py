@@ -25,6 +25,8 @@ _CHECK_HELP = {
     "skewness": "The mean of sin 2(x − mean): 0 for a symmetric spread.",
     "gap": "The widest arc with no angle in it.",
     "subjects": "The mean of cos 2(x − mean) over the subjects' own mean directions.",
+    "turn": "How far the residuals' mean differs between runs of a column's values, for the worst column in the model.",
+    "spread": "How far the residuals' spread differs between runs of a column's values, for the worst column.",
     "rose": "Each petal's tip should usually end inside the blue range of the model's replicates.",
     "loo_pit": "Where each angle falls among the model's predictions of it. The line should stay near 0.",
 }
@@ -58,6 +60,7 @@ def checks_section(checks: Checks, label: str | None = None) -> Section:
             own.sample.n > MOST_CHECKED for own in fit.parts.values()
         ),
         f"Groups of fewer than {FEWEST_CHECKED} angles are not checked: {listed(small)}.": small,
+        "Each angle is checked with its row's effects taken out.": fit.model.terms,
         "Each replicate has new subjects, with as many rows each as yours.": fit.sample.subjects is not None,
         "The replicates are series too, as persistent as your data.": fit.sample.is_series,
         f"The checks below are of {listed([label])}.": label,

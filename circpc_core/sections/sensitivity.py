@@ -22,7 +22,7 @@ from circpc_core.sections.subjects import between_sensitivity_section
 _PLANE_HELP = (
     "Each point is one statement P(quantity > U) = α, and its colour is the result under that statement. "
     "An even colour means that the prior does not matter. Blank areas are statements that no prior can meet, "
-    "or with a mixture or subjects those too far from your own to reuse its draws."
+    "or, for any model but one plain mode, those too far from your own to reuse its draws."
 )
 _SCALING_NOTE = (
     "The prior, then the likelihood, is made slightly stronger and weaker, and the posterior's movement is "
@@ -81,7 +81,9 @@ def plane_section(plane: Plane, summary: str | None = None) -> Section:
 def power_scaling_section(fit: Fit) -> Section:
     found, rows = {label: power_scaling(own) for label, own in fit.parts.items()}, []
     titles = {
-        own.name: words.parameter_title(own, fit.model, fit.sample.convention) for own in fit.model.parameters
+        own.name: words.parameter_title(own, fit.model, fit.sample.convention)
+        for posterior in fit.posteriors.values()
+        for own in posterior.parameters
     }
     for label, table in found.items():
         for name, row in table.iterrows():

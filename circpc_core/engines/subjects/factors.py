@@ -15,6 +15,7 @@ from scipy.special import i0e
 
 from circpc_core.angles import TAU, Floats, floats, versine, wrap
 from circpc_core.data.sample import Sample
+from circpc_core.data.subject_means import subject_means
 from circpc_core.engines.integrand import Z_LOWEST
 from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.quadrature.conjugate import log_mean_pull
@@ -41,22 +42,18 @@ class Subjects:
 
     def __init__(self, likelihood: Likelihood) -> None:
         sample = likelihood.sample
-        assert sample.subjects is not None and sample.subject_codes is not None
-        present, self.codes = np.flatnonzero(np.bincount(sample.subjects.codes)), sample.subject_codes
-        self.likelihood, self.labels = likelihood, [str(own) for own in sample.subjects.categories[present]]
-        if len(present) > MOST_SUBJECTS:
+        assert sample.subject_codes is not None
+        self.likelihood, self.codes, self.ceiling = (
+            likelihood,
+            sample.subject_codes,
+            likelihood.family.z_limit,
+        )
+        self.labels, self.sizes, self.means, self.deficits = subject_means(sample)
+        if len(self.labels) > MOST_SUBJECTS:
             raise InputError(
-                f"There are {len(present):,} subjects, and the limit is {MOST_SUBJECTS:,}. Filter the rows, or "
+                f"There are {len(self.labels):,} subjects, and the limit is {MOST_SUBJECTS:,}. Filter the rows, or "
                 "give one mean angle for each subject."
             )
-        offsets = sample.distinct[0][sample.places]
-        self.sizes = self._sums(np.ones(1))
-        self.means = np.arctan2(self._sums(np.sin(offsets)), self._sums(np.cos(offsets)))
-        self.deficits = self._sums(versine(offsets - self.means[self.codes]))
-        self.ceiling = likelihood.family.z_limit
-
-    def _sums(self, by_row: Floats) -> Floats:
-        return floats(np.bincount(self.codes, by_row * self.likelihood.sample.weights))
 
     @property
     def shortfall(self) -> float:

@@ -46,9 +46,9 @@ def halves(sample: Sample, in_blocks: bool, seed: int) -> tuple[Sample, Sample]:
             f"There are too few trusted angles to split: {sample.n}, and learning the rate needs at least "
             f"{FEWEST}. Fix the rate instead (0 is the cut), or add trusted angles."
         )
-    if 0 < sample.known_design.subjects < FEWEST_SUBJECTS:
+    if 0 < (subjects := sample.known_design.subjects) < FEWEST_SUBJECTS:
         raise InputError(
-            f"There are too few trusted subjects to split: {sample.known_design.subjects}, and learning the rate needs at "
+            f"There are too few trusted subjects to split: {subjects}, and learning the rate needs at "
             f"least {FEWEST_SUBJECTS}. Fix the rate instead (0 is the cut)."
         )
     split = divide(sample, "blocks" if in_blocks else "random", (sample.n // 2) / sample.n, seed)
