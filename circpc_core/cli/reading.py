@@ -38,6 +38,7 @@ def reading_options(
         ),
     ] = None,
     count: Annotated[str | None, _option("COLUMN", "How often each row occurred, or 'none'.")] = None,
+    weight: Annotated[str | None, _option("COLUMN", "Weights that are not counts, such as lengths.")] = None,
     sample_size: Annotated[int | None, _option("N", "The total, if --count holds shares.")] = None,
     by: Annotated[
         list[str] | None, _option("COLUMN", "Names each row's group. Several columns cross.")
@@ -79,7 +80,20 @@ def reading_options(
     clock: Annotated[
         str | None, _option("clock", "For times with no am or pm: day is 06:00 to 18:00.")
     ] = None,
-    timezone: Annotated[str | None, _option("ZONE", "Convert timestamps, as to Europe/Paris.")] = None,
+    timezone: Annotated[str | None, _option("ZONE", "The local clock, such as Europe/Paris.")] = None,
+    latitude: Annotated[str | None, _option("DEGREES|COLUMN", "For sun time. South is negative.")] = None,
+    longitude: Annotated[str | None, _option("DEGREES|COLUMN", "For sun time. West is negative.")] = None,
+    sun_time: Annotated[
+        str | None,
+        _option("sun_time", "Sunrise and sunset at 06:00 and 18:00, at their means, or left alone."),
+    ] = None,
+    thin: Annotated[float | None, _option("MINUTES", "Drop records this soon after another.")] = None,
+    thin_by: Annotated[
+        list[str] | None, _option("COLUMN|none", "What such records share: by default, camera and species.")
+    ] = None,
+    date: Annotated[
+        str | None, _option("COLUMN", "The dates of the times, for sun time or thinning.")
+    ] = None,
     date_order: Annotated[str | None, _option("date_order", "How to read 01/02/2024.")] = None,
     dial: Annotated[str | None, _option("dial", "How figures draw the circle.")] = None,
     header_row: Annotated[int | None, _option("N", "The row of column names; 0 if there is none.")] = None,

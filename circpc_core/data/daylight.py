@@ -1,6 +1,9 @@
 """Where day and night lie on a sample's clock."""
 
 from dataclasses import dataclass
+from typing import Any
+
+from circpc_core.angles import TAU
 
 
 @dataclass(frozen=True)
@@ -15,3 +18,7 @@ class Daylight:
     sunset: float
     is_sun_time: bool
     sentence: str
+
+    def to_dict(self) -> dict[str, Any]:
+        hours = {"sunrise": self.sunrise * 24 / TAU, "sunset": self.sunset * 24 / TAU}
+        return hours | {"sun_time": self.is_sun_time, "explanation": self.sentence}

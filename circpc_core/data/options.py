@@ -31,37 +31,21 @@ CHOICES: dict[str, tuple[str, ...]] = {
     "date_order": ("day-first", "month-first"),
     "out_of_range": ("wrap", "drop"),
     "whole_hours": ("begin", "nearest", "end"),
+    "sun_time": ("equinox", "average", "clock"),
 }
 # What a column beside the angles may be said to hold. A number is the length of its cycle.
 KINDS = ("numeric", "factor", "cyclic", *PERIODS)
 # What a user writes in place of a column: that there is none, or that the rows are in time order as they stand.
 NONE, ROWS = "none", "rows"
 # What is said of one column of angles, or of one table, says nothing of another.
-OF_A_COLUMN: tuple[str, ...] = (
-    "unit",
-    "period",
-    "axial",
-    "clock",
-    "labels",
-    "missing",
-    "zero",
-    "still",
-    "resolution",
-    "dial",
+OF_EVENTS = ("latitude", "longitude", "sun_time", "date", "thin", "thin_by")
+OF_A_COLUMN = (
+    *("unit", "period", "axial", "clock", "labels", "missing", "zero", "still", "resolution", "dial"),
+    *("out_of_range", "timezone", "date_order", "whole_hours", "observed", "exposure", *OF_EVENTS),
 )
-OF_A_COLUMN += ("out_of_range", "timezone", "date_order", "whole_hours", "observed", "exposure")
 OF_A_TABLE = (
-    *OF_A_COLUMN,
-    "column",
-    "count",
-    "sample_size",
-    "by",
-    "where",
-    "series",
-    "subject",
-    "letter_case",
-    "na",
-    "kinds",
+    *(*OF_A_COLUMN, "column", "count", "weight", "sample_size", "by", "where", "series", "subject"),
+    *("letter_case", "na", "kinds"),
 )
 
 Pairs = tuple[tuple[str, str], ...]
@@ -133,6 +117,13 @@ class ReadOptions:
     letter_case: str | None = None
     na: str | None = None
     kinds: Pairs = ()
+    weight: str | None = None
+    latitude: str | None = None
+    longitude: str | None = None
+    sun_time: str | None = None
+    date: str | None = None
+    thin: float | None = None
+    thin_by: str | None = None
 
     def __post_init__(self) -> None:
         # Callers and saved files give lists, mappings and numbers; store one hashable form of each.
@@ -159,6 +150,7 @@ class ReadOptions:
         if not isinstance(self.axial, bool | None):
             raise InputError(f"axial must be true or false, not {self.axial!r}.")
         self._check_number("period", "a number above 0", lowest=1e-300)
+        self._check_number("thin", "a gap of over 0 minutes", lowest=1e-9)
         self._check_number("resolution", "a width of 0 or more", lowest=0)
         self._check_number("header_row", "a row number, or 0 for no header", lowest=0, whole=True)
         self._check_number("sample_size", "a whole number above 0", lowest=1, whole=True)
@@ -174,6 +166,10 @@ class ReadOptions:
         if not valid:
             raise InputError(f"The {name.replace('_', ' ')} must be {wanted}, not {value!r}.")
         object.__setattr__(self, name, int(value) if whole else float(value))
+
+    @property
+    def has_place(self) -> bool:
+        return bool(self.latitude or self.longitude or self.sun_time)
 
     @property
     def parsing(self) -> "ReadOptions":

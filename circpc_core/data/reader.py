@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 
 from circpc_core.angles import PERIODS, TAU, Convention, Dial, Floats, unit_convention
-from circpc_core.data.angles import circles, filters, idle, labels, patterns, ranges, structure
+from circpc_core.data.angles import circles, events, filters, idle, labels, patterns, ranges, structure, sun
 from circpc_core.data.angles.beside import Beside
 from circpc_core.data.angles.calms import drop_calms
 from circpc_core.data.angles.choosing import choose_column
 from circpc_core.data.angles.ledger import Ledger
-from circpc_core.data.angles.recorded import as_recorded
+from circpc_core.data.angles.recorded import as_recorded, with_sentences
 from circpc_core.data.angles.resolution import infer_resolution
 from circpc_core.data.angles.times import zone_named
 from circpc_core.data.angles.values import STRIKES, WITH_AM_PM, Values, in_other_unit, read_values
@@ -219,8 +219,15 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         raise Question(f"Column {listed(parts)} holds the angles.", f"Give another for --{option}.", option)
     drop_calms(table, column, values, convention, options, ledger, tallied=count is not None)
     _in_use(values.numbers, column, ledger)
-    counts = ledger.kept(structure.read_counts(table, count, options.sample_size, ledger)) if count else None
-    used = _in_use(values.numbers, column, ledger)
+    tally = structure.read_counts(table, count, options.sample_size, ledger) if count else None
+    weights = structure.read_weights(table, options, parts, ledger) if options.weight else None
+    place, sentences = None, []
+    if (options.thin or options.has_place) and convention.unit == "hours" and not convention.axial:
+        values = events.with_dates(table, parts, values, options, ledger)
+        _in_use(values.numbers, column, ledger)
+        sentences += [events.thin(table, values, options, ledger)] if options.thin else []
+        place = sun.placed(table, values, options, ledger) if options.has_place else None
+    used, counts = _in_use(values.numbers, column, ledger), None if tally is None else ledger.kept(tally)
     if convention.unit == "hours" and not (options.clock or options.axial or values.written == WITH_AM_PM):
         circles.ask_about_clock(used, counts)
     if options.axial is None and convention.unit in ("degrees", "radians", "gradians"):
@@ -232,12 +239,17 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
         _resolution(values, used, counts, convention, options.resolution),
         convention,
         None if groups is None else labels.groups_in_use(groups, ledger),
-        Provenance(column=column),
         options.series,
+        provenance=Provenance(column=column),
     )
     sample = with_design(sample, table, options, parts, ledger)
     subjects = labels.labelled(table.columns[who], options) if (who := sample.design.subject) else None
     sample = as_recorded(sample, table, values, options, ledger, groups, subjects)
+    if place is not None and values.days is not None:
+        sample = sun.in_daylight(sample, ledger.kept(values.days), place[:, ledger.used], options.sun_time)
+    if weights:
+        sample = sample.with_weights(ledger.kept(weights[1]), weights[0])
+    sample = with_sentences(sample, sentences, ledger)
     options = idle.in_effect(options, table, parts, values, sample, ledger)
     provenance = Provenance(
         source=table.source if table.sheet is None else f"{table.source} ({table.sheet})",

@@ -3,7 +3,7 @@
 import re
 
 VALUES, FILTERS, LAYOUT = "Values and codes", "Filter rows", "File layout"
-OTHERS = "Other columns"
+OTHERS, EVENTS = "Other columns", "Sun time and repeated records"
 # The widget that sets each option, and the panel that it is folded into.
 TITLES: dict[str, tuple[str, ...]] = {
     "sheet": ("Sheet",),
@@ -11,6 +11,13 @@ TITLES: dict[str, tuple[str, ...]] = {
     "unit": ("Unit",),
     "by": ("Groups",),
     "count": ("Counts",),
+    "weight": ("Weights",),
+    "latitude": ("Latitude", EVENTS),
+    "longitude": ("Longitude", EVENTS),
+    "sun_time": ("Sunrise and sunset", EVENTS),
+    "date": ("Dates", EVENTS),
+    "thin": ("Least gap in minutes", EVENTS),
+    "thin_by": ("Between records that share", EVENTS),
     "series": ("Time order",),
     "subject": ("Subjects",),
     "sample_size": ("Sample size",),

@@ -12,7 +12,7 @@ from circpc_core.angles import PERIODS, TAU, Convention, Floats, circular_mean, 
 from circpc_core.data.angles import circles, ranges, times
 from circpc_core.data.angles.labels import labelled
 from circpc_core.data.angles.ledger import Ledger, glimpse, some_cells
-from circpc_core.data.angles.values import Values, in_other_unit, read_values
+from circpc_core.data.angles.values import Values, holds_dates, in_other_unit, read_values
 from circpc_core.data.covariates import Covariate, Kind
 from circpc_core.data.options import WRITTEN_UNITS, Question, ReadOptions, counted, listed
 from circpc_core.data.tables.table import Mask, Table
@@ -122,7 +122,7 @@ class Beside:
         )
         found: dict[str, Kind] = {}
         for name in (*self._own_dates, *free):
-            views = VIEWS if name in free and few._has_dates(name) else ()
+            views = VIEWS if name in free and holds_dates(columns[name]) else ()
             for own in (name, *(f"{name}.{view}" for view in views)):
                 with suppress(InputError):
                     column = few.read(own)
@@ -143,12 +143,8 @@ class Beside:
         return self._read[name]
 
     def _commonest(self, name: str) -> str:
-        kinds = Counter(map(cells.kind, some_cells(self.table.columns[name], 60)))
+        kinds: Counter[str] = Counter(map(cells.kind, some_cells(self.table.columns[name], 60)))
         return max(("number", "time", "compass", "month", "text"), key=lambda kind: kinds[kind])
-
-    def _has_dates(self, name: str) -> bool:
-        seen = map(cells.fold, some_cells(self.table.columns[name], 9))
-        return any(cells.kind(cell) == "time" and cells.clock(cell) is None for cell in seen)
 
     def _covariate(self, name: str) -> Covariate:
         if view := self._own_dates.get(name):

@@ -90,20 +90,11 @@ def _judge(table: Table, name: str, unit: str | None) -> tuple[int, str] | None:
     return _UNLIKELY if is_other else _POSSIBLE, "it is the only column of numbers that could be angles"
 
 
-def _date_columns(table: Table) -> list[str]:
-    """Year (if there is one), month and day."""
-    year, month, day = (
-        [name for name in table.columns if names.words(name) in words][:1]
-        for words in (names.YEAR, names.MONTH, names.DAY)
-    )
-    return year + month + day if month and day else []
-
-
 def candidates(table: Table, options: ReadOptions) -> list[Candidate]:
     """The columns that could hold the angles, likeliest first."""
     taken = with_other_roles(table, options)
     unit = None if options.unit in WRITTEN_UNITS else options.unit
-    dates = _date_columns(table) if options.unit in (None, "day-of-year") else []
+    dates = names.date_columns(table.columns) if options.unit in (None, "day-of-year") else []
     free = [name for name in table.columns if name not in {*taken, *dates}]
     found = [Candidate(name, *verdict) for name in free if (verdict := _judge(table, name, unit))]
     if dates:

@@ -101,7 +101,7 @@ def _unit_notice(sample: Sample) -> str | None:
 def notices(sample: Sample, is_open: bool = True) -> list[str]:
     """What a user should know before fitting. `is_open`: they have not said whether the angles are axes."""
     spread = sample
-    if len(sample.angles) > _ENOUGH and sample.counts is None:
+    if len(sample.angles) > _ENOUGH and not sample.is_tally:
         spread = sample.take(glimpse(len(sample.angles), _ENOUGH))
     found = [_unit_notice(spread), _shape_notice(spread.levelled, is_open)]
     if sample.is_series and not (sample.series or sample.design.time):

@@ -125,7 +125,7 @@ def as_recorded(
     groups: pd.Categorical | None,
     subjects: pd.Categorical | None,
 ) -> Sample:
-    """The sample with its `Recording`, which the ledger's notes describe. The labels cover all the table's rows."""
+    """The sample with its `Recording`. The labels cover all the table's rows."""
     convention, recording, sentences = sample.convention, Recording(), []
     if not (options.exposure or options.observed):
         effort.ask_about_effort(table, sample, ledger.used)
@@ -145,5 +145,26 @@ def as_recorded(
         sentences.append(_mixed_rounding(sample, recording))
     if not (sentences := list(filter(None, sentences))):
         return sample
-    ledger.notes.extend(sentences)
     return replace(sample, recording=replace(recording, sentences=tuple(sentences)))
+
+
+def with_sentences(sample: Sample, first: list[str], ledger: Ledger) -> Sample:
+    """With all that a methods section must say of how the rows became these angles."""
+    sentences = [
+        *first,
+        *sample.recording.sentences,
+        *([sample.daylight.sentence] if sample.daylight else []),
+    ]
+    if sample.weighted_by:
+        sentences.append(
+            f"Rows are weighted by {listed([sample.weighted_by])}, and scaled to what unequal weights leave them "
+            f"worth: {sample.n:,} equal rows in place of {sample.size:,}."
+            + " Each group is scaled on its own."
+            * (sample.groups is not None)
+        )
+    ledger.notes.extend(sentences)
+    return (
+        replace(sample, recording=replace(sample.recording, sentences=tuple(sentences)))
+        if sentences
+        else sample
+    )

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from circpc_core.angles import Floats
@@ -31,24 +32,25 @@ def columns_named(table: Table, given: str, option: str) -> list[str]:
     return list(dict.fromkeys(table.find(name, option) for name in split(table, given)))
 
 
-def _count_values(table: Table, name: str, ledger: Ledger) -> Floats:
+def _amounts(table: Table, name: str, option: str, ledger: Ledger) -> Floats:
     column = table.columns[name]
     seen = [cell.strip() for cell in some_cells(column, 2000) if cell.strip()] if is_text(column) else []
     # Among whole numbers, 1,250 and 1.250 are a thousand and more.
     is_grouped = [bool(_GROUPED_DIGITS.fullmatch(cell)) for cell in seen if not cell.isdecimal()]
-    if is_grouped and all(is_grouped) and len(is_grouped) < len(seen):
+    if option == "count" and is_grouped and all(is_grouped) and len(is_grouped) < len(seen):
         column = pc.replace_substring_regex(column, r"[.,' ](\d{3})", r"\1")
     own = Ledger(len(table))
     own.drop("unused", ~ledger.used)
     try:
         counts = read_numbers(column, name, ReadOptions(decimal=table.decimal), own)
     except Question as question:
-        problem = f"The count column {listed([name])} holds text, such as {listed(question.answers[:3] or seen[:3])}."
-        raise Question(problem, "Mend it, or choose another --count column.", "count") from None
+        texts = listed(question.answers[:3] or seen[:3])
+        problem = f"The {option} column {listed([name])} holds text, such as {texts}."
+        raise Question(problem, f"Mend it, or choose another --{option} column.", option) from None
     if len(counts.named):
-        problem = f"The count column {listed([name])} holds text."
-        raise Question(problem, "Choose another --count column.", "count")
-    ledger.drop("no count", ~own.used)
+        problem = f"The {option} column {listed([name])} holds text."
+        raise Question(problem, f"Choose another --{option} column.", option)
+    ledger.drop(f"no {option}", ~own.used)
     return counts.numbers
 
 
@@ -61,7 +63,7 @@ def _scaled_to(shares: Floats, total: int) -> Floats:
 
 
 def read_counts(table: Table, name: str, sample_size: int | None, ledger: Ledger) -> Floats:
-    counts = _count_values(table, name, ledger)
+    counts = _amounts(table, name, "count", ledger)
     used = ledger.kept(counts)
     if np.any(used < 0) or not 0 < used.sum() <= _MOST_OBSERVATIONS:
         raise Question(
@@ -78,16 +80,35 @@ def read_counts(table: Table, name: str, sample_size: int | None, ledger: Ledger
         raise Question(
             f"Column {listed([name])} holds shares or weights that add up to {used.sum():.4g}, not whole counts, "
             "so the sample size is unknown.",
-            "Give the number of observations with --sample-size, or a column of whole counts.",
+            f"Give the number of observations with --sample-size, or --weight {name} if each row is one.",
             "sample_size",
+            instead={"Each row is one observation, with this weight": {"count": None, "weight": name}},
         )
     ledger.drop("count of 0", counts == 0)
     return np.rint(counts)
 
 
+def read_weights(table: Table, options: ReadOptions, parts: list[str], ledger: Ledger) -> tuple[str, Floats]:
+    name = table.find(str(options.weight), "weight")
+    if name in parts:
+        raise Question(f"Column {listed([name])} holds the angles.", "Give another for --weight.", "weight")
+    weights = _amounts(table, name, "weight", ledger)
+    ledger.drop(
+        "weight marked as missing",
+        np.isin(weights, side_numbers(pa.chunked_array([options.missing], pa.string()))),
+    )
+    if np.any(ledger.kept(weights) < 0):
+        problem = (
+            f"The weights in {listed([name])} must be 0 or more, and one is {ledger.kept(weights).min():g}."
+        )
+        raise Question(problem, "Give it as --missing if it is a code, or choose another --weight.", "weight")
+    ledger.drop("weight of 0", weights == 0)
+    return name, weights
+
+
 def with_other_roles(table: Table, options: ReadOptions) -> set[str | None]:
     """The columns that the user has named for anything but the angles."""
-    given = (options.by, options.count, options.exposure, options.subject)
+    given = (options.by, options.count, options.weight, options.exposure, options.subject)
     return {table.lookup(name) for own in given if own for name in split(table, own)}
 
 
@@ -97,12 +118,16 @@ def count_column(
     """The user's count column. A table that looks like a tally is never read as one angle a row unasked."""
     if options.count is not None:
         is_declined = options.count in ("", NONE) and options.count not in table.columns
+        if options.weight and not is_declined:
+            raise Question(
+                "Rows can have counts or weights, but not both.", "Leave out --count or --weight.", "weight"
+            )
         return None if is_declined else table.find(options.count, "count")
     if options.sample_size:
         raise Question("A sample size needs a column of shares.", "Name it with --count.", "count")
     taken = {*parts, *with_other_roles(table, options)}
     others = [name for name in table.columns if name not in taken]
-    if not others or not 3 <= len(used) <= 10_000:
+    if options.weight or not others or not 3 <= len(used) <= 10_000:
         return None
     points, repeats = np.unique(used, return_counts=True)
     gaps = np.diff(points)

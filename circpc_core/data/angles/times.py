@@ -201,19 +201,29 @@ def zone_named(name: str) -> datetime.tzinfo:
     return zoneinfo.ZoneInfo(min(known))
 
 
-def localised(moments: Moments, timezone: str | None, is_utc: bool, ledger: Ledger) -> Moments:
+def offsets_in(timezone: str, days: Floats, hours: Floats) -> Floats:
+    """Hours ahead of UTC for times on a zone's clock. An hour that it repeats or skips is read as the later."""
+    local = pd.DatetimeIndex(np.round(np.nan_to_num(days * 24 + hours) * 3600).astype("datetime64[s]"))
+    is_summer = np.zeros(len(local), bool)
+    placed = local.tz_localize(zone_named(timezone), ambiguous=is_summer, nonexistent="shift_forward")
+    return np.asarray((placed.tz_localize(None) - placed.tz_convert(None)).total_seconds()) / 3600
+
+
+def localised(moments: Moments, options: ReadOptions, is_utc: bool, ledger: Ledger) -> Moments:
     """Timestamps that state their offset move to the user's zone. Others stay as they are written."""
     offsets = np.nan_to_num(moments.offsets) if is_utc else moments.offsets
     zoned = ledger.used & np.isfinite(offsets + moments.days + moments.hours)
-    if timezone is None:
-        if len(written := np.unique(offsets[zoned])):
+    if (timezone := options.timezone) is None:
+        if len(written := np.unique(offsets[zoned])) and (
+            not options.has_place or options.sun_time == "clock"
+        ):
             zones = ", ".join(f"UTC{offset:+g}" if offset else "UTC" for offset in written[:6])
             ledger.warnings.append(
                 f"Times are read as they are written, in {zones}. Give a time zone to convert them to local time."
             )
-        return moments
+        return Moments(moments.days, moments.hours, offsets)
     zone = zone_named(timezone)
-    if unzoned := np.count_nonzero(ledger.used & ~zoned):
+    if (unzoned := np.count_nonzero(ledger.used & ~zoned)) and not options.has_place:
         ledger.warnings.append(
             f"The time zone changes nothing in {counted(unzoned, 'row')} with no date or no offset from UTC: "
             f"such times are taken to be in {timezone} already."

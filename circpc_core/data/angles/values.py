@@ -37,6 +37,8 @@ class Values:
     is_time: bool = False
     # Each row's date in days since 1970, where the cells give it.
     days: Floats | None = None
+    # Its hours ahead of UTC as written, before any conversion.
+    offsets: Floats | None = None
 
 
 def _relabelled(column: Column, options: ReadOptions, ledger: Ledger) -> Column:
@@ -167,6 +169,11 @@ def read_numbers(column: Column, name: str, options: ReadOptions, ledger: Ledger
     return Values(numbers, marked[0], written, resolution, named)
 
 
+def holds_dates(column: Column) -> bool:
+    seen = map(cells.fold, some_cells(column, 20))
+    return any(cells.kind(cell) == "time" and cells.clock(cell) is None for cell in seen)
+
+
 def _holds_times(column: Column, label: str, options: ReadOptions) -> bool:
     seen = [cell for cell in some_cells(column, 60) if cell] if is_text(column) else []
     if is_text(column) and len(seen) < 10:
@@ -196,9 +203,10 @@ def _time_values(
             TIME_UNITS,
         )
     is_utc = bool({"utc", "gmt"} & set(names.words(label).split()))
-    moments = times.localised(moments, options.timezone, is_utc, ledger)
+    moments = times.localised(moments, options, is_utc, ledger)
     numbers = times.in_unit(moments, unit, ledger)
-    return Values(numbers, unit, written, None if unit == "hours" else 1.0, is_time=True, days=moments.days)
+    step = None if unit == "hours" else 1.0
+    return Values(numbers, unit, written, step, is_time=True, days=moments.days, offsets=moments.offsets)
 
 
 def _read_times(column: Column, name: str, label: str, options: ReadOptions, ledger: Ledger) -> Values:

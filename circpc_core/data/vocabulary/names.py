@@ -1,7 +1,7 @@
 """What a column's name, and the unit under it, say about its contents."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from circpc_core.data.vocabulary.cells import fold
 
@@ -80,6 +80,12 @@ def is_label(name: str) -> bool:
     return is_named and not is_other(name) and not is_count(name) and not _says_amount(name)
 
 
+def date_columns(columns: Collection[str]) -> list[str]:
+    """Year (if there is one), month and day."""
+    year, month, day = ([name for name in columns if words(name) in own][:1] for own in (YEAR, MONTH, DAY))
+    return year + month + day if month and day else []
+
+
 def is_speed(name: str) -> bool:
     return _says_speed(name) and not is_direction(name) and not _qualifies(name)
 
@@ -122,6 +128,16 @@ is_treatment = _says(
     r"species|taxon|scientific|common name|treatments?|conditions?|sex|genotype|strain|habitat|season|stage|dose"
     r"|behaviou?r|espece|especie|soort"
 )
+is_species = _says(r"species|taxon|scientific ?name|common ?name|espece|especie|soort|art|sp|spp")
+# What may stand for one camera, likeliest first.
+CAMERAS = [
+    _says(rf"^(?:{own}) ?(?:id|no|nr|name|code|number)?$")
+    for own in (
+        "deployment",
+        "(?:camera|cam|trap|ct)(?: ?(?:trap|station|site))?",
+        "station|site|location|place ?name",
+    )
+]
 _says_label = _says(r"groups?|zones?|blocks?|class|type|category|batch|region|code")
 _says_amount = _says(r"dose|size|area|density|cover|rate|score")
 _is_of_a_record = _says(r"event|sequence|media|image|photo|file|obs|observation|record|row|group|type|class")

@@ -34,7 +34,7 @@ def calendar_choices(source: Source, table: Table) -> None:
     options, sample = source.options, source.sample
     taken = (sample.provenance.column if sample else options.column, options.count, options.by)
     spare = [name for name in table.columns if name not in taken]
-    if options.exposure or asks(source, "exposure") or (spare and sample and sample.counts is not None):
+    if options.exposure or asks(source, "exposure") or (spare and sample and sample.is_tally):
         about = "What each count is out of, such as all births, trap nights or hours of watching."
         select(source, "exposure", [*spare, NONE], help=about)
     has_dates = sample and sample.convention.is_calendar and not sample.convention.axial

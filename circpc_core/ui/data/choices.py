@@ -1,8 +1,5 @@
 """The reading choices as widgets. Each shows the project's value for one file, and changes it there."""
 
-import zoneinfo
-from functools import cache
-
 import pandas as pd
 import streamlit as st
 
@@ -15,7 +12,9 @@ from circpc_core.ui import state
 from circpc_core.ui.data.calendar import calendar_choices
 from circpc_core.ui.data.controls import AUTOMATIC, asks, bound, in_words, select
 from circpc_core.ui.data.design import design_choices
+from circpc_core.ui.data.events import event_choices, has_events, time_zone
 from circpc_core.ui.data.filters import filter_choices
+from circpc_core.ui.data.others import other_columns, weights
 from circpc_core.ui.data.questions import label_table
 from circpc_core.ui.data.source import Source, change
 from circpc_core.ui.titles import FILTERS, LAYOUT, VALUES
@@ -86,6 +85,7 @@ def main_choices(source: Source, table: Table) -> None:
             _counts(source, table, others)
     if _has_design(source, table):
         design_choices(source, others)
+    weights(source)
     if options.sample_size or asks(source, "sample_size"):
         st.number_input(
             "Sample size",
@@ -101,11 +101,6 @@ def main_choices(source: Source, table: Table) -> None:
         **bound(source, "axial", bool(options.axial)),
     )
     calendar_choices(source, table)
-
-
-@cache
-def _time_zones() -> list[str]:
-    return ["UTC", *sorted(zone for zone in zoneinfo.available_timezones() if "/" in zone)]
 
 
 def value_choices(source: Source, table: Table) -> None:
@@ -129,7 +124,8 @@ def value_choices(source: Source, table: Table) -> None:
             "still",
             help="These are dropped as calms. For a threshold, filter the rows.",
         )
-        select(source, "timezone", _time_zones(), "As written")
+        if not has_events(source, table):
+            time_zone(source)
         st.number_input(
             "Length of one turn",
             min_value=0.0,
@@ -193,11 +189,13 @@ def all_choices(source: Source) -> None:
     table = source.table
     if table:
         main_choices(source, table)
+        event_choices(source, table)
         with st.expander(VALUES):
             value_choices(source, table)
         if len(table.columns) > 1 or source.options.where:
             with st.expander(FILTERS, expanded=bool(source.options.where)):
                 filter_choices(source, table)
+        other_columns(source)
         # A question about labels has a table of its own.
         if source.options.labels and not asks(source, "labels"):
             with st.expander("Labels", expanded=source.problem is not None):

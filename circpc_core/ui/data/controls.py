@@ -36,6 +36,8 @@ WORDS = {
     "begin": "14:00 to 15:00",
     "nearest": "13:30 to 14:30",
     "end": "13:00 to 14:00",
+    "equinox": "At 06:00 and 18:00",
+    "average": "At their mean times",
     "compass": "Compass: north up, clockwise",
     "maths": "Mathematical: from the east, anticlockwise",
     "clock": "Clock: midnight up",
@@ -43,7 +45,9 @@ WORDS = {
 }
 
 
-def in_words(choice: str) -> str:
+def in_words(choice: str, option: str = "") -> str:
+    if (option, choice) == ("sun_time", "clock"):
+        return "Keep clock time"
     return WORDS.get(choice, choice.capitalize())
 
 
@@ -64,18 +68,20 @@ def select(
     unset: str | None = AUTOMATIC,
     help: str | None = None,
     found: str | None = None,
+    may_type: bool = False,
 ) -> None:
     """`unset` names the entry for no choice, if there is one. What the reader `found` is shown in its place."""
     value = getattr(source.options, option) if found is None else found
-    choices, show = (CHOICES[option], in_words) if option in CHOICES else (choices, str)
+    choices = CHOICES.get(option, choices)
     entries = list(dict.fromkeys([*([""] if unset else []), *choices, *([value] if value else [])]))
     st.selectbox(
         TITLES[option][0],
         entries,
         index=None if not unset else 0,
-        format_func=lambda entry: show(entry) if entry else unset or "",
+        format_func=lambda entry: (in_words(entry, option) if option in CHOICES else entry) or unset or "",
         help=help,
         placeholder="Choose one",
+        accept_new_options=may_type,
         **bound(source, option, value or ("" if unset else None)),
     )
 

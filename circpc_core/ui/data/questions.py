@@ -49,7 +49,7 @@ def buttons(question: Question, options: ReadOptions) -> dict[str, Mapping[str, 
     if len(question.answers) <= (_MOST_SHEETS if option == "sheet" else _MOST_BUTTONS):
         for answer in question.answers:
             text = words.get(answer, words.get(None, "{}"))
-            shown = in_words(answer) if option in CHOICES else plain(answer)
+            shown = in_words(answer, option) if option in CHOICES else plain(answer)
             found[text.format(shown)] = {option: answer == "axes" if option == "axial" else answer}
     return found | question.instead
 

@@ -29,9 +29,9 @@ def heading(source: Source) -> None:
 
 def summary(source: Source, sample: Sample) -> None:
     convention, dropped = sample.convention, sum(sample.provenance.dropped.values())
-    tally = "" if sample.counts is None else f" (from {counted(len(sample.angles), 'row')})"
+    tally = f" (from {counted(len(sample.angles), 'row')})" * sample.is_tally
     groups = "" if sample.groups is None else f", in {counted(len(sample.groups.categories), 'group')}"
-    st.markdown(f"**{sample.n:,} used{tally}, {dropped:,} dropped**{groups}")
+    st.markdown(f"**{sample.size:,} used{tally}, {dropped:,} dropped**{groups}")
     if dropped:
         by_reason = (f"{plain(why)}: {number:,}" for why, number in sample.provenance.dropped.items())
         st.caption(f"Dropped as {' · '.join(by_reason)}. The rows are listed below.")
