@@ -52,7 +52,7 @@ _CHOICES = dict.fromkeys([*_OF_THE_MODEL, "by_group", "series", "subject", *_SET
 
 def _has_repeats(sample: Sample, by_group: bool) -> bool:
     """With one angle a subject in all that is fitted together, κ and τ cannot be told apart."""
-    return count_of(sample.cells if by_group else sample.subject_codes) < sample.n
+    return count_of(sample.cells if by_group else sample.subject_codes) < sample.size
 
 
 class Inputs(NamedTuple):

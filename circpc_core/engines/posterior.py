@@ -134,8 +134,9 @@ class Posterior(ABC):
 
     def log_p_by_unit(self, draws: Draws) -> Floats:
         """Shaped (draw, unit), for what LOO leaves out: each observation in row order, or each subject."""
-        offsets = np.repeat(wrap(self.sample.angles - self.sample.centre), self.sample.weights.astype(int))
-        return self.likelihood.tabulated(draws, offsets, 1e-8)
+        sample = self.sample
+        offsets = np.repeat(wrap(sample.angles - sample.centre), sample.repeats)
+        return self.likelihood.tabulated(draws, offsets, 1e-8) * (sample.weights if sample.weighted_by else 1)
 
     @property
     def subject_labels(self) -> list[str]:

@@ -30,8 +30,8 @@ def sources_rose(trusted: Sample, suspect: Sample, height: int = 320) -> go.Figu
     """Each sample's petals are shares of that sample, so a small one shows beside a large one."""
     sectors = [Sectors.suiting(sample) for sample in (trusted, suspect)]
     traces = [
-        petals(trusted, sectors[0], _TRUSTED, f"Trusted, {trusted.n:,}"),
-        petals(suspect, sectors[1], _SUSPECT, f"Suspect, {suspect.n:,}"),
+        petals(trusted, sectors[0], _TRUSTED, f"Trusted, {trusted.size:,}"),
+        petals(suspect, sectors[1], _SUSPECT, f"Suspect, {suspect.size:,}"),
     ]
     return rose_figure(sorted(traces, key=lambda trace: -np.max(trace["r"])), trusted.convention, height)
 

@@ -60,7 +60,7 @@ def _by_subject(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     chosen = np.random.default_rng([seed, repeat]).permutation(total)[:count]
     held = sample.subjects.isin([labels[index] for index in chosen])
     held_out = sample.take(held)
-    size = f"{count:,} of the {total:,} subjects, with {held_out.n:,} angles"
+    size = f"{count:,} of the {total:,} subjects, with {held_out.size:,} angles"
     description = f"{size}, are held out at random (seed {seed})"
     return Split("random", sample.take(~held), held_out, sample, description, partial(floats, held))
 
@@ -80,6 +80,12 @@ def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     # With the seed alone, every sample of one size would give up the same ranks, such as its most extreme angles.
     spread = zlib.crc32(f"{sample.deficit:.5e}".encode())
     count, rng = _held_count(sample, share), np.random.default_rng([seed, repeat, spread])
+    if sample.weighted_by:
+        count = round(count / sample.n * sample.size)
+        is_held = rng.permutation(sample.size)[np.argsort(np.argsort(sample.places))] < count
+        description = f"{count:,} of the {sample.size:,} angles are held out at random (seed {seed})"
+        training, held_out = sample.take(~is_held), sample.take(is_held)
+        return Split("random", training, held_out, sample, description, partial(floats, is_held))
     if sample.n >= 10**9:
         raise InputError(
             "A tally of a billion angles or more cannot be split. Give a second file to hold out."
@@ -90,7 +96,7 @@ def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
     training, held_out = (
         sample.tallied(angles[part > 0], floats(part[part > 0])) for part in (counts - held, held)
     )
-    description = f"{count:,} of the {sample.n:,} angles are held out at random (seed {seed})"
+    description = f"{count:,} of the {sample.size:,} angles are held out at random (seed {seed})"
     return Split("random", training, held_out, sample, description, partial(_spread, sample, held, seed))
 
 
@@ -105,9 +111,9 @@ def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:
         raise InputError(
             "The exposure describes the whole period, not a block of it. Split at random instead."
         )
-    if sample.times is None and (sample.counts is not None or is_sorted_by_angle(sample.angles)):
+    if sample.times is None and (sample.is_tally or is_sorted_by_angle(sample.angles)):
         raise InputError(
-            f"The rows are {'sorted by angle' if sample.counts is None else 'a tally'}, not in time order, so "
+            f"The rows are {'a tally' if sample.is_tally else 'sorted by angle'}, not in time order, so "
             "a block of them is no fair test. Split at random instead."
         )
     # Every station gives up the same stretch of time, and rows at one time stay together.
@@ -120,8 +126,8 @@ def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:
             "The rows have too few different times to hold out a block. Split at random instead."
         )
     held_out = sample.take(held)
-    where = f"Another {held_out.n:,}" if repeat else f"The last {held_out.n:,}"
-    description = f"{where} of the {n:,} angles, in time order, are held out as one block"
+    where = f"Another {held_out.size:,}" if repeat else f"The last {held_out.size:,}"
+    description = f"{where} of the {sample.size:,} angles, in time order, are held out as one block"
     return Split("blocks", sample.take(~held), held_out, sample, description, partial(floats, held))
 
 
@@ -158,7 +164,7 @@ def divide_groups(sample: Sample, kind: str, share: float, seed: int, repeat: in
     how = f"at random (seed {seed})" if kind == "random" else "as a block"
     how = f"as whole subjects, {how}" if what == "subjects" else how
     description = (
-        f"{held_out.n:,} of the {sample.n:,} angles are held out, {how} from each of {len(own)} groups"
+        f"{held_out.size:,} of the {sample.size:,} angles are held out, {how} from each of {len(own)} groups"
     )
     return Split(kind, training, held_out, sample, description, partial(np.empty, 0), tuple(own))
 
@@ -173,9 +179,7 @@ def trusting_group(sample: Sample, label: str) -> Split:
         )
     held = np.asarray(sample.groups.astype(str)) == label
     training = sample.take(~held)
-    description = (
-        f"The {held_out.n:,} angles of the group {label} are held out, and the other {training.n:,} fitted"
-    )
+    description = f"The {held_out.size:,} angles of the group {label} are held out, and the other {training.size:,} fitted"
     return Split("group", training, held_out, sample, description, partial(floats, held))
 
 
@@ -216,7 +220,7 @@ def trusting_file(sample: Sample, trusted: Sample) -> Split:
         ),
     )
     description = (
-        f"The {trusted.n:,} angles of {trusted.provenance.source} are held out, and the {sample.n:,} of "
+        f"The {trusted.size:,} angles of {trusted.provenance.source} are held out, and the {sample.size:,} of "
         f"{sample.provenance.source} fitted"
     )
     held = floats(np.arange(len(whole.angles)) >= len(sample.angles))

@@ -133,7 +133,8 @@ class Quadrature:
                 for index in suspects[self._off_mesh(given_z.log_predictive)]:
                     log_predictive = self._log_evidence_gain(likelihood.recounted(index, +1))
                     waic[:, index] = log_predictive - variance[:, index]
-        for index in np.flatnonzero(to_refit).tolist() if sample.n > 1 else ():
+        # An angle that weighs less than one observation cannot give one up.
+        for index in np.flatnonzero(to_refit & (sample.distinct[1] >= 1)).tolist() if sample.n > 1 else ():
             others = likelihood.recounted(index, -1)
             restored = replace(others, predicted=sample.distinct[0][index] + sample.centre)
             with_it = 0 if is_bayes else self._log_evidence_gain(restored)

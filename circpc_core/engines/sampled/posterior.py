@@ -63,7 +63,7 @@ class SampledPosterior(Posterior):
         found = self.run.warnings(self.diagnostics, self.remedy)
         if unstable := self.diagnostics["pareto_k_high"]:
             found.append(
-                f"Pareto k is above {PARETO_LIMIT} for {unstable:,} of the {self.sample.n:,} angles: each sways the "
+                f"Pareto k is above {PARETO_LIMIT} for {unstable:,} of the {self.sample.size:,} angles: each sways the "
                 f"fit a great deal. Their scores {self.unstable_scores}."
             )
         return found

@@ -46,7 +46,9 @@ def weighed(fit: Fit) -> pd.DataFrame:
         means = np.array([main_direction(fit)])
     offsets, mu = wrap(table.angle.to_numpy() - sample.centre), means - sample.centre
     weights = _weights(fit, lambda z: likelihood.log_p(offsets, mu, z) + likelihood.log_normaliser(mu, z))
-    return table.assign(turn=wrap(offsets - mu), weight=weights).astype({"count": int})
+    return table.assign(turn=wrap(offsets - mu), weight=weights).astype(
+        {"count": float if sample.weighted_by else int}
+    )
 
 
 def _of_one(fit: Fit) -> pd.DataFrame:

@@ -148,7 +148,7 @@ class LearnedRate:
             rate = self.bayes.losses[0].eta
             widened = self.bayes if chosen.model.loss.beta == 1 else chosen
             dependence = {"eta": rate, "effective_n": rate * split.whole.n, "fit": widened.to_dict()}
-        sizes = {"training": split.training.n, "held_out": split.held_out.n}
+        sizes = {"training": split.training.size, "held_out": split.held_out.size}
         table, outliers = discounts(self.remedy or self.fit), None
         if self.outliers and self.remedy:
             outliers = {

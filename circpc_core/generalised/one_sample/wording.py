@@ -24,7 +24,7 @@ def why_split(split: Split) -> str:
 def no_gain(calibration: Calibration[Fit], split: Split, gain: Gain) -> str:
     """Why nothing is better than ordinary Bayes."""
     subjects = split.held_out.subjects
-    count, what = (split.held_out.n, "angle") if subjects is None else (len(subjects.unique()), "subject")
+    count, what = (split.held_out.size, "angle") if subjects is None else (len(subjects.unique()), "subject")
     held = f"The {count:,} held-out {what}s"
     if count == 1 or (count * gain.worth < _ENOUGH and not calibration.posterior.informative):
         few = f"One held-out {what} is" if count == 1 else f"{held} are"
@@ -47,7 +47,7 @@ def gained(loss: Loss) -> str:
 def outlying(outliers: Outliers) -> str:
     among = "from their subject's other angles" if outliers.is_within_subjects else "from the rest"
     return (
-        f"Outliers are the trouble: {outliers.count:,} of the {outliers.robust.sample.n:,} angles "
+        f"Outliers are the trouble: {outliers.count:,} of the {outliers.robust.sample.size:,} angles "
         f"{'lies' if outliers.count == 1 else 'lie'} too far {among} for the model. The β-loss is the remedy, "
         "since it discounts them, while η alone lowers every angle's weight alike."
     )

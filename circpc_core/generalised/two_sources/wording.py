@@ -61,8 +61,8 @@ def learning(result: Blend) -> str:
         f"{percent(2 * result.level - 1)} arc."
     )
     return (
-        f"Learned for {TARGETS[result.target]}, by fitting {training.n:,} trusted angles and holding out "
-        f"{held_out.n:,} ({how}): {found}. The fit to all the data is averaged over that posterior."
+        f"Learned for {TARGETS[result.target]}, by fitting {training.size:,} trusted angles and holding out "
+        f"{held_out.size:,} ({how}): {found}. The fit to all the data is averaged over that posterior."
     ) + guard * bool(result.fit.cut)
 
 
