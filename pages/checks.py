@@ -12,7 +12,7 @@ from circpc_core.ui import analyses, model, state, widgets
 from circpc_core.ui.render import show
 
 st.title("Does the model fit?")
-fit = analyses.fit(model.model_bar())
+fit = analyses.outlined(analyses.fit(model.model_bar()))
 checks = analyses.worked("checks", fit.inputs, fit.inputs, partial(check, fit), "exact")
 label = None
 if fit.groups:

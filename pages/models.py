@@ -1,4 +1,4 @@
-"""Models: is there a direction at all, and which family describes it best?"""
+"""Models: how many peaks are there, which model describes them best, and is there any pattern at all?"""
 
 from functools import partial
 
@@ -14,20 +14,21 @@ from circpc_core.ui.render import show
 st.title("Which model?")
 inputs = model.model_bar("turtles")
 st.toggle(
-    "Add the two-mode models (Stan, a few seconds)",
+    "Add more mixtures",
+    help="Opposed modes, three modes, and one or two over a uniform background.",
     **state.bound(
         "mixtures", "mixtures" in state.project().reported, partial(analyses.add_to_report, "mixtures")
     ),
 )
 comparison = analyses.models(inputs)
 finding = show(state.remembered("ranking", comparison, partial(ranking_section, comparison)), leads=True)
-if (best := comparison.best.model.name) in TITLES and finding.button(
+if (best := comparison.advised.model.name) in TITLES and finding.button(
     f"Fit the {TITLES[best]}", type="primary"
 ):
     model.choose_model(best)
     st.switch_page("pages/fit.py")
 
-fit = analyses.fit(inputs)
+fit = analyses.outlined(analyses.fit(inputs))
 finding = show(analyses.section("direction", fit, partial(direction_section, fit)))
 if not inputs.model.prior.direction.kappa:
     label = f"Expecting a particular {words.noun(inputs.sample.convention)}? State it in your prior"

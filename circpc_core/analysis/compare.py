@@ -9,18 +9,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from circpc_core.analysis import words
+from circpc_core.analysis import outline_words, words
 from circpc_core.analysis.fit import Fit, fit_of, independents, labelled_like, solve
 from circpc_core.analysis.groups import by_label
 from circpc_core.analysis.inputs import Inputs, inputs_of
+from circpc_core.analysis.outline import Outline
 from circpc_core.analysis.plane import Plane, plane_of
-from circpc_core.analysis.ranking import Ranking
+from circpc_core.analysis.ranking import MATERIAL_ELPD, Ranking
 from circpc_core.data.options import listed
 from circpc_core.engines.progress import Progress, part_of, silent
 from circpc_core.errors import InputError, choose
 from circpc_core.families import FAMILIES
 from circpc_core.model.model import TITLES
-from circpc_core.model.shapes import MIXTURES, POSITIVE, UNIFORM
+from circpc_core.model.shapes import CURVE, ONE_MODE, POSITIVE, SHAPES, UNIFORM
 from circpc_core.priors.prior import Prior
 
 # A share of the interval's width: about half a posterior SD, as on the map of statements.
@@ -37,6 +38,13 @@ class _Move:
     farthest: float
 
 
+def _log_evidence_at(fit: Fit, eta: float) -> float:
+    try:
+        return solve([fit.inputs.changed(eta=eta).quickest], hands_over=fit.engine == "stan")[0].log_evidence
+    except InputError:
+        return math.nan
+
+
 @dataclass(frozen=True, eq=False)
 class Comparison(Ranking[Fit]):
     def as_fit(self) -> Fit:
@@ -50,17 +58,16 @@ class Comparison(Ranking[Fit]):
     def evidences(self) -> list[float]:
         """All under one loss, since each loss has a scale of its own: in a series, the lowest of their rates.
 
-        None is given where the user's losses differ, or for a mixture whose rate stands in for subjects.
+        None is given where the user's losses differ, or for a shape whose rate stands in for subjects.
         """
         designs = {(fit.model.loss, fit.sample.is_series) for fit in self.fits}
         has_level = any(fit.model.between for fit in self.fits)
-        fits = [fit for fit in self.fits if not (has_level and fit.model.shape.is_mixture)]
+        fits = [fit for fit in self.fits if fit.model.between or not (has_level and fit.model.parameters)]
         found = {fit: fit.log_evidence for fit in fits} if len(designs) == 1 else {}
         if found and len({frozenset(fit.losses) for fit in fits}) > 1:
             lowest = min(loss.eta for fit in fits for loss in fit.losses)
             lowered = [fit for fit in fits if {loss.eta for loss in fit.losses} != {lowest}]
-            again = solve([fit.inputs.changed(eta=lowest).quickest for fit in lowered])
-            found |= {fit: own.log_evidence for fit, own in zip(lowered, again, strict=True)}
+            found |= {fit: _log_evidence_at(fit, lowest) for fit in lowered}
         return [found.get(fit, math.nan) for fit in self.fits]
 
     @property
@@ -140,6 +147,33 @@ class ModelComparison(Comparison):
 
     origin: Inputs
     modes: tuple[str, ...]
+    # The shapes that took the quick engine, whatever the engine of the rest.
+    also: tuple[str, ...]
+
+    @cached_property
+    def advised(self) -> Fit:
+        """The best family of one mode, if it predicts about as well as any model and hides no peak. Else the best."""
+        behind = {fit: -own.elpd_diff for fit, own in zip(self.fits, self.differences, strict=True)}
+        close = [
+            fit
+            for fit in self.fits
+            if fit.model.shape == ONE_MODE
+            and behind[fit] < MATERIAL_ELPD
+            and not any(own.adequacy.misleads for own in fit.parts.values())
+        ]
+        return min(close, key=behind.__getitem__) if close and self.best.model.parameters else self.best
+
+    def explain(self) -> str:
+        """How many peaks there are, and whether the choice of model matters for prediction."""
+        best, advised = self.best, self.advised
+        outlines = {} if best.model.terms else {label: own.outline for label, own in best.parts.items()}
+        found = [*outline_words.how_many_peaks(outlines), super().explain()]
+        if advised is not best:
+            found.append(f"The {advised.model.title} is simpler, and does about as well.")
+        if any(len(own.peaks) > 1 for own in outlines.values()) and best.model.shape == ONE_MODE:
+            level = "It gains from its level for subjects, which models of several peaks lack, but it"
+            found.append(f"{level if best.model.between else 'Even so, it'} has only one peak.")
+        return " ".join(found)
 
 
 def _are_of_the_same_rows(first: Fit, second: Fit) -> bool:
@@ -169,7 +203,7 @@ def compare(
     """Fit `data` under each of the `priors`, with its own family, and compare the fits.
 
     `data`: as for `fit`, whose other `choices` apply too. A fit lends its model and settings. With no `priors`,
-    it is a list of finished fits of the same rows.
+    it is a list of finished fits of the same rows. A list of `modes` fits each of them under each prior.
 
     >>> comparison = cpc.compare(cpc.load_example("wind"), [cpc.pc_prior(), cpc.pc_prior("wrapped-cauchy")], "exact")
     >>> comparison.table.verdict.tolist()
@@ -180,9 +214,28 @@ def compare(
         return comparison_of(fits)
     if isinstance(priors, Prior) or not priors:
         raise InputError("compare() takes data and a list of one or more priors, or a list of fits.")
-    first = inputs_of(data, priors[0], engine=engine, seed=seed, **choices)
+    modes = choices.pop("modes", None)
+    each_mode = (modes or [None]) if isinstance(modes, list | tuple) else [modes]
+    first = inputs_of(data, priors[0], engine=engine, seed=seed, modes=each_mode[0], **choices)
     known = fit_of(data) if hasattr(data, "as_fit") else None
-    return comparison_of(solve([inputs_of(first, prior) for prior in priors], progress, known))
+    batch = [inputs_of(first, prior, modes=own) for own in each_mode for prior in priors]
+    return comparison_of(solve(batch, progress, known))
+
+
+def _shape_names(modes: Sequence[str]) -> tuple[str, ...]:
+    """Each once, less those that every ranking has."""
+    shapes = (choose(SHAPES, str(name), "choice of modes") for name in modes)
+    return tuple(dict.fromkeys(shape.name for shape in shapes if shape not in (ONE_MODE, UNIFORM)))
+
+
+def _usual_shapes(origin: Inputs, progress: Progress) -> list[str]:
+    """The curve, two modes, and a mode for each of the curve's peaks. None of them takes terms or a β-loss."""
+    if origin.model.terms or origin.model.loss.beta != 1:
+        return []
+    if origin.model.by_group:
+        return [CURVE.name, "2"]
+    (outline := Outline(origin)).fitted(progress)
+    return [CURVE.name, "2", outline.mixture or "2"]
 
 
 def compare_models(
@@ -191,28 +244,38 @@ def compare_models(
     engine: str | None = None,
     seed: int | None = None,
     *,
-    modes: Sequence[str] = (),
+    modes: Sequence[str] | None = None,
+    also: Sequence[str] = (),
     progress: Progress = silent,
     **choices: Any,
 ) -> ModelComparison:
-    """Rank the three families, any mixtures named in `modes`, and the circular uniform, under one statement.
+    """Rank the three families, the shapes named in `modes`, and the circular uniform, under one statement.
 
-    `data`, `prior` and the other `choices` are as for `fit`. A fit that is a mixture joins the ranking.
-    Mixtures run in Stan whatever the `engine`.
+    `modes`: by default the smooth curve, two modes, and as many as the curve has peaks, all without Stan. Those
+    that are named run in Stan if that is the `engine`. `also`: more shapes, which are fitted like the default ones.
+    `data`, `prior` and the other `choices` are as for `fit`. A fit of another shape joins the ranking.
 
-    >>> cpc.compare_models(cpc.load_example("wind"), engine="exact").best.model.name
-    'wrapped-cauchy'
+    >>> cpc.compare_models(cpc.load_example("turtles"), engine="exact").explain()[:23]
+    'The data have two peaks'
     """
     known = fit_of(data) if hasattr(data, "as_fit") else None
-    named = {choose(MIXTURES, str(name), "choice of modes").name: None for name in modes}
-    named |= {known.model.name: None} if known and known.model.shape.is_mixture else {}
     origin = inputs_of(data, prior, engine=engine, seed=seed, modes=1, **choices)
-    fits, notes, names = list[Fit](), [], [*FAMILIES, *named, UNIFORM.name]
+    also = [*(_usual_shapes(origin, progress) if modes is None else ()), *also]
+    named = _shape_names([*(modes or ()), *([known.model.shape.name] if known else ())])
+    added = tuple(name for name in _shape_names(also) if name not in named)
+    bend = choices.get("bend") or (known.model.bend if known else None)
+    fits, notes, names = list[Fit](), [], [*FAMILIES, *added, *named, UNIFORM.name]
     for index, name in enumerate(names):
         try:
             model, note = origin.model.carried_to(name) if name in TITLES else (origin.model, "")
-            inputs = origin._replace(model=model).changed(modes=None if name in TITLES else name)
-            (own,) = solve([inputs], part_of(progress, index, len(names), "Model"), known)
+            inputs = origin._replace(model=model).changed(
+                modes=None if name in TITLES else name, bend=bend, engine="quick" if name in added else None
+            )
+            report, hands_over = (
+                part_of(progress, index, len(names), "Model"),
+                origin.settings.engine == "stan",
+            )
+            (own,) = solve([inputs], report, known, hands_over or name in named)
             if fits and not _are_of_the_same_rows(fits[0], own):
                 raise InputError("It cannot be fitted to the same groups as the others.")
             fits.append(own)
@@ -222,9 +285,13 @@ def compare_models(
     if not fits:
         raise InputError(notes[0])
     found = ModelComparison(
-        fits, tuple(filter(None, dict.fromkeys(notes))), origin=origin, modes=tuple(named)
+        fits,
+        tuple(filter(None, dict.fromkeys(notes))),
+        origin=origin,
+        modes=named,
+        also=added,
     )
     progress("Weighing the evidence", None)
-    # This may refit a mixture, which is work for the job and not for whoever shows the table.
-    _ = found.evidences
+    # These may fit more, which is work for the job and not for whoever shows the table.
+    _ = found.evidences, found.explain()
     return found

@@ -170,10 +170,16 @@ class Fit:
         """The smooth curve of these angles, with any groups pooled. It is fitted when first used."""
         return Outline(self.inputs, self._posterior)
 
-    def fit_outlines(self, progress: Progress = silent) -> None:
-        """Each part's curve, now and with progress, rather than on first use."""
+    @property
+    def is_outlined(self) -> bool:
+        return all(own.outline.is_fitted for own in self.parts.values())
+
+    def outlined(self, progress: Progress = silent) -> "Fit":
+        """This fit, with each part's curve fitted now and with progress, rather than on first use."""
         for index, own in enumerate(self.parts.values()):
             own.outline.fitted(part_of(progress, index, len(self.parts), "Group"))
+            _ = own.adequacy
+        return self
 
     @property
     def adequacy(self) -> Adequacy:

@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from circpc_core.analysis.inputs import Inputs
-from circpc_core.analysis.outline_peaks import Peak, cell_widths, offsets_for, peak_of, supported_basins
+from circpc_core.analysis.outline_peaks import Peak, cell_widths, peak_of, supported_basins
 from circpc_core.analysis.ranking import MATERIAL_ELPD, clear_at_se
 from circpc_core.angles import TAU, Floats, wrap
 from circpc_core.engines.choice import posteriors
@@ -17,15 +17,16 @@ from circpc_core.engines.posterior import Posterior
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.scores import Scores
 from circpc_core.errors import InputError
-from circpc_core.model.draws import Draws
+from circpc_core.model.curve import CurveDraws
 from circpc_core.model.loss import Loss
 from circpc_core.model.model import Model
-from circpc_core.model.shapes import CURVE
+from circpc_core.model.shapes import CURVE, MIXTURES
 from circpc_core.priors.pc import pc_prior
 
 # The log Bayes factor at which evidence counts.
 SOME_EVIDENCE = math.log(3)
 _DRAWS = 1000
+_NODES_A_PANEL = 6
 _USUAL = Model(pc_prior(), CURVE)
 
 
@@ -48,12 +49,12 @@ class Adequacy:
         return {"model_adequate": verdict, "elpd_gain": self.gain, "elpd_gain_se": self.se}
 
 
-def _scores_one_at_a_time(posterior: Posterior) -> Scores:
+def _scores_one_at_a_time(posterior: Posterior, grid: Floats) -> Scores:
     """Of each angle as if from a new subject. A two-level model's own scores draw on the subject's other angles."""
-    sample, offsets = posterior.sample, offsets_for(posterior.sample)
+    sample = posterior.sample
     log_p = np.log(posterior.predictive(sample.distinct[0] + sample.centre) + 1e-300)
     if exposure := sample.recording.pooled(sample.angles, sample.weights).exposure:
-        edges = np.append(offsets, offsets[0] + TAU) + sample.centre
+        edges = np.append(grid, grid[0] + TAU)
         heights = posterior.predictive((edges[:-1] + edges[1:]) / 2)
         log_p -= math.log(exposure.within(edges[:-1], edges[1:])[0] @ heights)
     # Its direction and its spread were fitted to these same angles.
@@ -127,8 +128,9 @@ class Outline:
         return self.log_bayes_factor > SOME_EVIDENCE
 
     @cached_property
-    def _draws(self) -> Draws:
-        return self.posterior.draws_given_direction(_DRAWS, np.random.default_rng(self.inputs.settings.seed))
+    def _draws(self) -> CurveDraws:
+        rng = np.random.default_rng(self.inputs.settings.seed)
+        return cast(CurveDraws, self.posterior.draws_given_direction(_DRAWS, rng))
 
     def density_draws(self, angles: Floats) -> Floats:
         """Given a pattern, per radian of the model's circle, shaped (draw, angle)."""
@@ -136,7 +138,8 @@ class Outline:
 
     @cached_property
     def _offsets(self) -> Floats:
-        return offsets_for(self.inputs.sample)
+        edges = self._draws.curves.basis.edges
+        return np.linspace(edges[:-1], edges[1:], _NODES_A_PANEL, endpoint=False, axis=1).ravel()
 
     @property
     def grid(self) -> Floats:
@@ -158,6 +161,11 @@ class Outline:
         return [] if self.problem else self._relief[0]
 
     @property
+    def mixture(self) -> str | None:
+        """The name of the one with a mode for each peak, if there is one."""
+        return name if (name := str(len(self.peaks))) in MIXTURES else None
+
+    @property
     def activity_draws(self) -> Floats:
         """The mean density over the highest."""
         return self._relief[1]
@@ -176,7 +184,11 @@ class Outline:
         model, curve = posterior.model, self.posterior
         if model.shape == CURVE:
             return Adequacy(0.0, 0.0)
-        theirs = _scores_one_at_a_time(posterior) if model.between and not model.terms else posterior.scores
+        theirs = (
+            _scores_one_at_a_time(posterior, self.grid)
+            if model.between and not model.terms
+            else posterior.scores
+        )
         gain, se = curve.scores.minus(theirs, "loo")
         # Dependent rows repeat their evidence, so a gain counts at the rate that they are worth.
         worth = min(curve.model.loss.eta / min(self.model.loss.eta, 1), 1)

@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 
 from circpc_core.angles import TAU, Convention, Floats, versine, wrap
-from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import DirectionSummary, Interval, SampledMarginal, direction_summary
 
-_NODES = 384
 # A peak must top the dip on each side in this share of the draws. The mean curve picked both, so it is strict.
 _SUPPORT = 0.975
 # A ripple holds less than this share of the mass that stands above the curve's lowest point.
@@ -27,19 +25,6 @@ class Peak:
 
     def to_dict(self, convention: Convention) -> dict[str, Any]:
         return {name: own.to_dict(convention) for name, own in vars(self).items()}
-
-
-def offsets_for(sample: Sample) -> Floats:
-    """Sorted offsets that go once round, and crowd where the angles do."""
-    offsets, counts = sample.distinct
-    middle, width = sample.densest_half
-    scale = max(width, sample.resolution, 1e-7)
-    marks = [
-        np.linspace(-math.pi, math.pi, 512),
-        wrap(middle + scale * np.sinh(np.linspace(-1, 1, 192) * np.arcsinh(math.pi / scale))),
-        np.interp(np.linspace(0, sample.n, 64), np.cumsum(counts) - counts / 2, offsets),
-    ]
-    return np.unique(np.quantile(np.unique(np.concatenate(marks)), np.arange(_NODES) / _NODES))
 
 
 def cell_widths(grid: Floats) -> Floats:

@@ -1,7 +1,7 @@
 """The smooth curve in words: whether there is a pattern, its peaks, and where a model departs from it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from circpc_core.analysis.outline import SOME_EVIDENCE, Outline
 from circpc_core.analysis.outline_peaks import Peak
@@ -96,3 +96,16 @@ def departure(outline: Outline, posterior: Posterior) -> list[str]:
 def departure_of_groups(labels: Sequence[str], model: Model) -> str:
     better = f"a smooth curve predicts clearly better than the {model.title}"
     return f"In {listed(labels, 6)}, {better}." * bool(labels)
+
+
+def how_many_peaks(outlines: Mapping[str, Outline]) -> list[str]:
+    """Of one sample under the label "", or of each group."""
+    if outline := outlines.get(""):
+        evenly = f"{pattern_verdict(outline.log_bayes_factor)} No peak is supported."
+        return [outline.problem] if outline.problem else description(outline) or [evenly]
+    by_count: dict[int, list[str]] = {}
+    for label, own in outlines.items():
+        if not own.problem:
+            by_count.setdefault(len(own.peaks), []).append(label)
+    counts = [f"{peak_count(count)} in {listed(labels, 6)}" for count, labels in sorted(by_count.items())]
+    return [f"A smooth curve finds {'; '.join(counts)}."] * bool(counts)

@@ -4,7 +4,10 @@ from collections import Counter
 from dataclasses import dataclass
 
 from circpc_core.analysis.checks import Battery, Checks
-from circpc_core.model.model import Model
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.outline_words import brief
+from circpc_core.analysis.words import spelled
+from circpc_core.model.shapes import CURVE, ONE_MODE
 
 
 @dataclass(frozen=True)
@@ -15,44 +18,62 @@ class Suggestion:
     reason: str
 
 
-def _for(battery: Battery, model: Model) -> Suggestion | None:
-    failed = {name: check for name, check in battery.checks.items() if check.outcome == "fails"}
-    if not failed:
-        return None
-    current, second = model.name, battery.checks["second_moment"]
-    psi = battery.checks["resultant"].observed
-    if current == "uniform":
-        return Suggestion("von-mises", "The von Mises allows a preferred direction.")
-    if current == "2":
-        return Suggestion(None, "No model on offer addresses this: two free modes is the most flexible one.")
-    if set(failed) == {"subjects"}:
-        return Suggestion(
-            "2", "Two free modes allow the subjects two directions. Groups may explain them too."
-        )
-    if not model.shape.is_mixture and "second_moment" in failed and second.is_high:
-        # One peak, however heavy its tails, has a second moment well below its first.
-        if second.observed > 0.85 * psi and psi < 0.7:
-            return Suggestion("opposed", "A second mode opposite the first would raise the second moment.")
-        if current != "wrapped-cauchy":
-            return Suggestion("wrapped-cauchy", "The wrapped Cauchy has a sharper peak and heavier tails.")
-        return Suggestion("background", "A uniform background allows heavier tails still.")
-    if "skewness" in failed:
-        return Suggestion("2", "No single family on offer is skewed, but two free modes can be lopsided.")
-    too_heavy = current == "wrapped-cauchy" and failed.keys() & {"resultant", "second_moment", "gap"}
+def _other_family(battery: Battery, failed: set[str], current: str) -> Suggestion | None:
+    if "second_moment" in failed and battery.checks["second_moment"].is_high:
+        heavier = Suggestion("wrapped-cauchy", "The wrapped Cauchy has a sharper peak and heavier tails.")
+        return None if current == heavier.model else heavier
+    too_heavy = current == "wrapped-cauchy" and failed & {"resultant", "second_moment", "gap"}
     if too_heavy or (current == "cardioid" and "resultant" in failed):
         return Suggestion(
             "von-mises", "The von Mises has light tails and can be as concentrated as the data need."
         )
-    if current == "von-mises" and "gap" in failed and not failed["gap"].is_high:
-        return Suggestion("background", "A uniform background accounts for stray angles far from the rest.")
-    return Suggestion("2", "Two free modes can follow a flat top or a second peak.")
+    return None
+
+
+def _for(battery: Battery, fit: Fit) -> Suggestion | None:
+    if not (failed := {name for name, check in battery.checks.items() if check.outcome == "fails"}):
+        return None
+    model, outline = fit.model, fit.outline
+    family = _other_family(battery, failed, model.name) if model.shape == ONE_MODE else None
+    if model.terms:
+        return family or Suggestion(None, "A column may be missing from the model. Look at the residuals.")
+    if model.shape == CURVE:
+        return Suggestion(
+            None, "No model on offer is more flexible. Groups or another column may explain this."
+        )
+    if model.loss.beta != 1:
+        return family or Suggestion(
+            None, "The β-loss discounts some angles by design, and the checks count them all."
+        )
+    if failed == {"subjects"}:
+        return Suggestion(
+            "2", "Two free modes allow the subjects two directions. Groups may explain them too."
+        )
+    if len(outline.peaks) > model.shape.peaks and (mixture := outline.mixture):
+        found = (
+            f"The data have {brief(outline)}"
+            if fit.sample.provenance.group is None
+            else "There are several peaks"
+        )
+        return Suggestion(mixture, f"{found}, which {spelled(len(outline.peaks))} modes can follow.")
+    if not model.parameters:
+        return Suggestion("von-mises", "The von Mises allows a preferred direction.")
+    if len(outline.peaks) < 2 and "skewness" not in failed:
+        if family:
+            return family
+        if model.shape == ONE_MODE and "gap" in failed and not battery.checks["gap"].is_high:
+            return Suggestion(
+                "background", "A uniform background accounts for stray angles far from the rest."
+            )
+    return Suggestion(CURVE.name, "The smooth curve can follow a skew, a flat top or any number of peaks.")
 
 
 def suggest(checks: Checks) -> Suggestion | None:
     """What to fit next, given the `checks` from `check`: None if none fails, or else what suits most groups.
 
     >>> cpc.suggest(cpc.check(cpc.fit(cpc.load_example("turtles"), engine="exact"))).model
-    'opposed'
+    '2'
     """
-    found = Counter(filter(None, (_for(battery, checks.fit.model) for battery in checks.parts.values())))
+    each = (_for(battery, checks.fit.parts[label]) for label, battery in checks.parts.items())
+    found = Counter(filter(None, each))
     return found.most_common(1)[0][0] if found else None

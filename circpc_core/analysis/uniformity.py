@@ -11,13 +11,13 @@ from circpc_core.analysis.fitting import quickest_fit
 from circpc_core.analysis.meaning import is_overruled, model_verdict
 from circpc_core.analysis.outline import SOME_EVIDENCE
 from circpc_core.analysis.outline_words import brief, pattern_verdict
-from circpc_core.analysis.words import noun
+from circpc_core.analysis.words import noun, strength
 from circpc_core.data.dependence import totals
 from circpc_core.data.sample import Sample
 from circpc_core.engines.posterior import Posterior
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError
-from circpc_core.model.shapes import CURVE
+from circpc_core.model.shapes import CURVE, ONE_MODE
 from circpc_core.priors.direction import DirectionPrior
 from circpc_core.priors.prior import Prior
 
@@ -81,13 +81,13 @@ def _verdict(fit: Fit, own: Posterior) -> str:
         return single
     if own.evidence.log_bayes_factor > SOME_EVIDENCE and not outline.has_pattern:
         return f"{single} Taken over patterns of every shape, the evidence is not clear."
-    return f"{pattern} {single}"
+    grades = {(log > 0, strength(log)) for log in (own.evidence.log_bayes_factor, outline.log_bayes_factor)}
+    return pattern if len(grades) == 1 and not fit.model.boundary_mass else f"{pattern} {single}"
 
 
 def _caution(fit: Fit) -> str:
-    tests = "the Rayleigh test" + f" and in the odds of one {noun(fit.sample.convention)}" * (
-        fit.model.shape != CURVE and fit.model.shape.peaks == 1
-    )
+    odds = f" and in the odds of one {noun(fit.sample.convention)}"
+    tests = "the Rayleigh test" + odds * (fit.model.shape == ONE_MODE)
     if fit.model.terms:
         return "The Rayleigh test ignores the other columns."
     if fit.outline.problem:

@@ -69,7 +69,7 @@ def fit_section(
 ) -> Section:
     """`twin` is the same fit by another engine. Unless `checked`, it waits for no smooth curve, and says so."""
     if checked:
-        fit.fit_outlines(progress)
+        fit.outlined(progress)
     if fit.groups:
         return groups_section(fit) if checked else _unchecked_groups(fit)
     engines = {ENGINES[own.engine]: labelled_like(own, fit) for own in (fit, twin) if own}

@@ -5,6 +5,7 @@ Each stops the page, showing its progress, until it is ready.
 
 from collections.abc import Callable, Hashable
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import streamlit as st
@@ -17,7 +18,7 @@ from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError
 from circpc_core.generalised.one_sample.learning import LearnedRate, learn_rate
 from circpc_core.generalised.two_sources.analysis import TwoSources, two_sources
-from circpc_core.model.shapes import MIXTURES
+from circpc_core.model.shapes import ONE_MODE
 from circpc_core.project.choices import ModelChoices
 from circpc_core.project.file import Project
 from circpc_core.sections.fit import fit_section
@@ -28,10 +29,11 @@ from circpc_core.ui.server import jobs
 from circpc_core.ui.text import show_error
 
 T = TypeVar("T")
+_MORE_MIXTURES = ("background", "opposed", "2+background", "3")
 
 
 def awaited(name: str, asked: Hashable, engine: str, work: Callable[[Progress], T]) -> T:
-    if (found := jobs.background(name, asked, engine, work)) is None:
+    if (found := jobs.background(name, asked, "stan" if engine == "stan" else "exact", work)) is None:
         raise state.Halt
     return found
 
@@ -54,6 +56,14 @@ def section(name: str, fit: Fit, build: Callable[[Progress], Section], *choices:
     return worked(f"{name} section", (fit.inputs, choices), fit.inputs, work, "exact")
 
 
+def outlined(fit: Fit) -> Fit:
+    """The fit, once its smooth curves are fitted."""
+    if not fit.is_outlined:
+        usual = fit.inputs.changed(level=Settings.level)
+        awaited("curves", usual, "exact", fit.outlined)
+    return fit
+
+
 def _fitting(inputs: Inputs) -> tuple[Inputs, Callable[[Progress], Fit]]:
     """At the usual level, so that choosing another runs nothing again."""
     usual = inputs.changed(level=Settings.level)
@@ -73,26 +83,30 @@ def fit(inputs: Inputs) -> Fit:
     return worked("fit", usual, usual, work).at_level(inputs.settings.level)
 
 
-def twin(inputs: Inputs) -> Fit | None:
+def twin(own: Fit) -> Fit | None:
     """The same fit by the other engine, if there is one. The page carries on while Stan runs."""
-    if inputs.model.by_group or inputs.quickest.settings.engine == "stan":
+    inputs = own.inputs
+    if inputs.model.by_group or own.engine != inputs.settings.engine:
         return None
-    if inputs.settings.engine == "stan":
-        return fit(inputs.quickest)
+    if own.engine == "stan":
+        quick = fit(inputs.quickest)
+        return None if quick.engine == "stan" else quick
     usual, work = _fitting(inputs.changed(engine="stan"))
     found = jobs.background("fit, stan", usual, "stan", work)
     return found and found.at_level(inputs.settings.level)
 
 
-def findings(own: Fit, other: Fit | None) -> Section:
-    """The fit's section, beside its twin. While Stan's part is being added, the exact part stays in view."""
+def findings(own: Fit, other: Fit | None, checked: bool) -> Section:
+    """The fit's section, beside its twin. While a part is being added, the last section stays in view."""
+    shown = state.remembered("findings", own.inputs, list[Section], 1)
     try:
-        if other:
-            return section("fit and twin", own, lambda _: fit_section(own, other))
+        shown[:] = [
+            section("fit", own, partial(fit_section, own, other, checked=checked), bool(other), checked)
+        ]
     except state.Halt:
-        if own.settings.engine == "stan":
+        if not shown:
             raise
-    return section("fit", own, lambda _: fit_section(own))
+    return shown[0]
 
 
 def grid(inputs: Inputs) -> Comparison:
@@ -107,16 +121,16 @@ def grid(inputs: Inputs) -> Comparison:
 def models(inputs: Inputs) -> ModelComparison:
     """Under the prior as it was stated, so that choosing the best leaves the ranking as it is."""
     project, shape = state.project(), inputs.model.shape
-    modes = tuple(name for name in MIXTURES if "mixtures" in project.reported or name == shape.name)
+    added = _MORE_MIXTURES * ("mixtures" in project.reported) + (shape.name,) * (shape != ONE_MODE)
     between = project.between_prior(inputs.sample)
     origin = inputs.changed(prior=state.prior(), between=between, modes=1, engine=project.engine or "exact")
 
     def work(progress: Progress) -> ModelComparison:
-        found = compare_models(origin, modes=modes, progress=progress)
+        found = compare_models(origin, also=added, bend=inputs.model.bend, progress=progress)
         _ = found.table
         return found
 
-    return worked("models", (origin, modes), origin.changed(engine="stan") if modes else origin, work)
+    return awaited("models", (origin, added, inputs.model.bend), origin.settings.engine, work)
 
 
 def rate(inputs: Inputs) -> LearnedRate:
