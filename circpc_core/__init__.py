@@ -2,6 +2,7 @@
 
 from circpc_core.analysis.checks import check
 from circpc_core.analysis.compare import compare, compare_models
+from circpc_core.analysis.dropping import drop_terms
 from circpc_core.analysis.fitting import allow_for_dependence, fit, fit_groups, fit_modes
 from circpc_core.analysis.plane import sensitivity_plane
 from circpc_core.analysis.power_scaling import power_scaling
@@ -44,6 +45,7 @@ __all__ = [
     "compare_models",
     "direction_test",
     "discounts",
+    "drop_terms",
     "fit",
     "fit_groups",
     "fit_judgements",
