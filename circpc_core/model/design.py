@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
+from scipy.optimize.elementwise import find_root
 from scipy.special import gammaincc, gammainccinv, gammaln
 
 from circpc_core.angles import Floats, floats, wrap
@@ -69,41 +70,44 @@ def require_supported(model: "Model") -> None:
         )
 
 
-def _offset_rate(term: Term) -> float:
-    """For a double exponential wrapped round the circle, P(|turn| > U) = sinh(λ(π − U)) / sinh(λπ)."""
-    u, alpha = term.prior.u, term.prior.alpha
-    if alpha > (most := max(1 - u / math.pi, 0)) - 1e-6:
-        raise InputError(
-            f"The prior on {listed([term.name])} cannot be met: even if every turn is equally likely, the chance "
-            f"of one that large is {most:.0%}, not {alpha:.0%}. Lower the turn or its probability."
-        )
+def effect_rate(role: str, u: ArrayLike, alpha: ArrayLike, cycles: int = 0, span: float = 2.0) -> Floats:
+    """The λ that makes P(effect > u) = alpha, or NaN where none does. `u` and `alpha` broadcast.
 
-    def excess(rate: float) -> float:
-        ratio = math.expm1(-2 * rate * (math.pi - u)) / math.expm1(-2 * rate * math.pi)
-        return math.log(ratio / alpha) - rate * u
+    The effect is across this `span` of the design's column, about 0, in a term with this many cyclic columns.
+    """
+    u, alpha = np.broadcast_arrays(floats(u), floats(alpha))
+    length = gammainccinv(2**cycles, alpha)
+    if role == SHARPNESS:
+        return length * span / u
+    if role == SLOPE:
+        return np.where(u <= math.pi * (1 + 1e-9), length * span / 2 / np.tan(u / 4), np.nan)
 
-    return brentq(excess, 1e-6, 1.01 * term.prior.rate, rtol=1e-13)
+    def excess(rate: Floats, u: Floats, alpha: Floats) -> Floats:
+        """Wrapped round the circle, a double exponential passes u with the chance sinh(λ(π − u)) / sinh(λπ)."""
+        return np.expm1(-2 * rate * (math.pi - u)) / np.expm1(-2 * rate * math.pi) * np.exp(-rate * u) - alpha
+
+    root = find_root(excess, (1e-3, 1.01 * length / u), args=(np.minimum(u, math.pi), alpha))
+    return np.where(root.success, root.x, np.nan)
 
 
 def _rate(term: Term, role: str, codings: Sequence[Coding]) -> float:
-    """The λ that makes the term's statement true of its effect from −1 to 1 on the design's scale."""
-    if role == OFFSET:
-        return _offset_rate(term)
-    u, alpha = term.prior.u, term.prior.alpha
-    size = 2 ** len(cycles := [own for own in codings if own.kind == CYCLIC])
-    length = float(gammainccinv(size, alpha))
-    if role == SHARPNESS:
-        return length / (u if all(own.kind == FACTOR for own in codings) else u / 2)
-    if u > math.pi * (1 + 1e-9):
-        raise InputError(f"The turn in the prior on {listed([term.name])} can be half a circle at most.")
-    plain = length / math.tan(u / 4)
-    if len(cycles) != 1:
-        return plain
+    u, alpha, cycles = term.prior.u, term.prior.alpha, [own for own in codings if own.kind == CYCLIC]
+    span = 1 if all(own.kind == FACTOR for own in codings) else 2
+    if math.isnan(rate := float(effect_rate(role, u, alpha, len(cycles), span))):
+        problem = "a turn can be half a circle at most"
+        if u < math.pi:
+            problem = (
+                f"even if every turn is equally likely, the chance of one that large is {1 - u / math.pi:.0%}"
+            )
+        raise InputError(
+            f"The prior on {listed([term.name])} cannot be met: {problem}. Lower the turn or its probability."
+        )
+    if role != SLOPE or len(cycles) != 1:
+        return rate
     # Centring moves a cycle's extremes along the link, by an amount that depends on the phase.
     moved = abs(cycles[0].resultant) * np.cos(math.pi * (np.arange(64) + 0.5) / 64)
-    cosine, sine = max(math.cos(u / 2), 0), math.sin(u / 2)
-    needed = sine / (cosine + np.sqrt(1 - (sine * moved) ** 2))
-    return brentq(lambda rate: gammaincc(size, rate * needed).mean() - alpha, 1e-9 * plain, 1.01 * plain)
+    needed = math.sin(u / 2) / (max(math.cos(u / 2), 0) + np.sqrt(1 - (math.sin(u / 2) * moved) ** 2))
+    return brentq(lambda own: gammaincc(2, own * needed).mean() - alpha, 1e-9 * rate, 1.01 * rate)
 
 
 def _coefficients(terms: Sequence[Term], columns: Mapping[str, Coding]) -> tuple[Coefficient, ...]:
@@ -204,7 +208,9 @@ class TermDesign:
             return
         firsts = np.unique(codes, return_index=True)[1][codes]
         of_mean = [own for own in self.coefficients if own.term.part == MEAN]
-        fixed = [own for own in of_mean if (self.matrix[firsts, own.place] == self.matrix[:, own.place]).all()]
+        fixed = [
+            own for own in of_mean if (self.matrix[firsts, own.place] == self.matrix[:, own.place]).all()
+        ]
         if fixed and len(fixed) > subjects - 2:
             names = list(dict.fromkeys(own.term.name for own in fixed))
             raise InputError(
@@ -283,19 +289,25 @@ class TermDesign:
         """Whether each block is an offset."""
         return self.members[self.roles[OFFSET]].any(0)
 
-    def log_priors(self, coefficients: Floats) -> Floats:
-        """Each block's log density, shaped (draw, block)."""
-        rates, size, wraps = self.rates, self.members.sum(0), self.wraps
-        lengths = np.sqrt(coefficients**2 @ self.members)
-        lengths[:, wraps] = np.abs(wrap(lengths[:, wraps]))
-        found = size * np.log(rates / math.sqrt(math.pi)) + gammaln(size / 2) - gammaln(size) - math.log(2)
-        found = found - rates * lengths
-        other_way = np.exp(-2 * rates[wraps] * (math.pi - lengths[:, wraps]))
-        found[:, wraps] += np.log1p(other_way) - np.log(-np.expm1(-2 * math.pi * rates[wraps]))
-        return found
+    def _sizes(self, coefficients: Floats, softness: Floats | float) -> tuple[Floats, Floats]:
+        """The coefficients with their offsets wrapped, and each block's length."""
+        own = np.where(self.members @ self.wraps, wrap(coefficients), coefficients)
+        return own, np.sqrt(own**2 @ self.members + softness**2)
+
+    def log_priors(self, coefficients: Floats, softness: Floats | float = 0.0) -> Floats:
+        """Each block's log density, shaped (draw, block). `softness` rounds off the kink at no effect."""
+        rates, size, lengths = self.rates, self.members.sum(0), self._sizes(coefficients, softness)[1]
+        level = size * np.log(rates / math.sqrt(math.pi)) + gammaln(size / 2) - gammaln(size) - math.log(2)
+        wrapped = np.logaddexp(0, -2 * rates * (math.pi - lengths)) - np.log(-np.expm1(-2 * math.pi * rates))
+        return level - rates * lengths + self.wraps * wrapped
 
     def log_prior(self, coefficients: Floats) -> Floats:
         return self.log_priors(coefficients).sum(1)
+
+    def prior_slopes(self, coefficients: Floats, softness: Floats | float = 0.0) -> Floats:
+        own, lengths = self._sizes(coefficients, softness)
+        falls = self.rates * np.where(self.wraps, np.tanh(self.rates * (math.pi - lengths)), 1)
+        return -own * ((falls / (lengths + 1e-200)) @ self.members.T)
 
     def prior_draws(self, size: int, rng: np.random.Generator) -> Floats:
         """Coefficients from their prior, shaped (draw, coefficient)."""

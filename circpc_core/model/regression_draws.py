@@ -41,7 +41,9 @@ class RegressionDraws(Draws):
         rows, shares = self.design.typical
         total = np.zeros(())
         for mu, z, share in zip(self.directions(rows).T, self.zs(rows).T, shares, strict=True):
-            total = total + share * np.exp(self.family.log_likelihood(offsets - mu[:, None], z[:, None], width))
+            total = total + share * np.exp(
+                self.family.log_likelihood(offsets - mu[:, None], z[:, None], width)
+            )
         return np.log(np.maximum(total, 1e-300))
 
     def _rows(self, n: int, rng: np.random.Generator) -> Floats:
