@@ -11,6 +11,7 @@ from circpc_core.sections.groups import (
     groups_section,
 )
 from circpc_core.ui import analyses, model, state, widgets
+from circpc_core.ui.activity import show_activity
 from circpc_core.ui.data.picker import offer_example, require_sample
 from circpc_core.ui.render import show, show_roses
 
@@ -20,9 +21,14 @@ if require_sample("pigeons").groups is None:
 inputs = model.model_bar()
 if not inputs.model.by_group:
     st.caption("The other pages pool the groups. This one fits them apart.")
-fit = analyses.fit(inputs.changed(by_group=True))
+if inputs.model.terms:
+    st.caption(
+        "This page leaves out the model's columns. To compare groups while allowing for them, add the group column "
+        "as a term on the Fit page."
+    )
+fit = analyses.outlined(analyses.fit(inputs.changed(by_group=True, terms=())))
 show(analyses.section("groups", fit, lambda _: groups_section(fit)), leads=True)
-
+show_activity(fit)
 show_roses(fit)
 
 differences, sharing = analyses.awaited(

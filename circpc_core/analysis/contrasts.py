@@ -8,10 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from circpc_core.analysis.difference import Difference, all_apart, combined
+from circpc_core.analysis.curve_ratio import log_curve_factor
+from circpc_core.analysis.difference import CLEAR, SHAPE, Difference, all_apart, combined, log_mean, one_way
+from circpc_core.analysis.overlap import overlap_draws
 from circpc_core.analysis.pairing import PairedTurn, paired_turn, scatter_stretch
 from circpc_core.analysis.sides import AGREEMENT, SCATTER, SECOND_MODE, TURN, WEIGHT, Side
 from circpc_core.analysis.traits import Lattice, Trait
+from circpc_core.analysis.words import joined
 from circpc_core.angles import Convention, wrap
 from circpc_core.engines.marginals import DirectionSummary, Interval, SampledMarginal, direction_summary
 from circpc_core.model.shapes import POSITIVE
@@ -23,17 +26,16 @@ _NAMES = {
 }
 
 
-def joined(names: Sequence[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
-
-
 def ways_in_words(ways: Sequence[str], noun: str, is_sure: bool = True) -> str:
-    return joined([noun if way == TURN else _NAMES.get(way, way) for way in ways], "and" if is_sure else "or")
+    names = [noun if way == TURN else _NAMES.get(way, way) for way in ways]
+    return joined(names) if is_sure else " or ".join(names)
 
 
 @dataclass(frozen=True)
 class Contrast:
     """The first group minus the second. `differ` allows for the number of groups.
+
+    A pair that is compared `by_curve` has no difference in direction or concentration, and these are NaN.
 
     >>> pigeons = cpc.fit_groups(cpc.load_example("pigeons"), engine="exact")
     >>> pigeons.contrast("c", "on").verdict()
@@ -45,8 +47,10 @@ class Contrast:
     direction: DirectionSummary
     concentration: Interval
     first_more_concentrated: float
-    # The area under both densities, from 0 to 1. For times of day only.
+    # The area under both smooth curves, from 0 to 1, and the difference in their activity levels.
     overlap: Interval | None
+    activity_level: Interval | None
+    by_curve: bool
     # Whether each group by itself clearly has a direction.
     both_directed: bool
     # How many subjects are in both groups, if the contrast is paired, and otherwise 0.
@@ -97,8 +101,9 @@ class Contrast:
 
 
 def stretch_among(sides: Sequence[Side]) -> float:
+    """How much less sure their differences in concentration are than the model takes them to be."""
     if not sides[0].posterior.model.between:
-        return 1.0
+        return math.sqrt(max(1.0, np.quantile([own.heaviness for own in sides], 0.9)))
     rate = float(np.mean([own.posterior.model.loss.eta for own in sides]))
     return scatter_stretch([own.subjects for own in sides], rate)
 
@@ -121,40 +126,79 @@ class Pair:
         can_pair = own.sample.subjects is not None and not own.model.shape.is_mixture
         return paired_turn(self.first.subjects, self.second.subjects) if can_pair else None
 
+    @property
+    def by_curve(self) -> bool:
+        return self.first.by_curve or self.second.by_curve
+
     @cached_property
-    def difference(self) -> Difference:
-        """As if these were the only two groups."""
+    def _in_parameters(self) -> Difference:
         main, *others = all_apart([Lattice(own) for own in traits_among([self.first, self.second])])
         if self.paired:
             # The subjects' own differences speak for the direction, so the rest is judged with it left free.
-            none, turned = frozenset[str](), frozenset([TURN])
+            turned = frozenset([TURN])
             main = {ways - turned: value - main[turned] for ways, value in main.items() if TURN in ways}
-            others.append({none: 0.0, turned: self.paired.log_bayes_factor})
+            others.append(one_way(TURN, self.paired.log_bayes_factor))
         return Difference(combined([main, *others]))
 
-    def contrast(self, difference: Difference, level: float) -> Contrast:
+    @property
+    def _turn(self) -> float:
+        """What lays one peak on the other, if they are clearly apart: a shape that is only turned is the same."""
+        samples = [own.posterior.sample for own in (self.first, self.second)]
+        can_turn = all(own.recording.is_plain for own in samples) and self.both_directed
+        if not (can_turn and self._in_parameters.log_factor_for(TURN) > math.log(CLEAR)):
+            return 0.0
+        return self.first.median - self.second.median
+
+    @property
+    def both_directed(self) -> bool:
+        return not self.by_curve and self.first.is_directed and self.second.is_directed
+
+    @cached_property
+    def log_shape_factor(self) -> float:
+        """For a difference between the curves, beyond any that the model's parameters can describe."""
+        sides, model = (self.first, self.second), self.first.outline.model
+        samples = [own.posterior.sample for own in sides]
+        if not self.by_curve:
+            return log_curve_factor(samples, model, [own.log_density for own in sides], self._turn)
+        # Subjects who each turn alike can show a difference that the groups' curves blur.
+        paired = [self.paired.log_bayes_factor] if self.paired else []
+        return log_mean([log_curve_factor(samples, model), *paired])
+
+    @cached_property
+    def difference(self) -> Difference:
+        """As if these were the only two groups."""
+        shape = one_way(SHAPE, self.log_shape_factor)
+        return Difference(shape if self.by_curve else combined([self._in_parameters.by_ways, shape]))
+
+    def _sizes(self, level: float) -> tuple[DirectionSummary, Interval, float]:
         first, second, paired = self.first, self.second, self.paired
+        if self.by_curve:
+            return DirectionSummary(*[math.nan] * 3), Interval(*[math.nan] * 7), math.nan
         stretch = stretch_among([first, second])
         gaps = first.concentrations(stretch)[:, None] - second.concentrations(stretch)
         ours, theirs = first.summary(POSITIVE, level), second.summary(POSITIVE, level)
         moments = {"mean": ours.mean - theirs.mean, "sd": stretch * math.hypot(ours.sd, theirs.sd)}
-        overlap = None
-        if first.posterior.sample.convention.unit == "hours":
-            shared = np.minimum(first.daily_shares, second.daily_shares).sum(1, dtype=float)
-            overlap = Interval.of_draws(shared, level)
         turns = (
             paired.marginal
             if paired
             else SampledMarginal(wrap(first.directions[:, None] - second.directions))
         )
+        concentration = replace(Interval.of_draws(gaps, level), **moments)
+        return direction_summary(turns, 0.0, level), concentration, float((gaps > 0).mean())
+
+    def contrast(self, difference: Difference, level: float) -> Contrast:
+        ours, theirs, overlap, activity = self.first.outline, self.second.outline, None, None
+        if not (ours.problem or theirs.problem):
+            overlap = Interval.of_draws(overlap_draws(ours, theirs, self.difference.log_bayes_factor), level)
+            activity = Interval.of_draws(ours.activity_draws - theirs.activity_draws[::-1], level)
         return Contrast(
-            first.label,
-            second.label,
-            direction_summary(turns, 0.0, level),
-            replace(Interval.of_draws(gaps, level), **moments),
-            float((gaps > 0).mean()),
+            self.first.label,
+            self.second.label,
+            *self._sizes(level),
             overlap,
-            first.is_directed and second.is_directed,
-            paired.subjects if paired else 0,
+            activity,
+            self.by_curve,
+            self.both_directed,
+            self.paired.subjects if self.paired else 0,
             difference,
         )

@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,8 @@ from circpc_core.special.sums import log_sum_exp
 
 # The odds at which a difference is called clear.
 CLEAR = 3.0
+# The one way to differ that is no parameter's, and the prior share of all the combinations that have it.
+SHAPE, _SHAPE_SHARE = "shape", 0.25
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,8 @@ class Difference:
 
     @cached_property
     def log_bayes_factor(self) -> float:
-        return _log_mean([value for ways, value in self.by_ways.items() if ways] or [0.0])
+        terms = [self.by_ways[ways] + share for ways, share in _log_shares(self.by_ways).items()]
+        return float(log_sum_exp(np.array(terms or [0.0])))
 
     @property
     def log_odds(self) -> float:
@@ -40,8 +44,10 @@ class Difference:
 
     def log_factor_for(self, way: str) -> float:
         """For a difference in this way, whatever the others do."""
-        among = ([v for ways, v in self.by_ways.items() if (way in ways) == has] for has in (True, False))
-        return _log_mean(next(among)) - _log_mean(next(among))
+        some, rest = (
+            [v for ways, v in self.by_ways.items() if (way in ways) == has] for has in (True, False)
+        )
+        return log_mean(some) - log_mean(rest) if some else -math.inf
 
     @cached_property
     def _support(self) -> dict[str, float]:
@@ -59,8 +65,12 @@ class Difference:
         if not self.differ:
             return ()
         margin = math.log(CLEAR)
-        least = margin - self.allowance if self.is_sure_how else max(self._support.values()) - margin
-        return tuple(way for way, support in self._support.items() if support > least)
+        if self.is_sure_how:
+            return tuple(way for way, support in self._support.items() if support + self.allowance > margin)
+        best, most = next(iter(self._support.items()))
+        return tuple(
+            w for w, own in self._support.items() if own > most - margin and (w != SHAPE or w == best)
+        )
 
     def among(self, groups: int, whole: "Difference") -> "Difference":
         """A pair's, under Westfall's prior odds. Two groups cannot be likelier to differ than the `whole` set."""
@@ -68,8 +78,15 @@ class Difference:
         return replace(self, allowance=min(westfall, whole.log_bayes_factor - self.log_bayes_factor))
 
 
-def _log_mean(values: Sequence[float]) -> float:
+def log_mean(values: Sequence[float]) -> float:
     return float(log_sum_exp(np.array(values))) - math.log(len(values))
+
+
+def _log_shares(every: Collection[frozenset[str]]) -> ByWays:
+    """The prior probability of each combination of ways, given that there is a difference."""
+    kinds = {ways: _SHAPE_SHARE if SHAPE in ways else 1 - _SHAPE_SHARE for ways in every if ways}
+    counts = Counter(kinds.values())
+    return {ways: math.log(kind / counts[kind] / sum(counts)) for ways, kind in kinds.items()}
 
 
 def combined(parts: Sequence[ByWays]) -> ByWays:
@@ -79,10 +96,15 @@ def combined(parts: Sequence[ByWays]) -> ByWays:
 
 
 def averaged(alternatives: Sequence[ByWays], log_weights: Sequence[float]) -> ByWays:
-    table = np.array([[own[ways] for own in alternatives] for ways in alternatives[0]])
-    return dict(zip(alternatives[0], log_sum_exp(table + log_weights).tolist(), strict=True)) | {
-        frozenset(): 0.0
-    }
+    """One that has fewer ways to differ shares its weight among those that it has."""
+    shares = _log_shares(dict.fromkeys(ways for own in alternatives for ways in own))
+    each = [{ways: own[ways] + share for ways, share in _log_shares(own).items()} for own in alternatives]
+    table = np.array([[own.get(ways, -math.inf) - share for own in each] for ways, share in shares.items()])
+    return {frozenset(): 0.0} | dict(zip(shares, log_sum_exp(table + log_weights).tolist(), strict=True))
+
+
+def one_way(way: str, log_bayes_factor: float) -> ByWays:
+    return {frozenset(): 0.0, frozenset([way]): log_bayes_factor}
 
 
 def all_apart(lattices: Sequence[Lattice]) -> list[ByWays]:

@@ -8,12 +8,13 @@ from dataclasses import astuple, dataclass
 import numpy as np
 
 from circpc_core.analysis import words
-from circpc_core.analysis.contrasts import Contrast, joined, ways_in_words
-from circpc_core.analysis.difference import CLEAR, Difference
+from circpc_core.analysis.contrasts import Contrast, ways_in_words
+from circpc_core.analysis.difference import CLEAR, SHAPE, Difference
+from circpc_core.analysis.outline_words import brief
 from circpc_core.analysis.sides import AGREEMENT, SCATTER, TURN, WEIGHT, Side
 from circpc_core.angles import Convention
 from circpc_core.data.options import listed
-from circpc_core.engines.marginals import DirectionSummary
+from circpc_core.engines.marginals import DirectionSummary, Interval
 from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE, SHARE
 from circpc_core.priors.numbers import percent
 
@@ -30,6 +31,16 @@ def turn_text(turn: DirectionSummary, convention: Convention) -> tuple[str, ...]
 
 def odds_text(log_odds: float) -> str:
     return f"{words.odds(abs(log_odds))} to 1{' against' * (log_odds < 0)}"
+
+
+def share_with_interval(share: Interval, level: float = 0.0) -> str:
+    """A number from 0 to 1, or a difference between two. The level is named if it is given."""
+    mean, low, high = (words.fixed(own) for own in (share.mean, share.lower, share.upper))
+    return f"{mean} ({f'{percent(level)} interval ' * bool(level)}{low} to {high})"
+
+
+def _peaks(side: Side) -> str:
+    return f"{listed([side.label])} has {brief(side.outline)}"
 
 
 def _told_apart(more: float, less: float) -> list[str]:
@@ -69,6 +80,11 @@ class Finding:
         if way == TURN:
             return self._turn(contrast) if contrast.direction.width >= 0 else ""
         sides = [self.sides[contrast.first], self.sides[contrast.second]]
+        if way == SHAPE:
+            if not contrast.overlap:
+                return ""
+            overlap = share_with_interval(contrast.overlap, self.level)
+            return f"{', '.join(map(_peaks, sides))}, and their curves overlap by {overlap}"
         model = sides[0].posterior.model
         phrases = {
             SCATTER: (
@@ -105,7 +121,9 @@ class Finding:
             "only a hint of one" if self.difference.log_odds > -math.log(_STRONG) else "at most a slight one"
         )
         hint = f", {how_much} in {hinted}" * bool(hinted)
-        sizes = self._sizes((only.first, only.second), only.hints or [TURN] * only.has_turn)
+        sizes = self._sizes(
+            (only.first, only.second), only.hints or [TURN] * only.has_turn + [SHAPE] * only.by_curve
+        )
         return f"There is no clear difference between the groups ({odds}){hint}{f': {sizes}' * bool(sizes)}."
 
     def _which(self, clear: list[tuple[str, str]]) -> str:
@@ -119,12 +137,15 @@ class Finding:
             clearest = max(
                 self.pairs, key=lambda pair: self.pairs[pair].log_factor_for(self.difference.ways[0])
             )
-        sizes = self._sizes(clearest, self.pairs[clearest].ways or self.difference.ways[:1])
+        sizes = self._sizes(clearest, self.pairs[clearest].ways or self._way_of(clearest))
         split = "" if is_every_pair and clear else self._split
         found = [split, self._count(clear, is_every_pair) * (is_every_pair or not split)]
         return "; ".join(
             filter(None, [*found, sizes and f"{'most clearly' if clear else 'for example'}, {sizes}"])
         )
+
+    def _way_of(self, pair: tuple[str, str]) -> Sequence[str]:
+        return [SHAPE] if any(self.sides[label].by_curve for label in pair) else self.difference.ways[:1]
 
     @property
     def _split(self) -> str:
@@ -152,15 +173,24 @@ class Finding:
         sure = [own for own in named if own.is_sure_how]
         ways = list(dict.fromkeys(way for own in sure or named for way in own.ways))
         how = ways_in_words(ways, words.noun(self.convention), bool(sure))
-        return f"The groups differ in {how} ({odds}): {self._which(clear)}."
+        which = self._which(clear)
+        return f"The groups differ in {how} ({odds}){f': {which}' * bool(which)}."
 
 
 def each_direction(sides: Mapping[str, Side], convention: Convention, level: float) -> list[str]:
     what, found = words.noun(convention), []
     model = next(iter(sides.values())).posterior.model
-    directed = {label: own for label, own in sides.items() if own.is_directed}
+    curved = [own for own in sides.values() if own.by_curve]
+    if len(curved) > _MOST_NAMED:
+        found.append(
+            f"{len(curved)} of the {len(sides)} groups are described by their peaks, and not by a mean."
+        )
+    elif curved and len(sides) > 2:
+        found.append(f"By the smooth curve, {'; '.join(map(_peaks, curved))}.")
+    plain = {label: own for label, own in sides.items() if not own.by_curve}
+    directed = {label: own for label, own in plain.items() if own.is_directed}
     if 0 < len(directed) <= _MOST_NAMED:
-        each = joined(
+        each = words.joined(
             [
                 f"{words.with_interval(own.fitted_summary(ANGLE, level), convention)} in {listed([label])}"
                 for label, own in directed.items()
@@ -171,7 +201,7 @@ def each_direction(sides: Mapping[str, Side], convention: Convention, level: flo
         found.append(f"With {percent(level)} intervals, the {mean} {what} is {each}.")
     elif directed:
         found.append(f"{len(directed)} of the {len(sides)} groups have a clear {what}.")
-    if others := [label for label in sides if label not in directed]:
+    if others := [label for label in plain if label not in directed]:
         lack = f"{'has' if len(others) == 1 else 'have'} no clear {'common ' * bool(model.between)}{what}"
         found.append(f"Taken alone, {listed(others, _MOST_NAMED)} {lack}.")
     return found

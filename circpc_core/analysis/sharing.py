@@ -59,14 +59,14 @@ class Sharing(Ranking[Arrangement]):
 
 def _pooled(whole: Sample, separate: Sequence[Posterior], inputs: Inputs, progress: Progress) -> Posterior:
     """At the groups' mean rate, since differences between the groups would pass for dependence in the whole."""
-    model, how = separate[0].model, inputs.quickest.settings
+    model, how = separate[0].model, inputs.settings
     if len(set(rates := [own.model.loss.eta for own in separate])) > 1:
         eta = float(np.average(rates, weights=[own.sample.n for own in separate]))
         model = replace(model, loss=replace(model.loss, eta=eta))
     if model.between:
         # The separate fits give a subject a direction of its own in each group, so this one must too.
         whole = replace(whole, subjects=pd.Categorical(whole.cells))
-    return posteriors(whole, [model], how.engine, how.seed, how.sampling, progress)[0]
+    return posteriors(whole, [model], "quick", how.seed, how.sampling, progress)[0]
 
 
 def arrangements(inputs: Inputs, groups: Mapping[str, Posterior], progress: Progress) -> list[Arrangement]:

@@ -11,29 +11,25 @@ import pandas as pd
 from scipy.special import logit
 
 from circpc_core.analysis.difference import CLEAR
+from circpc_core.analysis.outline import Outline
 from circpc_core.analysis.pairing import by_subject
 from circpc_core.analysis.traits import Trait, Vectors, kappa_near, matched_pull, ratio_to_prior
-from circpc_core.angles import TAU, Floats, circular_mean, versine
+from circpc_core.angles import Floats, circular_mean, versine, wrap
 from circpc_core.engines.marginals import concentration_quantiles
 from circpc_core.engines.posterior import Posterior
+from circpc_core.families import VON_MISES
+from circpc_core.model.draws import Draws
 from circpc_core.model.shapes import ANGLE, BETWEEN, CONCENTRATION, POSITIVE, SHARE, Parameter
 from circpc_core.priors.others import beta_prior
-from circpc_core.special.bessel import kappa_of
-from circpc_core.special.sums import log_sum_exp
+from circpc_core.special.bessel import log_shortfall_and_slope
 
-# The ways in which groups can differ. A further one needs a `Trait` in `Side.traits`, and its words.
-TURN, SCATTER, AGREEMENT, WEIGHT, SECOND_MODE = (
-    "direction",
-    "concentration",
-    "agreement",
-    "weight",
-    "second mode",
-)
+# The ways in which groups' parameters can differ. A further one needs a `Trait` in `Side.traits`, and its words.
+TURN, SCATTER, AGREEMENT, WEIGHT = "direction", "concentration", "agreement", "weight"
+SECOND_MODE = "second mode"
 
 # Every pairing of these quantiles stands for two posteriors, with no Monte Carlo noise.
 _LEVELS = (np.arange(300) + 0.5) / 300
-_OVERLAP_DRAWS = 600
-_MINUTES = np.arange(0, 1440, 2) * (TAU / 1440)
+_TYPICAL_DRAWS = 20
 # This family's coordinate is the logit of a share, so this is a weight's uniform prior.
 _EVEN_SHARE = beta_prior(1, 1, "wrapped-cauchy")
 
@@ -44,15 +40,28 @@ def _mode_directions(posterior: Posterior) -> Floats:
 
 
 class Side:
-    """Two modes are numbered as they are in the `leader`, whichever is the heavier here."""
+    """`compared` has the parameters that are weighed, and `shown` the numbers that are stated.
 
-    def __init__(self, label: str, posterior: Posterior, leader: Posterior, stream: list[int]) -> None:
-        self.label, self._stream, self.is_renumbered = label, stream, False
+    Two modes are numbered as they are in the `leader`, whichever is the heavier here.
+    """
+
+    def __init__(
+        self, label: str, compared: Posterior, shown: Posterior, leader: Posterior, outline: Outline
+    ) -> None:
+        self.label, self.outline, self.is_renumbered = label, outline, False
         # No verdict should turn on the engine, but a group's own numbers should be those in its table.
-        self.posterior, self._as_fitted = posterior.without_noise, posterior
-        if posterior.model.shape.peaks == 2:
-            ours, theirs = _mode_directions(posterior), _mode_directions(leader)
+        self.posterior, self._shown = compared.without_noise, shown
+        if compared.model.shape.peaks == compared.model.shape.components == 2:
+            ours, theirs = _mode_directions(compared), _mode_directions(leader)
             self.is_renumbered = bool(versine(ours[::-1] - theirs).sum() < versine(ours - theirs).sum())
+
+    @cached_property
+    def by_curve(self) -> bool:
+        """Whether only its curve can be set against others: the model misses its peaks, or has too many to match."""
+        shape, peaks = self.posterior.model.shape, len(self.outline.peaks)
+        if shape.components > 2 or peaks > max(shape.peaks, 1):
+            return True
+        return peaks > 1 and not self.outline.judge(self.posterior).is_adequate
 
     def parameter(self, kind: str, mode: int = 0) -> Parameter:
         main, place = self.posterior.main(kind), mode ^ self.is_renumbered
@@ -62,7 +71,7 @@ class Side:
         return self.posterior.summary(self.parameter(kind, mode), level)
 
     def fitted_summary(self, kind: str, level: float) -> Any:
-        return self._as_fitted.summary(self.parameter(kind), level)
+        return self._shown.summary(self.parameter(kind), level)
 
     @property
     def is_directed(self) -> bool:
@@ -88,15 +97,29 @@ class Side:
         return np.minimum(found, 1e130)
 
     @cached_property
-    def daily_shares(self) -> Floats:
-        """Each draw's share of the day's activity in each two minutes, over all subjects."""
-        draws = self.posterior.draws(_OVERLAP_DRAWS, np.random.default_rng(self._stream))
-        log_density = draws.log_density(_MINUTES - self.posterior.sample.centre, 0.0)
-        shares = np.exp(log_density - log_sum_exp(log_density)[:, None])
-        if draws.between is not None:
-            spread = np.fft.rfft(np.exp(-kappa_of(draws.between) * versine(_MINUTES)))
-            shares = np.fft.irfft(np.fft.rfft(shares) * spread / spread[:, :1])
-        return shares.astype(np.float32)
+    def median(self) -> float:
+        offsets, counts = (sample := self.posterior.sample).distinct
+        return sample.centre + float(offsets[np.searchsorted(np.cumsum(counts), sample.n / 2)])
+
+    @cached_property
+    def _typical(self) -> Draws:
+        return self.posterior.draws_given_direction(_TYPICAL_DRAWS, np.random.default_rng(0))
+
+    def log_density(self, angles: Floats) -> Floats:
+        """Roughly the fitted model's."""
+        offsets = wrap(angles - self.posterior.sample.centre)
+        return self._typical.log_density(offsets, self.posterior.likelihood.resolution).mean(0)
+
+    @cached_property
+    def heaviness(self) -> float:
+        """The variance of the angles' cosines over that which a von Mises foresees, if the curve is the likelier."""
+        own, sample = self.posterior, self.posterior.sample
+        is_plain = own.model.name == VON_MISES.name and own.model.loss.beta == 1 and sample.deficit > 0
+        if not (is_plain and self.outline.log_bayes_factor - own.evidence.log_bayes_factor > math.log(CLEAR)):
+            return 1.0
+        offsets, counts = sample.distinct
+        seen = counts @ (versine(offsets) - sample.deficit / sample.n) ** 2 / sample.n
+        return float(seen / np.exp(log_shortfall_and_slope(own.z.ppf([0.5]))[1][0]))
 
     @cached_property
     def subjects(self) -> pd.DataFrame:
@@ -104,7 +127,7 @@ class Side:
 
     def _trait(self, way: str, parameter: Parameter) -> Trait:
         own, marginal = self.posterior, self.posterior.marginal(parameter)
-        is_sampled, vanishes = own.engine == "stan", parameter == own.model.vanishing
+        is_sampled, vanishes = own.engine != "exact", parameter == own.model.vanishing
         if parameter.kind == SHARE:
             knots = ratio_to_prior(lambda levels: logit(marginal.ppf(levels)), _EVEN_SHARE, is_sampled)
             return Trait(way, "", _EVEN_SHARE, False, *knots)

@@ -2,24 +2,24 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from circpc_core.analysis.fit import Fit, fit_of
-from circpc_core.data.subject_means import subject_means
 from circpc_core.errors import InputError
 
 
 def _directions(fit: Fit) -> pd.DataFrame:
     sample, found = fit.sample, fit.posterior.own_directions(fit.settings.level)
-    if not found or sample.subjects is None:
+    if not found or sample.subject_codes is None:
         raise InputError(
             "This fit has no subjects of its own. Read the data with `subject`, and fit one mode."
         )
-    subjects = subject_means(sample)
+    sizes = np.bincount(sample.subject_codes, sample.repeats).astype(int)
     table = pd.DataFrame.from_dict(
         {label: own.to_dict(sample.convention) for label, own in found.items()}, "index"
     )
-    table.insert(0, "n", pd.Series(subjects.sizes, subjects.labels).astype(int))
+    table.insert(0, "n", pd.Series(sizes, fit.posterior.subject_labels))
     return table.rename_axis("subject").assign(level=fit.settings.level, unit=sample.convention.name)
 
 

@@ -9,11 +9,14 @@ from circpc_core.analysis import words
 from circpc_core.analysis.contrasts import Contrast
 from circpc_core.analysis.difference import CLEAR
 from circpc_core.analysis.fit import Fit
-from circpc_core.analysis.group_words import odds_text, turn_text
+from circpc_core.analysis.group_words import odds_text, share_with_interval, turn_text
 from circpc_core.analysis.groups import ALL_PAIRS_UP_TO
+from circpc_core.analysis.sides import Side
+from circpc_core.data.dependence import count_of
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError
 from circpc_core.figures.groups import concentration_forest, direction_forest, group_rose
+from circpc_core.model.shapes import CURVE, ONE_MODE
 from circpc_core.priors.numbers import percent
 from circpc_core.sections import tables
 from circpc_core.sections.files import as_csv, draws_files
@@ -29,21 +32,31 @@ _ODDS_HELP = (
     "than without. Over 3 to 1 is some evidence, over 20 strong, and over 150 very strong."
 )
 _DIFFERENCES_HELP = (
-    "The first group minus the second. A difference in direction is the shorter turn between them. For times "
-    "of day, **overlap** is the area under both densities: 1 if they are the same.\n\nThe **odds** weigh a "
+    "The first group minus the second. A difference in direction is the shorter turn between them. **Overlap** is "
+    "the area under both smooth curves: 0 if they never meet, and 1 if they are the same.\n\nThe **odds** weigh a "
     "difference against none, and allow for the number of groups. An interval says how large a difference is if "
     "there is one, and leaves out 0 by chance in some pairs: without the odds to back it, that is only a **hint**."
 )
 
 
+def _odds_of_direction(fit: Fit, side: Side) -> str:
+    """Opposed peaks are no evidence against a pattern, whatever one peak makes of them."""
+    if side.by_curve and fit.model.shape == ONE_MODE:
+        return f"{odds_text(side.outline.log_bayes_factor)}, of a pattern"
+    return odds_text(fit.posterior.evidence.log_bayes_factor)
+
+
 def groups_section(fit: Fit) -> Section:
     table, own = tables.posteriors_table(fit.groups, "Group", in_full=False), fit.groups.values()
-    table.insert(1, "n", [f"{one.sample.n:,}" for one in own])
+    table.insert(1, "n", [f"{one.sample.size:,}" for one in own])
     if fit.sample.subjects is not None:
-        table.insert(1, "Subjects", [f"{len(one.subjects):,}" for one in fit.side_by_side.sides.values()])
+        table.insert(1, "Subjects", [f"{count_of(one.sample.subject_codes):,}" for one in own])
     # The β-loss is not a likelihood, so it gives no odds.
     if fit.model.loss.beta == 1:
-        table["Odds of a direction"] = [odds_text(one.posterior.evidence.log_bayes_factor) for one in own]
+        heading = f"Odds of a {'pattern' if fit.model.shape == CURVE else 'direction'}"
+        table[heading] = [
+            _odds_of_direction(one, fit.side_by_side.sides[label]) for label, one in fit.groups.items()
+        ]
     if any(notes := [fit.note(label) for label in fit.groups]):
         table["Note"] = notes
     return Section(
@@ -60,8 +73,12 @@ def groups_section(fit: Fit) -> Section:
 
 
 def roses_section(fit: Fit, labels: Sequence[str]) -> Section:
+    has_curves = any(fit.groups[label].adequacy.misleads for label in labels)
     return Section(
-        "Each group's data and model", drawings=[partial(group_rose, fit, label) for label in labels]
+        "Each group's data and model",
+        drawings=[partial(group_rose, fit, label) for label in labels],
+        notes=["Where the model misses a group's shape, a second, dashed line is its smooth curve."]
+        * has_curves,
     )
 
 
@@ -73,8 +90,10 @@ def _difference_row(contrast: Contrast, fit: Fit) -> dict[str, str]:
         "Pair": f"{contrast.first} − {contrast.second}",
         **({"Contrast": design} if fit.sample.subjects is not None else {}),
         f"Difference in {words.noun(convention)}": turned,
-        f"Difference in {fit.model.family.symbol}": words.with_interval(contrast.concentration, convention),
-        **({"Overlap": words.with_interval(contrast.overlap, convention)} if contrast.overlap else {}),
+        f"Difference in {fit.model.family.symbol}": (
+            "–" if contrast.by_curve else words.with_interval(contrast.concentration, convention)
+        ),
+        "Overlap": share_with_interval(contrast.overlap) if contrast.overlap else "–",
         "Odds of a difference": odds_text(contrast.difference.log_odds),
         "Verdict": contrast.verdict(words.noun(convention)),
     }
@@ -97,7 +116,8 @@ def differences_section(fit: Fit, pair: Sequence[str] | None = None) -> Section:
         + "."
         + " With lower odds, an interval that leaves out 0 is only a hint."
         * any(own.hints for own in contrasts)
-        + " A dash is for a group with no clear direction." * any(not own.has_turn for own in contrasts),
+        + " A dash is for a group with no clear direction, or with several peaks."
+        * any(not own.has_turn for own in contrasts),
     ]
 
     def numbers() -> pd.DataFrame:
