@@ -58,10 +58,11 @@ def has_activity(fit: Fit) -> bool:
     return is_daily(fit.sample.convention) or (len(fit.groups) > 1 and bool(fit.model.parameters))
 
 
-def activity_sections(fit: Fit, progress: Progress = silent, **keywords: Any) -> list[Section]:
-    """The section, if the fit is of times of day or of groups, or if the `keywords` of `activity` ask for it."""
-    return (
-        [activity_section(activity(fit, progress=progress, **keywords))]
-        if keywords or has_activity(fit)
-        else []
-    )
+def suited(fit: Fit, keywords: dict[str, Any]) -> dict[str, Any]:
+    """A project's choices for `activity`, less those that were made for other data."""
+    return {name: own for name, own in keywords.items() if name == "pair" or is_daily(fit.sample.convention)}
+
+
+def activity_sections(fit: Fit, progress: Progress = silent) -> list[Section]:
+    """The section with no choices made, if the fit is of times of day or of groups."""
+    return [activity_section(activity(fit, progress=progress))] if has_activity(fit) else []

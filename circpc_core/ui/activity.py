@@ -4,10 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from circpc_core.analysis.activity import CENTRES, USUAL_DAY, Activity, activity, is_daily
+from circpc_core.analysis.activity import CENTRES, USUAL_DAY, Activity, activity
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.inputs import Inputs
-from circpc_core.sections.activity import activity_section, has_activity
+from circpc_core.sections.activity import activity_section, has_activity, suited
 from circpc_core.ui import analyses, state
 from circpc_core.ui.render import show
 
@@ -15,9 +15,7 @@ _HALF_HOURS = [step / 2 for step in range(48)]
 
 
 def _keywords(fit: Fit) -> dict[str, Any]:
-    """The project's choices, less those that were made for other data."""
-    found = state.project().activity.keywords(fit.groups)
-    return {name: value for name, value in found.items() if name == "pair" or is_daily(fit.sample.convention)}
+    return suited(fit, state.project().activity.keywords(fit.groups))
 
 
 def _activity(fit: Fit) -> Activity:
