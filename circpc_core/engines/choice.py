@@ -11,6 +11,7 @@ from circpc_core.engines.mixture.posterior import quick_mixture, stan_mixture
 from circpc_core.engines.posterior import Posterior, UniformPosterior
 from circpc_core.engines.progress import Progress, part_of
 from circpc_core.engines.quadrature.posterior import exact_posteriors, supports
+from circpc_core.engines.regression import fitting as regression
 from circpc_core.engines.stan.posterior import stan_posterior
 from circpc_core.engines.stan.run import Sampling
 from circpc_core.engines.subjects.posterior import SubjectsPosterior
@@ -24,6 +25,7 @@ _SAMPLERS: dict[str, tuple[Quick | None, Stan]] = {
     "one mode": (None, stan_posterior),
     "mixture": (quick_mixture, stan_mixture),
     "curve": (quick_curve, stan_curve),
+    "regression": (regression.quick, regression.stan),
 }
 
 

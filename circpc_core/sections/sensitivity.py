@@ -17,6 +17,7 @@ from circpc_core.figures.posterior import concentration_figure, direction_figure
 from circpc_core.sections import tables
 from circpc_core.sections.files import as_csv
 from circpc_core.sections.section import Section
+from circpc_core.sections.size_sensitivity import size_sensitivity_section
 from circpc_core.sections.subjects import between_sensitivity_section
 
 _PLANE_HELP = (
@@ -37,16 +38,20 @@ def sensitivity_section(comparison: Comparison) -> Section:
     heading, numbers = "Prior" if is_of_priors else "Model", [str(i + 1) for i in range(len(fits))]
     named = {f"{number}: {name}": fit for number, name, fit in zip(numbers, names, fits, strict=True)}
     sentences, drawings, notes = [comparison.explain()] * (len(fits) > 1 or not is_of_priors), [], []
-    between: list[Section] = []
+    added: list[Section] = []
     if is_of_priors:
         group = comparison.most_moved_group
         curves = {number: fit.parts[group] for number, fit in zip(numbers, fits, strict=True)}
         drawings = [partial(draw, curves) for draw in (concentration_figure, direction_figure)]
         verdict = comparison.explain_posteriors()
-        if fits[0].model.between:
-            section = between_sensitivity_section(fits[0])
-            verdict = f"{section.text} {verdict.replace('The prior ', 'The prior within a subject ')}"
-            between = [replace(section, sentences=())]
+        model = fits[0].model
+        added += [size_sensitivity_section(fits[0])] if model.kind in ("regression", "curve") else []
+        added += [between_sensitivity_section(fits[0])] if model.between else []
+        if added:
+            whose = "within a subject" if model.between else "on the concentration"
+            verdict = " ".join(
+                [*(own.text for own in added), verdict.replace("The prior ", f"The prior {whose} ")]
+            )
         sentences.insert(0, verdict)
         notes = [f"The figures are of {listed([group])}, the group that the priors move most."] * bool(group)
     scores = Section(
@@ -65,7 +70,7 @@ def sensitivity_section(comparison: Comparison) -> Section:
         tables.POSTERIOR_HELP,
         [as_csv("Posteriors", "posteriors", lambda: comparison.posteriors)],
         lambda: comparison.to_dict() | {"sensitivity": sentences[0] if is_of_priors else None},
-        parts=[scores, *between],
+        parts=[scores, *(replace(own, sentences=()) for own in added)],
     )
 
 
