@@ -1,5 +1,6 @@
 """Bayesian analysis of angles with penalised-complexity priors."""
 
+from circpc_core.analysis.activity import activity
 from circpc_core.analysis.checks import check
 from circpc_core.analysis.compare import compare, compare_models
 from circpc_core.analysis.dropping import drop_terms
@@ -36,6 +37,7 @@ __all__ = [
     "Sample",
     "Sampling",
     "StanError",
+    "activity",
     "allow_for_dependence",
     "bend_prior",
     "beta_prior",
