@@ -1,16 +1,20 @@
 """What every fitting command takes: files or a project, how to read them, a prior and settings."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from circpc_core.analysis.effects.predictions import crossed
 from circpc_core.analysis.inputs import Inputs
 from circpc_core.cli.between_choices import BetweenChoices, between_options
 from circpc_core.cli.options import with_groups
 from circpc_core.cli.prior_choices import PriorChoices, prior_options
 from circpc_core.cli.reading import reading_options
+from circpc_core.cli.size_choices import SizeChoices, size_options
 from circpc_core.data.options import NONE, ReadOptions
 from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
@@ -67,6 +71,21 @@ def term_options(
     return {part: [] if names == NONE else names for part, names in locals().items() if names is not None}
 
 
+def predicted_at(typed: Sequence[str], sample: Sample) -> list[dict[str, Any]]:
+    """Each text is like "distance=10,50,maze=wormholes", and stands for every combination of its values."""
+    found = []
+    for text in typed:
+        chosen = {}
+        for piece in re.split(r",(?=[^,=]*=)", text):
+            name, is_pair, values = piece.partition("=")
+            if not is_pair:
+                raise InputError(f"--predict takes COLUMN=VALUE, such as distance=10,50, not {text!r}.")
+            is_level = name in sample.columns and values in sample.columns[name].levels
+            chosen[name.strip()] = [values] if is_level else values.split(",")
+        found += crossed(chosen)
+    return found
+
+
 @dataclass
 class Given:
     """The shared options over the project's choices. `warnings` gathers what was skipped or changed on the way."""
@@ -76,6 +95,7 @@ class Given:
     reading: ReadOptions
     choices: PriorChoices
     between: BetweenChoices
+    sizes: SizeChoices
     settings: dict[str, Any]
     warnings: list[str]
 
@@ -108,7 +128,9 @@ class Given:
     def inputs(
         self, sample: Sample, prior: Prior, usual_engine: str, timeout: float, terms: Terms, **choices: Any
     ) -> Inputs:
-        saved = self.project.inputs(sample, prior)
+        # A part that is typed replaces the project's, whose columns this file may lack.
+        kept = replace(self.project.model, **dict.fromkeys(terms, ()))  # type: ignore[arg-type]
+        saved = replace(self.project, model=kept).inputs(sample, prior)
         saved = saved._replace(settings=replace(saved.settings, engine=self.project.engine or usual_engine))
         if sample.subjects is not None:
             choices["between"] = self.between.prior(self.project.between, sample.convention)
@@ -118,7 +140,7 @@ class Given:
             raise InputError(
                 f"This model has no prior between subjects. Drop {self.between.typed}, or fit --modes 1."
             )
-        return inputs
+        return self.sizes.applied(inputs, self.project.model)
 
     def protect(self, *files: Path | None, report: Path | None = None, draws: Path | None = None) -> None:
         """Refuse, before any work, an output that has the wrong ending or is an input under any name."""
@@ -133,11 +155,12 @@ class Given:
                 raise InputError(f"{option} would overwrite the data in {path}. Choose another name.")
 
 
-@with_groups(reading=reading_options, choices=prior_options, between=between_options)
+@with_groups(reading=reading_options, choices=prior_options, between=between_options, sizes=size_options)
 def shared_options(
     reading: ReadOptions,
     choices: PriorChoices,
     between: BetweenChoices,
+    sizes: SizeChoices,
     project: ProjectOption = None,
     level: Annotated[
         float | None, typer.Option(metavar="P", help="The intervals' probability; 0.9 by default.")
@@ -145,4 +168,4 @@ def shared_options(
     seed: Annotated[int | None, typer.Option(help="For draws and random splits; 1 by default.")] = None,
 ) -> Given:
     saved = Project() if project is None else load_project(project)
-    return Given(saved, project, reading, choices, between, lowered(level=level, seed=seed), [])
+    return Given(saved, project, reading, choices, between, sizes, lowered(level=level, seed=seed), [])

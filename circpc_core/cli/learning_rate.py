@@ -93,12 +93,10 @@ def learning_rate_command(
         keywords = project.rate_keywords(lambda role: sample if role == MAIN else project.held(role).read())
     keywords |= {"eta": None} if loss else {}
     keywords |= lowered(loss=loss, eta=eta, share=held_out_share, target=target, hyperprior=hyperprior)
-    result = learn_rate(
-        given.inputs(sample, prior, "exact", timeout, terms, engine=engine, modes=modes),
-        progress=progress,
-        **keywords,
-    ).advised(progress)
-    sections = [data_section(sample), prior_section(prior, sample.convention)]
+    inputs = given.inputs(sample, prior, "exact", timeout, terms, engine=engine, modes=modes)
+    given.sizes.refuse_idle(inputs.model)
+    result = learn_rate(inputs, progress=progress, **keywords).advised(progress)
+    sections = [data_section(inputs.sample), prior_section(prior, sample.convention)]
     sections += [data_section(keywords["held_out"], "Held-out file")] if "held_out" in keywords else []
     sections.append(learning_rate_section(result, result.repeats(splits, progress)))
     if report:

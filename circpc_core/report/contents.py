@@ -5,15 +5,19 @@ from contextlib import suppress
 from functools import singledispatch
 from typing import Any
 
+from circpc_core.analysis.activity import Activity
 from circpc_core.analysis.checks import check
 from circpc_core.analysis.compare import Comparison, ModelComparison, compare_models
+from circpc_core.analysis.dropping import dropped
 from circpc_core.analysis.fit import Fit, fit_of, solve
 from circpc_core.engines.progress import Progress
 from circpc_core.errors import InputError
 from circpc_core.generalised.one_sample.learning import LearnedRate
 from circpc_core.generalised.two_sources.analysis import TwoSources
+from circpc_core.sections.activity import activity_section, activity_sections
 from circpc_core.sections.checks import checks_section
-from circpc_core.sections.direction import direction_section
+from circpc_core.sections.direction import PATTERN, direction_section
+from circpc_core.sections.effects import DROPS, drops_section, is_quick_to_drop, predictions_section
 from circpc_core.sections.fit import diagnostics_section, fit_section
 from circpc_core.sections.groups import comparisons_of_groups, roses_section
 from circpc_core.sections.inputs import data_section, prior_section
@@ -65,20 +69,35 @@ def _unless_refused(title: str, build: Callable[[], Section]) -> Section:
         return Section(title, warnings=[str(error)])
 
 
-def _groups(fit: Fit, progress: Progress) -> list[Section]:
+def _groups(fit: Fit, curves: list[Section], progress: Progress) -> list[Section]:
     try:
         apart = fit if fit.groups else solve([fit.inputs.changed(by_group=True).quickest], progress)[0]
     except InputError as error:
-        return [Section("Groups", warnings=[str(error)])]
-    roses = [roses_section(apart, list(apart.groups))] if len(apart.groups) <= _MOST_ROSES else []
-    return [fit_section(apart), *roses, *comparisons_of_groups(apart, progress)]
+        return [Section("Groups", warnings=[str(error)]), *curves]
+    has_roses = len(apart.groups) <= _MOST_ROSES and not fit.model.terms
+    return [
+        fit_section(apart),
+        *(curves or activity_sections(apart, progress)),
+        *([roses_section(apart, list(apart.groups))] if has_roses else []),
+        *comparisons_of_groups(apart, progress),
+    ]
+
+
+def _results(fit: Fit, curves: list[Section], at: Sequence[Any], progress: Progress) -> Iterator[Section]:
+    """Chosen `curves` of activity replace the usual ones. Groups that a regression pools are not fitted apart."""
+    if is_apart := fit.sample.groups is not None and (fit.groups or not fit.model.terms):
+        yield from _groups(fit, curves, progress)
+    if not fit.groups:
+        yield fit_section(fit, progress=progress)
+    if at:
+        yield predictions_section(fit, at)
+    if is_quick_to_drop(fit):
+        yield _unless_refused(DROPS, lambda: drops_section(dropped(fit, fit.model.terms, progress)))
+    if not is_apart:
+        yield from curves or activity_sections(fit, progress)
 
 
 def _about(fit: Fit, added: list[Section], is_ranked: bool, progress: Progress) -> Iterator[Section]:
-    if fit.sample.groups is not None:
-        yield from _groups(fit, progress)
-    if not fit.groups:
-        yield fit_section(fit, progress=progress)
     yield data_section(fit.sample)
     yield prior_section(fit.model.prior, fit.sample.convention, fit.model.between)
     yield diagnostics_section(fit)
@@ -87,18 +106,21 @@ def _about(fit: Fit, added: list[Section], is_ranked: bool, progress: Progress) 
         yield _unless_refused(
             RANKING, lambda: ranking_section(compare_models(fit, engine="exact", progress=progress))
         )
-    yield _unless_refused("Is there a direction?", lambda: direction_section(fit, progress, with_map=False))
+    yield _unless_refused(PATTERN, lambda: direction_section(fit, progress, with_map=False))
     yield _unless_refused("Power-scaling", lambda: power_scaling_section(fit))
     yield from added
     yield methods_section(fit)
 
 
-def report_sections(results: Sequence[Any], progress: Progress) -> list[Section]:
+def report_sections(results: Sequence[Any], progress: Progress, at: Sequence[Any] = ()) -> list[Section]:
     """The first result's fit, if it has one, is reported in full. The other results add their own sections."""
     fit = None
     with suppress(InputError):
         fit = fit_of(results[0])
-    added = [section for result in results if result is not fit for section in _sections_of(result)]
+    curves = [activity_section(own) for own in results if type(own) is Activity]
+    others = [own for own in results if own is not fit and type(own) is not Activity]
+    added = [section for result in others for section in _sections_of(result)]
     if fit:
-        return list(_about(fit, added, ModelComparison in map(type, results), progress))
-    return added + [data_section(own.sample) for own in getattr(results[0], "fits", ())[:1]]
+        is_ranked = ModelComparison in map(type, results)
+        return [*_results(fit, curves, at, progress), *_about(fit, added, is_ranked, progress)]
+    return curves + added + [data_section(own.sample) for own in getattr(results[0], "fits", ())[:1]]

@@ -11,6 +11,7 @@ import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader
 from plotly.offline import get_plotlyjs
 
+from circpc_core.analysis.effects.predictions import asked_rows
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.engines.stan.build import stan_version
 from circpc_core.report.contents import report_sections
@@ -19,8 +20,11 @@ from circpc_core.report.script import Script
 _PACKAGES = ("circpc", "numpy", "scipy", "pandas", "cmdstanpy", "arviz-stats")
 
 
-def report_html(results: Sequence[Any], notes: str = "", progress: Progress = silent) -> str:
-    sections, script = report_sections(results, progress), Script(results, notes)
+def report_html(
+    results: Sequence[Any], notes: str = "", progress: Progress = silent, predict: Any = None
+) -> str:
+    at = [] if predict is None else asked_rows(predict)
+    sections, script = report_sections(results, progress, at), Script(results, notes, at)
     versions = {"Python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
     templates = Environment(loader=PackageLoader("circpc_core.report", "."), autoescape=True)
     return templates.get_template("report.html").render(

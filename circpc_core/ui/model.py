@@ -12,7 +12,7 @@ from circpc_core.priors.carrying import carry
 from circpc_core.priors.numbers import percent
 from circpc_core.priors.tiers import BETWEEN_SUBJECTS
 from circpc_core.project.data_file import MAIN
-from circpc_core.ui import state
+from circpc_core.ui import state, terms
 from circpc_core.ui.data import source as files
 from circpc_core.ui.data.picker import require_sample, stop_for
 from circpc_core.ui.text import plain
@@ -43,10 +43,10 @@ def carrying_note() -> str:
     return state.remembered("carried", (prior, family), lambda: carry(prior, family)[1])
 
 
-def inputs_on(sample: Sample) -> Inputs:
+def _applied(sample: Sample) -> terms.Applied:
     project = state.project()
     asked = (sample, project.elicitation, project.between, project.model, project.settings)
-    return state.remembered("inputs", asked, partial(project.inputs, sample))
+    return state.remembered("inputs", asked, partial(terms.applied, project, sample))
 
 
 def _free_modes(name: str) -> tuple[int, bool]:
@@ -143,6 +143,20 @@ def series_choice(sample: Sample) -> None:
     )
 
 
+def _grouping_choice(inputs: Inputs) -> None:
+    is_term = any(inputs.sample.provenance.choices.get("by") in own.columns for own in inputs.model.terms)
+    st.segmented_control(
+        "Groups are",
+        [False, True],
+        required=True,
+        format_func=lambda pooled: "Fitted apart" if not pooled else "A term" if is_term else "Pooled",
+        disabled=is_term,
+        **state.bound(
+            f"model.pooled.{is_term}", not inputs.model.by_group, lambda new: state.edit("model", pooled=new)
+        ),
+    )
+
+
 def _describe(inputs: Inputs) -> str:
     source, prior = inputs.sample.provenance, inputs.model.prior
     dropped = f", {sum(source.dropped.values()):,} dropped" if any(source.dropped.values()) else ""
@@ -151,7 +165,7 @@ def _describe(inputs: Inputs) -> str:
     whose = f", of {subjects:,} subjects" * bool(subjects)
     among = f" **Between subjects:** {plain(BETWEEN_SUBJECTS.spelled(between.label))}." if between else ""
     return (
-        f"**Data:** {plain(source.source)}, {plain(source.column)}, {inputs.sample.n:,} used{whose}{dropped}. "
+        f"**Data:** {plain(source.source)}, {plain(source.column)}, {inputs.sample.size:,} used{whose}{dropped}. "
         f"**Prior{' within a subject' * bool(between)}:** {plain(prior.family.title)}, {plain(prior.label)}"
         f"{expecting}.{among} {plain(carrying_note())}"
     )
@@ -168,21 +182,19 @@ def model_bar(example: str = "wind") -> Inputs:
         engine = st.empty()
         level_choice()
         series_choice(sample)
-        if sample.groups is not None:
-            st.segmented_control(
-                "Groups are",
-                [False, True],
-                required=True,
-                format_func=lambda pooled: "Pooled" if pooled else "Fitted apart",
-                **state.choice("model", "pooled"),
-            )
+        grouping = st.empty()
+    terms.picker(sample)
     if not project.model.loss.is_ordinary:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(f"A learning rate is applied: {project.model.loss}.", icon=":material/speed:")
             st.button("Back to ordinary Bayes", on_click=adopt_rate)
     # Last, so that a choice which cannot be fitted can be taken back.
-    inputs = inputs_on(sample)
+    inputs, aside = _applied(sample)
+    terms.show_aside(aside)
     with engine:
         _engine_choice(inputs)
+    if sample.groups is not None:
+        with grouping:
+            _grouping_choice(inputs)
     described.caption(_describe(inputs))
     return inputs

@@ -1,0 +1,1 @@
+"""What a regression's terms do: sizes, sentences and predictions, in the data's unit."""
