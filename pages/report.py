@@ -8,14 +8,15 @@ import streamlit as st
 from circpc_core.errors import InputError
 from circpc_core.report.html import report_html
 from circpc_core.report.script import reproducing_script
-from circpc_core.ui import analyses, model, state, widgets
+from circpc_core.ui import analyses, model, regression, state, widgets
+from circpc_core.ui.activity import chosen_activity
 from circpc_core.ui.prior.keeping import save_button
 from circpc_core.ui.server import jobs
 from circpc_core.ui.text import plain
 
 EXTRAS = {
     "sensitivity": "Grid of priors",
-    "mixtures": "Two-mode models",
+    "mixtures": "More mixtures",
     "learning_rate": "Learning rate",
     "two_sources": "Two sources",
 }
@@ -55,7 +56,7 @@ makers: dict[str, Callable[[], object]] = {
     "learning_rate": partial(analyses.rate, inputs),
     "two_sources": partial(analyses.blend, project),
 }
-results: list[object] = [analyses.fit(inputs)]
+results: list[object] = [analyses.fit(inputs), *chosen_activity(inputs)]
 for name in filter(project.reported.__contains__, makers):
     # One analysis that cannot be done does not hold back the others.
     try:
@@ -66,15 +67,16 @@ for name in filter(project.reported.__contains__, makers):
         if jobs.board().asked.intersection(jobs.board().running):
             raise
         st.caption(f"So “{EXTRAS[name]}” is left out.")
+at = regression.chosen_values(inputs)
 report = analyses.awaited(
     "report",
-    (inputs, project.notes, *results[1:]),
+    (inputs, project.notes, repr(at), *results[1:]),
     inputs.quickest.settings.engine,
-    lambda progress: report_html(results, project.notes, progress),
+    lambda progress: report_html(results, project.notes, progress, at),
 )
 with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     widgets.download("Download the report", "circpc-report.html", lambda: report, primary=True)
     save_button()
     widgets.figure_format_choice()
 st.subheader("Reproduce it in Python", anchor=False)
-st.code(reproducing_script(results, project.notes), "python")
+st.code(reproducing_script(results, project.notes, at), "python")

@@ -1,4 +1,4 @@
-"""`circpc prior`."""
+"""`circpc prior` and `circpc export`."""
 
 from dataclasses import replace
 from typing import Annotated, Any
@@ -7,17 +7,28 @@ import typer
 
 from circpc_core.angles import Convention, unit_convention
 from circpc_core.cli.between_choices import BetweenChoices, between_options
-from circpc_core.cli.inputs import ProjectOption
+from circpc_core.cli.inputs import (
+    FileArgument,
+    Given,
+    Modes,
+    ProjectOption,
+    Terms,
+    shared_options,
+    term_options,
+)
 from circpc_core.cli.options import JsonFlag, with_groups
 from circpc_core.cli.output import print_json, print_rows, warn
 from circpc_core.cli.prior_choices import PriorChoices, numbers, only, prior_options
-from circpc_core.errors import InputError, choose
+from circpc_core.engines.stan.run import Sampling
+from circpc_core.errors import InputError
+from circpc_core.model.wording import size_cells
 from circpc_core.priors.export import EXPORTS
 from circpc_core.priors.implications import quantile_table, translations
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.tiers import ALL_ANGLES, BETWEEN_SUBJECTS, WITHIN_A_SUBJECT, Tier
 from circpc_core.priors.wording import statement_sentence
+from circpc_core.project.export import model_code
 from circpc_core.project.file import Project, load_project
 from circpc_core.sections.inputs import prior_cells
 
@@ -92,7 +103,9 @@ def prior_command(
         raise InputError(
             f"--quantiles takes probabilities from 0 to 1, not {wrong[0]:g}. For 5%, write 0.05."
         )
-    text = choose(EXPORTS, export.lower(), "export")(prior, convention, between) if export else None
+    model = saved.stated_model(prior, convention, between)
+    sample = saved.inputs().sample if export and model.terms and saved.data is not None else None
+    text = model_code(export.lower(), model, convention, sample) if export else None
     if as_json:
         result = _fields(prior, points, levels) | {"warnings": skipped}
         if between:
@@ -108,4 +121,29 @@ def prior_command(
         _print(between, convention, points, levels, BETWEEN_SUBJECTS)
     else:
         _print(prior, convention, points, levels, ALL_ANGLES)
+    if not text and (sizes := size_cells(model, convention)):
+        print()
+        print_rows(list(sizes.items()))
     warn(skipped)
+
+
+@with_groups(terms=term_options, given=shared_options)
+def export_command(
+    given: Given,
+    terms: Terms,
+    file: FileArgument = None,
+    to: Annotated[str, typer.Option(metavar="|".join(EXPORTS), help="The tool; stan by default.")] = "stan",
+    modes: Modes = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print a file's model, with all its priors, as code or as a paragraph. Nothing is fitted."""
+    sample = given.sample(file)
+    inputs = given.inputs(sample, only(given.priors(sample)), "quick", Sampling.timeout, terms, modes=modes)
+    given.sizes.refuse_idle(inputs.model)
+    text = model_code(to.lower(), inputs.model, sample.convention, inputs.sample)
+    warnings = [*inputs.sample.provenance.warnings, *given.warnings]
+    if as_json:
+        print_json({"export": text, "warnings": warnings})
+        return
+    print(text)
+    warn(warnings)

@@ -12,9 +12,9 @@ from circpc_core.model.model import Model
 from circpc_core.model.shapes import CURVE
 from circpc_core.model.terms import Term
 from circpc_core.priors.numbers import parse_number
-from circpc_core.priors.sizes import SizePrior
+from circpc_core.priors.sizes import Kind, SizePrior
 from circpc_core.project.choices import ModelChoices
-from circpc_core.project.sizes import KINDS, Columns, Kind
+from circpc_core.project.sizes import KINDS, Columns
 
 _NEEDS = {"bend": "--modes any", "turn": "--mean COLUMN", "ratio": "--concentration COLUMN"}
 

@@ -52,7 +52,7 @@ class _Priors:
     percentiles: Floats
 
 
-def _plots(title: str, edges: Floats, density: Floats) -> list[Frame]:
+def density_plots(title: str, edges: Floats, density: Floats) -> list[Frame]:
     """Heights travel as 16-bit shares of twice the plot's top."""
     tops = rulers.density_top(density)
     heights = np.round(np.minimum(density / (2 * tops[:, None]), 1) * 65535).astype("<u2")
@@ -82,7 +82,7 @@ def _frames(
     family, symbol = priors.family, tier.spelled(priors.family.symbol)
     ruler, places = _ruler(priors, view, threshold)
     above = priors.above(np.atleast_2d(ruler.z))
-    plots = _plots(tier.spelled(ruler.title), ruler.edges, ruler.density(above))
+    plots = density_plots(tier.spelled(ruler.title), ruler.edges, ruler.density(above))
     counts = rose_counts(family, priors.percentiles).astype(np.uint8)
     arcs = shown_value(arc, family, priors.percentiles).tolist()
     frames = []
@@ -133,7 +133,7 @@ def _distance_plots(base: Base, rate: Floats, continuous: Floats, threshold: Flo
     ends = np.minimum(base.largest, np.maximum(2 * cut, np.minimum(5 / rate, 4)))
     edges = np.outer(ends, rulers.STEPS[::2])
     density = np.exp(pc.log_distance_density(base, rate[:, None], (edges[:, 1:] + edges[:, :-1]) / 2))
-    plots = _plots(rulers.distance_title(base), edges, density * continuous[:, None])
+    plots = density_plots(rulers.distance_title(base), edges, density * continuous[:, None])
     return [plot | {"cut": place} for plot, place in zip(plots, cut.tolist(), strict=True)]
 
 
@@ -199,7 +199,7 @@ def still_frame(
     priors = _Priors(prior.family, lambda z: prior.whole_tails(z)[1], mass, percentiles)
     frame = _frames(priors, view, np.clip(percentiles[:, 1], -3, 12), Arc(), convention, tier)[0]
     ruler = rulers.distance_ruler(base)
-    distance = _plots(ruler.title, ruler.edges, ruler.density(priors.above(ruler.z[None])))[0]
+    distance = density_plots(ruler.title, ruler.edges, ruler.density(priors.above(ruler.z[None])))[0]
     return frame | {
         "sentence": [concentration_sentence(prior, convention, tier)],
         "translations": [],

@@ -22,7 +22,11 @@ _SPANS = {
     FACTOR: "between the first level of {} and any other",
     CYCLIC: "between the two extremes over a cycle of {}",
 }
-_STEPS = {NUMERIC: "by one SD more of {}", FACTOR: "by any level of {} but its first", CYCLIC: "by the cycle of {}"}
+_STEPS = {
+    NUMERIC: "by one SD more of {}",
+    FACTOR: "by any level of {} but its first",
+    CYCLIC: "by the cycle of {}",
+}
 _RATIOS = {"von-mises": "κ", "wrapped-cauchy": "ρ/(1 − ρ)", "cardioid": "2ℓ/(1 − 2ℓ)"}
 
 

@@ -2,9 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from circpc_core.angles import TAU, Convention
 from circpc_core.errors import InputError
+
+Kind = Literal["bend", "turn", "ratio"]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """A prior in words: as a sentence for its owner, and as a paragraph for a methods section."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from circpc_core.angles import DEGREES, Convention
@@ -116,14 +117,20 @@ def _describe(prior: Prior, convention: Convention, tier: Tier) -> str:
     return text
 
 
-def _given(quantity: str, prior: Prior, convention: Convention, tier: Tier) -> list[str]:
+def _given(
+    quantity: str, prior: Prior, convention: Convention, tier: Tier, keeps_mass: bool = True
+) -> list[str]:
     """The sentence that gives a quantity its prior, and then those on any mass at zero."""
     symbol, sentences = prior.family.symbol, [f"was given {_describe(prior, convention, tier)}."]
     if prior.boundary_mass:
         meaning = tier.boundary(convention) if tier.is_between else "the circular uniform"
         sentences.append(
             f"The prior puts a probability of {prior.boundary_mass:.3g} on {symbol} = 0, {meaning}, "
-            "and this mass was kept."
+            + (
+                "and this mass was kept."
+                if keeps_mass
+                else f"but this model takes the prior given {symbol} > 0."
+            )
         )
     if any(map(is_conditioned, _members(prior))):
         really = prior.achieved_alpha if isinstance(prior, PCPrior) else None
@@ -141,6 +148,18 @@ def methods_paragraph(prior: Prior, convention: Convention = DEGREES, between: P
     >>> "P(ψ > 0.5) = 0.5" in cpc.methods_paragraph(cpc.pc_prior())
     True
     """
+    return prior_paragraph(prior, convention, between)
+
+
+def prior_paragraph(
+    prior: Prior,
+    convention: Convention,
+    between: Prior | None,
+    shape: Sequence[str] | None = None,
+    terms: Sequence[str] = (),
+    sizes: Sequence[str] = (),
+) -> str:
+    """With sentences on a `shape` other than one mode, on a regression's `terms`, and on the priors of `sizes`."""
     family = prior.family
     angles = "The data are axial, so the doubled angles" if convention.axial else "The angles"
     modelled = f"were modelled by a {family.title} distribution with"
@@ -150,13 +169,15 @@ def methods_paragraph(prior: Prior, convention: Convention = DEGREES, between: P
             f"{family.symbol}.",
             f"The {BETWEEN_SUBJECTS.members(convention)} were modelled by a von Mises distribution with "
             f"common {noun(convention)} μ and concentration τ.",
+            *terms,
             *_given(f"The concentration {family.symbol}", prior, convention, WITHIN_A_SUBJECT),
             *_given("The concentration τ", between, convention, BETWEEN_SUBJECTS),
         ]
     else:
         sentences = [
-            f"{angles} {modelled} mean direction μ and concentration {family.symbol}.",
-            *_given("The concentration", prior, convention, ALL_ANGLES),
+            *(shape or [f"{angles} {modelled} mean direction μ and concentration {family.symbol}."]),
+            *terms,
+            *_given("The concentration", prior, convention, ALL_ANGLES, keeps_mass=not shape),
         ]
     members = (*_members(prior), *(_members(between) if between else ()))
     pc_bases = [member.base for member in members if isinstance(member, PCPrior)]
@@ -174,6 +195,9 @@ def methods_paragraph(prior: Prior, convention: Convention = DEGREES, between: P
         )
     else:
         sentences.append("Independently, μ had a uniform prior on the circle.")
+    sentences += sizes
     if pc_bases:
         sentences.append(f"References: {_SIMPSON} {_YE}")
+    elif sizes:
+        sentences.append(f"Reference: {_SIMPSON}")
     return " ".join(sentences)

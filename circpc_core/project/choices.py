@@ -17,8 +17,9 @@ from circpc_core.model.model import MODELS
 from circpc_core.model.shapes import ONE_MODE
 from circpc_core.model.terms import MEAN, SPREAD, Term
 from circpc_core.priors.direction import DirectionPrior
+from circpc_core.priors.sizes import Kind
 from circpc_core.project.elicitation import Saved
-from circpc_core.project.sizes import KINDS, Columns, Kind, Size
+from circpc_core.project.sizes import KINDS, Columns, Size
 
 
 @dataclass(frozen=True)

@@ -133,5 +133,6 @@ def with_new_file(project: Project, role: str, file: DataFile) -> Project:
         model=_model_for(project, file),
         learning_rate=replace(project.learning_rate, hold_out=None),
         two_sources=sources if sources.kind == "files" else replace(sources, kind=None),
+        predicted=(),
         reported=("sensitivity",) if project.has_grid else (),
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import IO, Any, Literal, Self
 
 from circpc_core.analysis.inputs import Inputs
+from circpc_core.angles import Convention
 from circpc_core.data.options import ReadOptions
 from circpc_core.data.reader import read
 from circpc_core.data.sample import Sample
@@ -49,6 +50,8 @@ class _Choices(Saved):
     settings: SettingChoices = field(default_factory=SettingChoices)
     grid: Grid = field(default_factory=Grid)
     activity: ActivityChoices = field(default_factory=ActivityChoices)
+    # By column, the values at which to predict, as they were typed.
+    predicted: tuple[tuple[str, tuple[str, ...]], ...] = ()
     learning_rate: RateChoices = field(default_factory=RateChoices)
     two_sources: SourceChoices = field(default_factory=SourceChoices)
     reported: tuple[Literal["sensitivity", "mixtures", "learning_rate", "two_sources"], ...] = ()
@@ -120,24 +123,31 @@ class Project(_Choices):
             return self.held(MAIN).read(**choices)
         return read(source, saved=self.reading.to_dict(), **choices)
 
+    def stated_model(self, prior: Prior, convention: Convention, between: Prior | None = None) -> Model:
+        """The saved shape and terms under this prior, with no need of data. A shape holds only if it suits it."""
+        chosen = self.model
+        family, shape = MODELS[chosen.name or self.elicitation.family]
+        return Model(
+            prior,
+            shape if prior.family is family else MODELS[prior.family.name][1],
+            chosen.loss,
+            between=between,
+            bend=chosen.size("bend", (), convention).prior(convention),
+            terms=tuple(chosen.term(*own, convention) for own in chosen.used_terms),
+        )
+
     def inputs(self, sample: Sample | None = None, prior: Prior | None = None) -> Inputs:
         """The saved model, terms and settings on a `sample`, by default the saved data, for `fit` or any analysis.
 
         A `prior` replaces the saved one and names the family. A saved mixture then holds only if it suits that.
         """
-        sample, chosen = sample or self.read(), self.model
-        family, shape = MODELS[chosen.name or self.elicitation.family]
-        prior = prior or carry(self.prior(sample), family)[0]
-        shape = shape if prior.family is family else MODELS[prior.family.name][1]
-        terms = [chosen.term(*own, sample.convention) for own in chosen.used_terms]
+        sample = sample or self.read()
+        prior = prior or carry(self.prior(sample), MODELS[self.model.name or self.elicitation.family][0])[0]
+        model = self.stated_model(prior, sample.convention)
         # Within one group its own column is constant, so a term that names it takes the groups' place.
-        is_pooled = chosen.pooled or any(sample.provenance.choices.get("by") in own.columns for own in terms)
-        model = Model(prior, shape, chosen.loss, sample.groups is not None and not is_pooled)
-        return Inputs(sample, model, self.settings.settings()).changed(
-            between=self.between_prior(sample),
-            bend=chosen.size("bend", (), sample.convention).prior(sample.convention),
-            terms=terms,
-        )
+        is_term = any(sample.provenance.choices.get("by") in own.columns for own in model.terms)
+        model = replace(model, by_group=sample.groups is not None and not (self.model.pooled or is_term))
+        return Inputs(sample, model, self.settings.settings()).changed(between=self.between_prior(sample))
 
     def grid_priors(self, inputs: Inputs) -> tuple[list[Prior], list[str]]:
         """The prior of the `inputs` and then the grid's, and a message for each faulty row."""

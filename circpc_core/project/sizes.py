@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Self
 
 from circpc_core.angles import Convention
 from circpc_core.model.terms import MEAN, SPREAD
@@ -10,6 +10,7 @@ from circpc_core.priors.sizes import (
     USUAL_BEND,
     USUAL_RATIO,
     USUAL_TURN,
+    Kind,
     SizePrior,
     bend_prior,
     ratio_prior,
@@ -17,7 +18,6 @@ from circpc_core.priors.sizes import (
 )
 from circpc_core.project.elicitation import Saved
 
-Kind = Literal["bend", "turn", "ratio"]
 Columns = tuple[str, ...]
 KINDS: dict[str, Kind] = {MEAN: "turn", SPREAD: "ratio"}
 

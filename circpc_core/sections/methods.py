@@ -1,30 +1,101 @@
 """The paragraphs for a methods section."""
 
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
 from circpc_core.analysis.fit import Fit
+from circpc_core.engines.posterior import Posterior
 from circpc_core.generalised.two_sources import wording
 from circpc_core.generalised.two_sources.analysis import TwoSources
 from circpc_core.generalised.two_sources.stages import METHODS
+from circpc_core.model.shapes import CURVE
+from circpc_core.model.wording import curve_sentences, model_paragraph
 from circpc_core.priors.numbers import percent
 from circpc_core.priors.wording import methods_paragraph
 from circpc_core.sections.section import Section
 
+_STRETCHED = (
+    "Where the angles were too tightly clustered for these harmonics, they ran instead from k = 1 on a circle that "
+    "was stretched about each cluster, with places and widths chosen from the data."
+)
+
+
+def _engine(name: str, found: list[dict[str, Any]], seed: int) -> str:
+    """`found` are the diagnostics of every posterior that this engine gave."""
+    if name == "exact":
+        return "computed by adaptive quadrature"
+    each, largest, least = (" a group", "largest ", "at least ") if len(found) > 1 else ("", "", "")
+    if name == "stan":
+        return (
+            f"sampled with NUTS in Stan ({found[0]['chains']} chains, {found[0]['draws']:,} draws{each or ' in all'}, "
+            f"seed {seed}; largest R-hat {max(own['rhat'] for own in found):.3f}, "
+            f"{sum(own['divergences'] for own in found)} divergences)"
+        )
+    methods = " or ".join(dict.fromkeys(own.get("method", "importance sampling") for own in found))
+    return (
+        f"found by {methods} from a fitted approximation ({found[0]['draws']:,} draws{each}, seed {seed}; "
+        f"{largest}Pareto k {max(own['pareto_k'] for own in found):.2f}, "
+        f"{least}{min(own['ess_bulk'] for own in found):,.0f} effective draws)"
+    )
+
 
 def _computation(fit: Fit) -> str:
-    found = [own.posterior.diagnostics for own in fit.parts.values()]
-    if fit.settings.engine == "exact" or not found[0]:
+    """By the engines that really ran, since Stan takes over wherever importance sampling fails."""
+    ran: dict[str, list[dict[str, Any]]] = {}
+    for own in fit.parts.values():
+        found = own.posterior.diagnostics
+        ran.setdefault(own.posterior.engine if "draws" in found else "exact", []).append(found)
+    if set(ran) == {"exact"}:
         return "The posterior, the leave-one-out scores and WAIC were computed by adaptive quadrature."
-    scored = "quadrature" if fit.model.between else "Pareto-smoothed importance sampling"
+    ways = [
+        _engine(name, found, fit.settings.seed) + f" for {len(found)} of the groups" * (len(ran) > 1)
+        for name, found in ran.items()
+    ]
+    is_summed = fit.model.between and not fit.model.terms
     return (
-        f"The posterior was sampled with NUTS in Stan ({found[0]['chains']} chains, {found[0]['draws']:,} draws "
-        f"{'a group' if fit.groups else 'in all'}, seed {fit.settings.seed}; largest R-hat "
-        f"{max(own['rhat'] for own in found):.3f}, {sum(own['divergences'] for own in found)} divergences). "
-        f"Leave-one-out scores came from {scored}."
+        f"The posterior was {', and '.join(ways)}. "
+        + "Stan took over where importance sampling failed its checks. "
+        * (fit.settings.engine == "quick" and "stan" in ran)
+        + f"Leave-one-out scores came from {'quadrature' if is_summed else 'Pareto-smoothed importance sampling'}."
     )
+
+
+def _is_stretched(posteriors: Iterable[Posterior]) -> bool:
+    return any(len(own.draws_given_direction(1, np.random.default_rng(0)).spikes) for own in posteriors)
+
+
+def _prior_parts(fit: Fit) -> list[Section]:
+    """The model with its priors, and then the smooth curve if the fit was held against one."""
+    convention, parts, is_curve = fit.sample.convention, fit.parts.values(), fit.model.shape == CURVE
+    found = []
+    if fit.model.parameters:
+        # Groups that are fitted apart are each centred and scaled on their own rows.
+        samples = (
+            {label: own.sample for label, own in fit.parts.items()} if fit.groups and fit.model.terms else {}
+        )
+        texts = [
+            f"In {label}: {model_paragraph(fit.model, convention, own)}" for label, own in samples.items()
+        ]
+        texts = texts or [model_paragraph(fit.model, convention, fit.sample)]
+        stretched = is_curve and _is_stretched(own.posterior for own in parts)
+        found.append(Section("The prior", [*texts, *[_STRETCHED] * stretched]))
+    if not is_curve and fit.is_outlined and not any(own.outline.problem for own in parts):
+        use = (
+            "Peaks, the evidence for any pattern and the adequacy of the model came from a second, free fit."
+        )
+        curve = next(iter(parts)).outline.model
+        usual = f"Its κ had a PC prior ({curve.prior.label}), and its μ a uniform one."
+        paragraph = " ".join([use, *curve_sentences(curve, convention), usual])
+        stretched = _is_stretched(own.outline.posterior for own in parts)
+        found.append(Section("The smooth curve", [paragraph, *[_STRETCHED] * stretched]))
+    return found
 
 
 def methods_section(fit: Fit) -> Section:
     sample, model, parts = fit.sample, fit.model, fit.parts
-    n, loss, is_mixture = sum(own.sample.n for own in parts.values()), model.loss, model.shape.is_mixture
+    n, loss, is_mixture = sum(own.sample.size for own in parts.values()), model.loss, model.shape.is_mixture
     width = max(own.posterior.likelihood.resolution for own in parts.values())
     bins = sample.convention.format_width(width)
     sentences = {
@@ -35,8 +106,9 @@ def methods_section(fit: Fit) -> Section:
         f"The likelihood used the probability of each angle's {bins} bin.": width
         and not sample.recording.grids,
         **dict.fromkeys(sample.recording.sentences, True),
-        "The first component's weight had a uniform prior. Components were relabelled after sampling, and "
-        "the evidence was estimated by bridge sampling.": is_mixture,
+        "Components were relabelled after sampling.": model.shape.peaks > 1,
+        "The evidence was estimated by bridge sampling.": is_mixture
+        and any(own.posterior.engine == "stan" for own in parts.values()),
         "We used a generalised posterior, from "
         + ("the log likelihood" if loss.beta == 1 else f"the β-loss with β = {loss.beta:.3g}")
         + f" and a learning rate of {loss.eta:.3g}.": not loss.is_ordinary,
@@ -47,10 +119,9 @@ def methods_section(fit: Fit) -> Section:
         f"Intervals are central {percent(fit.settings.level)} posterior intervals; for a direction, an arc about "
         "its circular mean.": True,
     }
-    each = "What follows holds for each von Mises component, given κ > 0. " * is_mixture
-    prior = each + methods_paragraph(model.prior.expecting(model.expected), sample.convention, model.between)
-    prior_part = [Section("The prior", [prior])] if model.parameters else []
-    return Section("Methods", [text for text, applies in sentences.items() if applies], parts=prior_part)
+    return Section(
+        "Methods", [text for text, applies in sentences.items() if applies], parts=_prior_parts(fit)
+    )
 
 
 def two_sources_methods(result: TwoSources) -> Section:

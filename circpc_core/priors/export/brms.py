@@ -20,6 +20,22 @@ real direction_lpdf(real b, real expected, real z) {
 }"""
 
 
+def brms_script(comment: str, functions: str, rest: str, columns: str = "") -> str:
+    """`columns` follow the angles in the data frame `turned`."""
+    return f"""{comment}
+library(brms)
+
+circpc_functions <- stanvar(block = "functions", scode = r"---(
+{functions}
+)---")
+
+# brms cuts the circle at pi, so turn the data to face 0.
+centre <- atan2(sum(sin(angles)), sum(cos(angles)))
+turned <- data.frame(y = atan2(sin(angles - centre), cos(angles - centre)){columns})
+
+{rest}"""
+
+
 def brms_code(prior: Prior, convention: Convention = DEGREES) -> str:
     """R code that fits a brms model with this `prior`. `convention` is as for `stan_code`.
 
@@ -48,17 +64,7 @@ def brms_code(prior: Prior, convention: Convention = DEGREES) -> str:
         functions.append(_DIRECTION)
         intercept = f'sprintf("direction(%.17g, log({expected.kappa}))", {expected.mean} - centre)'
         remark = ""
-    return f"""{opening_comment(prior, convention, "brms", "#")}
-library(brms)
-
-circpc_functions <- stanvar(block = "functions", scode = r"---(
-{with_definitions(*functions)}
-)---")
-
-# brms cuts the circle at pi, so turn the data to face 0. The mean direction is centre + 2 * atan(b_Intercept).
-centre <- atan2(sum(sin(angles)), sum(cos(angles)))
-turned <- data.frame(y = atan2(sin(angles - centre), cos(angles - centre)))
-
+    rest = f"""# The mean direction is centre + 2 * atan(b_Intercept).
 {remark}circpc_prior <- set_prior("circpc()", class = "{name}") +
   set_prior({intercept}, class = "Intercept")
 
@@ -67,3 +73,4 @@ fit <- brm(
   family = {model}
 )
 """
+    return brms_script(opening_comment(prior, convention, "brms", "#"), with_definitions(*functions), rest)

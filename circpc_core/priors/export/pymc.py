@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 from circpc_core.angles import DEGREES, Convention
 from circpc_core.families import Family
@@ -110,12 +111,12 @@ def _term(component: Component, family: Family) -> str:
     return f"pc_logp({f'{family.name}_from_{base.name}'.replace('-', '_')}(z), {first}, {largest})"
 
 
-def pymc_code(prior: Prior, convention: Convention = DEGREES) -> str:
-    """Python code for a PyMC model with this `prior`. `convention` is as for `stan_code`.
+def observed(family: Family, mu: str = "mu", z: str = "z") -> str:
+    return f'pm.CustomDist("angles", {mu}, {z}, logp={family.name.replace("-", "_")}_logp, observed=angles)'
 
-    >>> "import pymc as pm" in cpc.pymc_code(cpc.pc_prior())
-    True
-    """
+
+def pymc_program(prior: Prior, comment: str, more: Sequence[str]) -> str:
+    """`more` has the model's last lines, with the likelihood."""
     name, of_z, _ = SPELLINGS[prior.family.name]
     of_z = of_z.replace("exp", "pt.exp").replace("inv_logit", "pt.sigmoid")
     density, pull = _term(prior.components[0], prior.family), ""
@@ -125,6 +126,7 @@ def pymc_code(prior: Prior, convention: Convention = DEGREES) -> str:
     if (expected := prior.direction).kappa:
         potential = f"von_mises_logp(mu, {expected.mean}, np.log({expected.kappa}))"
         pull = f'\n    pm.Potential("expected", {potential})'
+    rest = "\n    ".join(more)
     code = _with_definitions(f'''def concentration_logp(z):
     """The prior on z, where {name} = {of_z}."""
     return {density}
@@ -136,11 +138,20 @@ with pm.Model() as model:
     # Measured from the sample's mean, so that the circle is cut far from the posterior.
     centre = np.arctan2(np.sin(angles).sum(), np.cos(angles).sum())
     mu = pm.Deterministic("mu", centre + pm.Uniform("turn", -np.pi, np.pi)){pull}
-    pm.CustomDist("angles", mu, z, logp={prior.family.name.replace("-", "_")}_logp, observed=angles)
+    {rest}
 
 if __name__ == "__main__":
     draws = pm.sample(model=model)
 ''')
     imports = "import numpy as np\nimport pymc as pm\nimport pytensor.tensor as pt\n"
     imports += "from scipy.special import betaln\n" * ("betaln" in code)
-    return f"{opening_comment(prior, convention, 'PyMC', '#')}\n{imports}\n\n{code}"
+    return f"{comment}\n{imports}\n\n{code}"
+
+
+def pymc_code(prior: Prior, convention: Convention = DEGREES) -> str:
+    """Python code for a PyMC model with this `prior`. `convention` is as for `stan_code`.
+
+    >>> "import pymc as pm" in cpc.pymc_code(cpc.pc_prior())
+    True
+    """
+    return pymc_program(prior, opening_comment(prior, convention, "PyMC", "#"), [observed(prior.family)])

@@ -3,6 +3,7 @@
 import math
 import re
 import textwrap
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from circpc_core.angles import DEGREES, Convention
@@ -61,40 +62,40 @@ def prior_function(prior: Prior) -> str:
     return f"// The prior on z, where {name} = {of_z}.\nreal concentration_lpdf(real z) {{\n  return {density};\n}}"
 
 
+def expected_direction(prior: Prior, mu: str) -> list[str]:
+    """The statement that gives `mu` its prior, unless that is uniform."""
+    if not (expected := prior.direction).kappa:
+        return []
+    pull = SPELLINGS[VON_MISES.name][2].format(t=f"[{mu} - ({expected.mean})]'", z=f"log({expected.kappa})")
+    return [f"target += {pull};"]
+
+
+def stan_program(prior: Prior, comment: str, more: Mapping[str, Sequence[str]]) -> str:
+    """`more` has lines for the end of each block. The model's must hold the likelihood."""
+    name, of_z, _ = SPELLINGS[prior.family.name]
+    blocks = {
+        "data": ["int<lower=1> N;", "vector[N] angles;"],
+        "transformed data": ["real centre = atan2(sum(sin(angles)), sum(cos(angles)));"],
+        "parameters": [
+            "real z;",
+            "// Measured from the sample's mean, so that the circle is cut far from the posterior.",
+            "real<lower=-pi(), upper=pi()> turn;",
+        ],
+        "transformed parameters": ["real mu = centre + turn;", f"real {name} = {of_z};"],
+        "model": ["target += concentration_lpdf(z);", *expected_direction(prior, "mu")],
+    }
+    texts = {block: "\n  ".join([*lines, *more.get(block, ())]) for block, lines in blocks.items()}
+    functions = with_definitions(prior_function(prior), used_by=texts["model"])
+    rest = "".join(f"{block} {{\n  {text}\n}}\n" for block, text in texts.items())
+    return f"{comment}\nfunctions {{\n{functions}\n}}\n{rest}"
+
+
 def stan_code(prior: Prior, convention: Convention = DEGREES) -> str:
     """A whole Stan program with this `prior`. Its comments give angles in the unit of a sample's `convention`.
 
     >>> "target += concentration_lpdf(z);" in cpc.stan_code(cpc.pc_prior())
     True
     """
-    name, of_z, density = SPELLINGS[prior.family.name]
-    lines = ["target += concentration_lpdf(z);"]
-    if (expected := prior.direction).kappa:
-        pull = SPELLINGS[VON_MISES.name][2].format(t=f"[mu - ({expected.mean})]'", z=f"log({expected.kappa})")
-        lines.append(f"target += {pull};")
-    lines.append(f"target += {density.format(t='angles - mu', z='z')};")
-    model = "\n  ".join(lines)
-    return f"""{opening_comment(prior, convention, "Stan", "//")}
-functions {{
-{with_definitions(prior_function(prior), used_by=model)}
-}}
-data {{
-  int<lower=1> N;
-  vector[N] angles;
-}}
-transformed data {{
-  real centre = atan2(sum(sin(angles)), sum(cos(angles)));
-}}
-parameters {{
-  real z;
-  // Measured from the sample's mean, so that the circle is cut far from the posterior.
-  real<lower=-pi(), upper=pi()> turn;
-}}
-transformed parameters {{
-  real mu = centre + turn;
-  real {name} = {of_z};
-}}
-model {{
-  {model}
-}}
-"""
+    likelihood = SPELLINGS[prior.family.name][2].format(t="angles - mu", z="z")
+    comment = opening_comment(prior, convention, "Stan", "//")
+    return stan_program(prior, comment, {"model": [f"target += {likelihood};"]})

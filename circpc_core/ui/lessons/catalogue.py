@@ -47,4 +47,7 @@ STUDY_DESIGN = (
         "Why 200 trials of 10 animals are not 200 animals.",
     ),
 )
-LESSONS = (*PC_PRIORS, *GENERALISED, *STUDY_DESIGN)
+SHAPES = (
+    Lesson(12, "free_curve", "From a von Mises to any shape", "The data bend it only as far as they must."),
+)
+LESSONS = (*PC_PRIORS, *GENERALISED, *STUDY_DESIGN, *SHAPES)

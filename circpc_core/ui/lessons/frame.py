@@ -13,8 +13,11 @@ from circpc_core.data.options import ReadOptions
 from circpc_core.engines.progress import Progress
 from circpc_core.lessons.view import View
 from circpc_core.model.loss import Loss
+from circpc_core.model.shapes import CURVE
+from circpc_core.priors.sizes import SizePrior
 from circpc_core.project.data_file import MAIN, DataFile
 from circpc_core.project.elicitation import Agreement, Elicitation
+from circpc_core.project.sizes import Size
 from circpc_core.sections.files import csv_bytes
 from circpc_core.ui import model, state, widgets
 from circpc_core.ui.data import source as files
@@ -82,7 +85,8 @@ class Carry:
     """A button that takes a prior, and perhaps data, into the working pages.
 
     `data` is an example's name, or a name and angles in radians. `loss` is applied to them. With `animals`, the
-    label of each angle's own, they are fitted under the usual prior between subjects.
+    label of each angle's own, they are fitted under the usual prior between subjects. With a prior on the `bend`, the
+    model is the smooth curve.
     """
 
     label: str
@@ -90,6 +94,7 @@ class Carry:
     data: str | tuple[str, Floats] | None = None
     loss: Loss = field(default_factory=Loss)
     animals: "pd.Categorical | None" = None
+    bend: SizePrior | None = None
 
     def go(self) -> None:
         if isinstance(self.data, str):
@@ -101,10 +106,14 @@ class Carry:
             if self.animals is not None:
                 table, options = table.assign(animal=self.animals), replace(options, subject="animal")
             files.offer(MAIN, DataFile(f"{_SIMULATED}{name}.csv", csv_bytes(table), options))
+            state.edit("model", mean=(), concentration=())
         sample, between = files.sample(), state.project().between if self.animals is None else None
         use_priors(self.prior.suited_to(sample.convention) if sample else self.prior, between)
         st.session_state["lesson.carried"] = self.prior
-        model.choose_model(self.prior.family)
+        model.choose_model(CURVE.name if self.bend else self.prior.family)
+        if self.bend:
+            st.session_state["lesson.bend"] = size = Size("bend", self.bend.u, self.bend.alpha)
+            state.edit(model=state.project().model.stating(size))
         if self.data:
             model.adopt_rate(self.loss.eta, self.loss.beta)
         st.switch_page("pages/fit.py" if self.data else "pages/prior.py")
@@ -116,6 +125,8 @@ def _own_work(carry: Carry) -> list[str]:
     known = (Elicitation(), st.session_state.get("lesson.carried", carry.prior), carry.prior)
     own_prior = all(said != other.suited_to(said.convention) for other in known)
     own_prior |= carry.animals is not None and state.project().between not in (None, Agreement())
+    bend = state.project().model.stated("bend")
+    own_prior |= carry.bend is not None and bend not in (None, st.session_state.get("lesson.bend"))
     own_data = carry.data and file.content and not (file.example or str(file.name).startswith(_SIMULATED))
     return ["prior"] * own_prior + ["data"] * bool(own_data)
 

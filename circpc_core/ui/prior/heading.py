@@ -1,48 +1,53 @@
-"""The Prior page's title and, where there are subjects, the choice between its two priors."""
+"""The Prior page's title and, where the model has several priors, the choice among them."""
 
 import streamlit as st
 
-from circpc_core.model.shapes import MIXTURES
-from circpc_core.priors.tiers import ALL_ANGLES, BETWEEN_SUBJECTS, WITHIN_A_SUBJECT, Tier
+from circpc_core.priors.sizes import Kind
+from circpc_core.priors.tiers import ALL_ANGLES, BETWEEN_SUBJECTS, WITHIN_A_SUBJECT, Tier, noun
 from circpc_core.ui import state
-from circpc_core.ui.prior.session import elicitation, expects_subjects
+from circpc_core.ui.prior.reach import TOPIC, chosen, stated_sizes
+from circpc_core.ui.prior.session import elicitation, expects_subjects, has_one_mode
 from circpc_core.ui.text import plain
 
-_TITLES = {
-    ALL_ANGLES: "How concentrated are your angles?",
-    WITHIN_A_SUBJECT: "How concentrated are one subject's angles?",
-    BETWEEN_SUBJECTS: "How closely do your subjects agree?",
+# Each topic's label and its title. {} stands for what the angles are.
+_TOPICS = {
+    "own": ("Concentration", "How concentrated are your angles?"),
+    "between": (BETWEEN_SUBJECTS.title, "How closely do your subjects agree?"),
+    "bend": ("Bend of the curve", "How far from a von Mises might the shape be?"),
+    "turn": ("Effects on the mean {}", "How far might a column move the mean {}?"),
+    "ratio": ("Effects on concentration", "How much might a column change the concentration?"),
 }
+_WITHIN = (WITHIN_A_SUBJECT.title, "How concentrated are one subject's angles?")
 
 
-def _choice(own: Tier) -> Tier:
-    members = BETWEEN_SUBJECTS.members(elicitation().convention)
-    is_between = st.segmented_control(
-        "Repeated measures take two priors",
-        [False, True],
-        default=False,
-        required=True,
-        format_func=lambda between: (BETWEEN_SUBJECTS if between else WITHIN_A_SUBJECT).title,
-        help=f"**Within a subject:** how much one subject's repeated angles scatter.\n\n"
-        f"**Between subjects:** how closely {plain(members)} agree.",
-        key="prior.tier",
-        persist_state="session",
-    )
-    return BETWEEN_SUBJECTS if is_between else own
-
-
-def heading() -> Tier:
-    """The tier whose prior the page is to show."""
-    title, beside = st.empty(), st.empty()
-    tier = ALL_ANGLES
-    if expects_subjects():
-        with beside:
-            tier = _choice(WITHIN_A_SUBJECT)
-    elif state.project().between:
-        with beside.container(horizontal=True, vertical_alignment="center"):
+def heading() -> tuple[Tier, Kind | None]:
+    """The prior that the page is to show: that on a kind of size, if any, or else the tier's."""
+    title, beside, unused = st.empty(), st.empty(), st.empty()
+    convention, has_subjects = elicitation().convention, expects_subjects()
+    kinds: dict[str, Kind] = {size.kind: size.kind for size in stated_sizes()}
+    words = _TOPICS | ({"own": _WITHIN} if has_subjects else {})
+    topics = ["own", *["between"] * has_subjects, *kinds]
+    topic, keywords = chosen(TOPIC, topics)
+    if len(topics) > 1:
+        beside.segmented_control(
+            f"This model takes {len(topics)} kinds of prior"
+            if kinds
+            else "Repeated measures take two priors",
+            topics,
+            required=True,
+            format_func=lambda name: words[name][0].format(noun(convention)),
+            help=f"**Within a subject:** how much one subject's repeated angles scatter.\n\n"
+            f"**Between subjects:** how closely {plain(BETWEEN_SUBJECTS.members(convention))} agree."
+            if has_subjects
+            else None,
+            **keywords,
+        )
+    if state.project().between and not has_subjects:
+        with unused.container(horizontal=True, vertical_alignment="center"):
             why = "these data have no subjects. If they do, name their column on the Data page"
-            why = "a mixture has no level for subjects" if state.project().model.name in MIXTURES else why
+            why = why if has_one_mode() else "a mixture or a smooth curve has no level for subjects"
             st.info(f"Your prior between subjects is kept but not used, since {why}.", icon=":material/info:")
             st.button("Forget it", on_click=lambda: state.edit(between=None))
-    title.title(_TITLES[tier])
-    return tier
+    title.title(words[topic][1].format(noun(convention)))
+    tier = BETWEEN_SUBJECTS if topic == "between" else WITHIN_A_SUBJECT if has_subjects else ALL_ANGLES
+    return tier, kinds.get(topic)

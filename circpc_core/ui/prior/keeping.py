@@ -6,12 +6,14 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from circpc_core.errors import InputError
-from circpc_core.priors.export import EXPORTS
+from circpc_core.model.model import MODELS
+from circpc_core.priors.carrying import carry
 from circpc_core.priors.tiers import BETWEEN_SUBJECTS
 from circpc_core.project.data_file import MAIN
+from circpc_core.project.export import model_code
 from circpc_core.project.file import Project, load_project
 from circpc_core.project.link import link_of
-from circpc_core.ui import state
+from circpc_core.ui import state, terms
 from circpc_core.ui.data import source as files
 from circpc_core.ui.prior.session import elicitation, expects_subjects, prior_of
 from circpc_core.ui.uploads import upload_box
@@ -39,8 +41,14 @@ def exports() -> None:
         persist_state="session",
     )
     name, language, extension = _FORMATS[choice or "Stan"]
-    between = prior_of(BETWEEN_SUBJECTS) if expects_subjects() else None
-    text = EXPORTS[name](state.prior(), elicitation().convention, between)
+    project, sample, convention = state.project(), files.sample(), elicitation().convention
+    if sample and project.model.used_terms and sample.convention == convention:
+        sample, model, _ = terms.applied(project, sample).inputs
+    else:
+        prior = carry(state.prior(), MODELS[project.model.name or elicitation().family][0])[0]
+        between = prior_of(BETWEEN_SUBJECTS) if expects_subjects() else None
+        sample, model = None, project.stated_model(prior, convention, between)
+    text = model_code(name, model, convention, sample)
     st.code(text, language, wrap_lines=language is None, height=420 if text.count("\n") > 20 else "content")
     download("Download", f"prior.{extension}", lambda: text)
 
@@ -74,7 +82,7 @@ def _open(name: str, content: bytes) -> None:
 @st.dialog("Save project")
 def _save() -> None:
     st.markdown(
-        "The file holds your prior, experts, notes, reading choices, model, settings and grid of priors."
+        "The file holds your priors, experts, notes, reading choices, model, terms, settings and grid of priors."
     )
     project, main = state.project(), files.draft()
     if size := sum(len(file.content or b"") for file in project.files.values()):

@@ -10,7 +10,6 @@ from typing import Any
 
 from circpc_core.errors import InputError
 from circpc_core.families import FAMILIES
-from circpc_core.model.shapes import MIXTURES
 from circpc_core.priors.prior import Prior
 from circpc_core.priors.tiers import ALL_ANGLES, Tier
 from circpc_core.project.edits import made_meetable
@@ -29,11 +28,15 @@ def has_subjects() -> bool:
     return sample is not None and sample.subjects is not None
 
 
+def has_one_mode() -> bool:
+    return state.project().model.name in (None, *FAMILIES)
+
+
 def expects_subjects() -> bool:
     """Whether the model has a level for subjects. Until there are data, a stated prior between them says so."""
     project = state.project()
     has_some = has_subjects() or (files.sample() is None and project.between is not None)
-    return has_some and project.model.name not in MIXTURES
+    return has_some and has_one_mode()
 
 
 def elicitation(tier: Tier = ALL_ANGLES) -> Elicitation:
