@@ -8,7 +8,7 @@ from circpc_core.analysis.checks import check
 from circpc_core.analysis.suggestions import suggest
 from circpc_core.model.model import TITLES
 from circpc_core.sections.checks import checks_section
-from circpc_core.ui import analyses, model, state, widgets
+from circpc_core.ui import analyses, model, regression, state, widgets
 from circpc_core.ui.render import show
 
 st.title("Does the model fit?")
@@ -25,4 +25,7 @@ finding = show(
 )
 if (suggestion := suggest(checks)) and (name := suggestion.model):
     finding.button(f"Fit the {TITLES[name]}", type="primary", on_click=model.choose_model, args=(name,))
+elif suggestion:
+    with finding:
+        regression.offer_term(fit)
 widgets.next_step("report", "save a report")

@@ -6,7 +6,8 @@ import streamlit as st
 
 from circpc_core.model.shapes import CURVE
 from circpc_core.sections.fit import diagnostics_section
-from circpc_core.ui import analyses, model, state, widgets
+from circpc_core.ui import analyses, model, regression, state, widgets
+from circpc_core.ui.activity import show_activity
 from circpc_core.ui.render import show, show_roses
 
 st.title("Fit")
@@ -19,11 +20,22 @@ if not is_checked:
     with finding:
         analyses.outlined(fit)
     st.rerun()
-if fit.groups:
-    finding.page_link("pages/groups.py", label="Do the groups differ?", icon=":material/workspaces:")
+with finding:
+    regression.drop_buttons(fit)
+    if fit.groups:
+        if not fit.model.terms:
+            st.page_link("pages/groups.py", label="Do the groups differ?", icon=":material/workspaces:")
+    elif (
+        not (regression.offer_term(fit) or fit.model.terms)
+        and fit.model.loss.beta == 1
+        and fit.adequacy.misleads
+    ):
+        st.button(f"Fit the {CURVE.title}", on_click=model.choose_model, args=(CURVE.name,))
+if not fit.groups:
+    show_activity(fit)
+elif not fit.model.terms:
     show_roses(fit)
-elif fit.adequacy.misleads and not fit.model.terms and fit.model.loss.beta == 1:
-    finding.button(f"Fit the {CURVE.title}", on_click=model.choose_model, args=(CURVE.name,))
+regression.regression_tools(fit)
 
 for own in filter(None, (fit, twin)):
     if own.engine != "exact":

@@ -8,7 +8,7 @@ from circpc_core.analysis import words
 from circpc_core.model.model import TITLES
 from circpc_core.sections.direction import direction_section
 from circpc_core.sections.ranking import ranking_section
-from circpc_core.ui import analyses, model, state, widgets
+from circpc_core.ui import analyses, model, regression, state, widgets
 from circpc_core.ui.render import show
 
 st.title("Which model?")
@@ -22,11 +22,11 @@ st.toggle(
 )
 comparison = analyses.models(inputs)
 finding = show(state.remembered("ranking", comparison, partial(ranking_section, comparison)), leads=True)
-if (best := comparison.advised.model.name) in TITLES and finding.button(
-    f"Fit the {TITLES[best]}", type="primary"
-):
-    model.choose_model(best)
-    st.switch_page("pages/fit.py")
+with finding:
+    is_offered, best = regression.offer_term(comparison.fits[0]), comparison.advised.model.name
+    if not is_offered and best in TITLES and st.button(f"Fit the {TITLES[best]}", type="primary"):
+        model.choose_model(best)
+        st.switch_page("pages/fit.py")
 
 fit = analyses.outlined(analyses.fit(inputs))
 finding = show(analyses.section("direction", fit, partial(direction_section, fit)))

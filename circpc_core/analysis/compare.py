@@ -13,7 +13,7 @@ from circpc_core.analysis import outline_words, words
 from circpc_core.analysis.fit import Fit, fit_of, independents, labelled_like, solve
 from circpc_core.analysis.groups import by_label
 from circpc_core.analysis.inputs import Inputs, inputs_of
-from circpc_core.analysis.outline import Outline
+from circpc_core.analysis.outline import SOME_EVIDENCE, Outline
 from circpc_core.analysis.plane import Plane, plane_of
 from circpc_core.analysis.ranking import MATERIAL_ELPD, Ranking
 from circpc_core.data.options import listed
@@ -167,13 +167,17 @@ class ModelComparison(Comparison):
         """How many peaks there are, and whether the choice of model matters for prediction."""
         best, advised = self.best, self.advised
         outlines = {} if best.model.terms else {label: own.outline for label, own in best.parts.items()}
-        found = [*outline_words.how_many_peaks(outlines), super().explain()]
+        is_directed = any(
+            own.evidence.log_bayes_factor > SOME_EVIDENCE for own in advised.posteriors.values()
+        )
+        found = [*outline_words.how_many_peaks(outlines, is_directed), super().explain()]
         if advised is not best:
             found.append(f"The {advised.model.title} is simpler, and does about as well.")
         if any(len(own.peaks) > 1 for own in outlines.values()) and best.model.shape == ONE_MODE:
             level = "It gains from its level for subjects, which models of several peaks lack, but it"
             found.append(f"{level if best.model.between else 'Even so, it'} has only one peak.")
-        return " ".join(found)
+        omitted = self.fits[0].omitted
+        return " ".join(found + ([omitted.sentence] if omitted else []))
 
 
 def _are_of_the_same_rows(first: Fit, second: Fit) -> bool:

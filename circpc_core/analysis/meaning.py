@@ -82,7 +82,7 @@ def _at_least(posterior: Posterior, level: float, given_direction: bool) -> str:
     return f"{family.symbol} is at least {number(low, family.limit - low)}, with {chance} probability."
 
 
-def _agreement(posterior: Posterior, level: float) -> str:
+def agreement_sentence(posterior: Posterior, level: float) -> str:
     convention, tau = posterior.sample.convention, posterior.summary(BETWEEN, level)
     members, psi = BETWEEN_SUBJECTS.members(convention), agreement(posterior, level)
     typical = psi.mean if psi.lower <= psi.mean <= psi.upper else psi.q50
@@ -133,6 +133,8 @@ def _one_mode(posterior: Posterior, level: float, outline: Outline | None) -> li
     )
     # The β-loss is not a likelihood, so it gives no odds.
     sentences = [verdict] * (posterior.likelihood.beta == 1)
+    if overruling and not overruling.judge(posterior).misleads:
+        sentences += outline_words.description(overruling)
     if outline and len(outline.peaks) > 1 and posterior.likelihood.beta == 1:
         return [*sentences, _one_for_several(posterior, level, outline), _LEVEL.format(percent(level))]
     direction, given = posterior.summary(DIRECTION, level), posterior.summary(CONCENTRATION, level, True)
@@ -149,7 +151,7 @@ def _one_mode(posterior: Posterior, level: float, outline: Outline | None) -> li
     sentences.append(f"{opening} is about {mean}, and lies from {arc} with {percent(level)} probability.")
     opening = "The concentration"
     if posterior.model.between:
-        sentences.append(_agreement(posterior, level))
+        sentences.append(agreement_sentence(posterior, level))
         opening, doubtful = "Within a subject, the concentration", False
     if posterior.tail_decay < 1 and family.sharpening:
         return [*sentences, f"{opening} {_at_least(posterior, level, True)}"]
@@ -179,7 +181,7 @@ def _curve(posterior: Posterior, level: float, outline: Outline | None) -> list[
     return [*sentences, _LEVEL.format(percent(level))]
 
 
-def _uniform(*_: object) -> list[str]:
+def _uniform(posterior: Posterior, level: float, outline: Outline | None) -> list[str]:
     return ["The circular uniform spreads the angles evenly, and has nothing to estimate."]
 
 

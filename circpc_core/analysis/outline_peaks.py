@@ -9,8 +9,8 @@ import numpy as np
 from circpc_core.angles import TAU, Convention, Floats, versine, wrap
 from circpc_core.engines.marginals import DirectionSummary, Interval, SampledMarginal, direction_summary
 
-# A peak must top the dip on each side in this share of the draws. The mean curve picked both, so it is strict.
-_SUPPORT = 0.975
+# A peak must top the dip on each side in this share of the draws.
+_SUPPORT = 0.95
 # A ripple holds less than this share of the mass that stands above the curve's lowest point.
 _RIPPLE = 0.005
 

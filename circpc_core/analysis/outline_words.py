@@ -1,7 +1,7 @@
 """The smooth curve in words: whether there is a pattern, its peaks, and where a model departs from it."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from circpc_core.analysis.outline import SOME_EVIDENCE, Outline
 from circpc_core.analysis.outline_peaks import Peak
@@ -9,7 +9,6 @@ from circpc_core.analysis.words import direction_text, fixed, joined, odds, spel
 from circpc_core.angles import Convention
 from circpc_core.data.options import listed
 from circpc_core.engines.posterior import Posterior
-from circpc_core.model.model import Model
 
 # A skew that is worth a word: this far from 0, and this many posterior SDs.
 _MATERIAL_SKEW, _SKEW_SDS = 0.2, 2.5
@@ -93,15 +92,11 @@ def departure(outline: Outline, posterior: Posterior) -> list[str]:
     return [opening, *description(outline)] * found.misses_peaks
 
 
-def departure_of_groups(labels: Sequence[str], model: Model) -> str:
-    better = f"a smooth curve predicts clearly better than the {model.title}"
-    return f"In {listed(labels, 6)}, {better}." * bool(labels)
-
-
-def how_many_peaks(outlines: Mapping[str, Outline]) -> list[str]:
-    """Of one sample under the label "", or of each group."""
+def how_many_peaks(outlines: Mapping[str, Outline], is_directed: bool) -> list[str]:
+    """Of one sample under the label "", or of each group. A model may find a direction where the curve cannot."""
     if outline := outlines.get(""):
         evenly = f"{pattern_verdict(outline.log_bayes_factor)} No peak is supported."
+        evenly = "There is no sign of more than one peak." if is_directed else evenly
         return [outline.problem] if outline.problem else description(outline) or [evenly]
     by_count: dict[int, list[str]] = {}
     for label, own in outlines.items():

@@ -145,7 +145,7 @@ class Ranking(Generic[S]):
             leader = f"{name} leads the rest."
             return f"LOO is undefined for some of these fits, so they cannot all be ranked. {leader}"
         gap = max(-d.elpd_diff for d in others)
-        alike = f"They predict equally well: the largest ELPD difference, {gap:.2g},"
+        alike = f"The fits predict equally well: the largest ELPD difference, {gap:.2g},"
         if all(d.is_noise for d in others):
             return f"{alike} is within Monte Carlo noise."
         if all(-d.elpd_diff < MATERIAL_ELPD for d in others):

@@ -21,7 +21,7 @@ def _distances(posterior: Posterior, mean: float) -> tuple[Floats, Floats]:
     sample, codes = posterior.sample.levelled, posterior.sample.subject_codes
     if codes is None or not posterior.model.between:
         return np.abs(wrap(sample.distinct[0] + sample.centre - mean)), sample.distinct[1]
-    sizes = np.bincount(codes, sample.weights)[codes]
+    sizes = np.bincount(codes, sample.repeats)[codes]
     turns = np.abs(wrap(turns_within(sample.angles, codes, sample.weights)))[sizes > 1]
     # A subject's few angles lie nearer to their own mean than to its true direction.
     return turns * np.sqrt(1 + 1 / (sizes[sizes > 1] - 1)), sample.weights[sizes > 1]
@@ -48,7 +48,7 @@ def reach(posterior: Posterior, concentration: float, mean: float) -> str:
         return f", so{effort} {subject} fall within {width(half)} of {about}"
     if effort:
         return ""
-    is_count = not is_within and np.array_equal(weights, weights.round())
+    is_count = not (is_within or sample.weighted_by)
     found = f"{seen:,.0f} of the {n:,.0f}" if is_count else f"{seen / n:.0%}"
     return (
         f". That would put {subject} within {width(half)} of {about}, but {found} are there, "

@@ -34,6 +34,8 @@ def _for(battery: Battery, fit: Fit) -> Suggestion | None:
     if not (failed := {name for name, check in battery.checks.items() if check.outcome == "fails"}):
         return None
     model, outline = fit.model, fit.outline
+    if fit.omitted:
+        return Suggestion(None, fit.omitted.sentence)
     family = _other_family(battery, failed, model.name) if model.shape == ONE_MODE else None
     if model.terms:
         return family or Suggestion(None, "A column may be missing from the model. Look at the residuals.")

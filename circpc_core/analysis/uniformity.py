@@ -92,7 +92,8 @@ def _caution(fit: Fit) -> str:
         return "The Rayleigh test ignores the other columns."
     if fit.outline.problem:
         return f"Opposed peaks would cancel in {tests}, so look at the rose too."
-    return f"Peaks partly cancel in {tests}, so go by the pattern." * (len(fit.outline.peaks) > 1)
+    cancel = len(fit.outline.peaks) > 1 and fit.sample.mean_resultant_length < 0.7
+    return f"Peaks partly cancel in {tests}, so go by the pattern." * cancel
 
 
 def tested(fit: Fit, progress: Progress = silent) -> DirectionTest:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from circpc_core.angles import Convention
+from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import DirectionSummary, Interval
 from circpc_core.model.model import Model
@@ -74,7 +75,13 @@ def contents(sample: Sample) -> str:
     rounding = f", to {convention.format_width(sample.resolution)}" if sample.resolution else ""
     losses = "".join(f"; {count:,} dropped from the file: {why}" for why, count in dropped.items())
     what = "axes" if convention.axial else "angles"
-    return f"{sample.n:,} {what} in {convention.name.removesuffix(', axial')}{rounding}{losses}"
+    unit = convention.name.removesuffix(", axial") + " of sun time" * bool(
+        sample.daylight and sample.daylight.is_sun_time
+    )
+    weighting = f", weighted by {listed([sample.weighted_by])} and worth {sample.n:,}" * bool(
+        sample.weighted_by
+    )
+    return f"{sample.size:,} {what} in {unit}{rounding}{weighting}{losses}"
 
 
 def without_unit(angle: str) -> str:

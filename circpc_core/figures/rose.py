@@ -81,9 +81,12 @@ def petals(sample: Sample, sectors: Sectors, colour: str = style.DATA, name: str
     # A range of dates ends on its last day.
     ends = sectors.edges[1:] + (-TAU / 730 if convention.is_calendar else 1e-6)
     starts = sectors.edges[:-1] + (TAU / 730 if convention.is_calendar else 1e-6)
+    amounts = [
+        f"{own / sample.n:.1%} of the weight" if sample.weighted_by else f"{own:,.0f}" for own in counts
+    ]
     hover = [
-        f"{convention.format(start)} to {convention.format(end)}: {count:,.0f}"
-        for start, end, count in zip(starts, ends, counts, strict=True)
+        f"{convention.format(start)} to {convention.format(end)}: {amount}"
+        for start, end, amount in zip(starts, ends, amounts, strict=True)
     ]
     return {
         "type": "barpolar",

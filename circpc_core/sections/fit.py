@@ -12,6 +12,7 @@ from circpc_core.figures.posterior import concentration_figure, direction_figure
 from circpc_core.figures.rose import Density, rose
 from circpc_core.model.shapes import BETWEEN, CURVE
 from circpc_core.sections import tables
+from circpc_core.sections.effects import apart_section, with_effects
 from circpc_core.sections.files import draws_files
 from circpc_core.sections.groups import groups_section
 from circpc_core.sections.outline import peaks_section
@@ -71,7 +72,9 @@ def fit_section(
     if checked:
         fit.outlined(progress)
     if fit.groups:
-        return groups_section(fit) if checked else _unchecked_groups(fit)
+        return (_unchecked_groups if not checked else apart_section if fit.model.terms else groups_section)(
+            fit
+        )
     engines = {ENGINES[own.engine]: labelled_like(own, fit) for own in (fit, twin) if own}
     independent = {"If independent": fit.independent(progress)} if fit.allows_for_design else {}
     named = {name + ", widened" * fit.is_widened: own for name, own in engines.items()} | independent
@@ -91,7 +94,7 @@ def fit_section(
     if fit.model.parameters:
         downloads += draws_files(twin or fit, f"{list(engines)[-1]} draws")
         parts.append(Section("Prior against posterior", drawings=curves, help=_CURVES_HELP))
-    return Section(
+    found = Section(
         "Results",
         [_PROVISIONAL.format(model.title) * (not checked), fit.explain(checked), _handover(fit)],
         [tables.summary_table(named)],
@@ -102,6 +105,7 @@ def fit_section(
         fields=fit.to_dict,
         parts=parts,
     )
+    return with_effects(found, fit, twin) if model.terms else found
 
 
 def _chains_row(fit: Fit) -> dict[str, str]:
