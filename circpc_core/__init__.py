@@ -27,6 +27,7 @@ from circpc_core.priors.pc import pc_prior
 from circpc_core.priors.pool import pool
 from circpc_core.priors.sizes import bend_prior, ratio_prior, turn_prior
 from circpc_core.priors.wording import methods_paragraph
+from circpc_core.project.export import export_code
 from circpc_core.project.file import load_project
 from circpc_core.report.writing import write_report
 
@@ -48,6 +49,7 @@ __all__ = [
     "direction_test",
     "discounts",
     "drop_terms",
+    "export_code",
     "fit",
     "fit_groups",
     "fit_judgements",

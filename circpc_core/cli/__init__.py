@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from circpc_core.cli.fitting import compare_command, fit_command, setup_command
 from circpc_core.cli.learning_rate import learning_rate_command
 from circpc_core.cli.output import tell
-from circpc_core.cli.priors import prior_command
+from circpc_core.cli.priors import export_command, prior_command
 from circpc_core.cli.reading import read_command
 from circpc_core.cli.serving import app_command
 from circpc_core.cli.two_sources import two_sources_command
@@ -20,6 +20,7 @@ cli = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 cli.command("app")(app_command)
 cli.command("setup")(setup_command)
 cli.command("prior")(prior_command)
+cli.command("export")(export_command)
 cli.command("read")(read_command)
 cli.command("fit")(fit_command)
 cli.command("compare")(compare_command)

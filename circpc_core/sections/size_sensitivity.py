@@ -45,14 +45,13 @@ def _of_effects(fits: list[Fit]) -> tuple[list[dict[str, str]], list[str]]:
             changed.append(f"whether there is evidence for {name}")
         elif max(abs(own.mean - first.size.mean) for own in sizes) > _NEGLIGIBLE_MOVE * first.size.sd:
             changed.append(f"the size of {name}")
-        convention = fits[0].sample.convention
-        scale, unit = (float(convention.width(1)), convention.name) if first.is_turn else (1.0, "log scale")
-        in_unit = [type(own)(*(scale * value for value in vars(own).values())) for own in sizes]
-        cells = (
-            f"{words.with_interval(own, convention)}; Bayes factor {words.odds(factor)}"
-            for own, factor in zip(in_unit, factors, strict=True)
-        )
-        rows.append({"Effect": f"{first.name} ({unit})", **dict(zip(_RIVALS, cells, strict=True))})
+        wording = fits[0].effects.wording
+        cells = [
+            f"{wording.cell(own)}; Bayes factor {words.odds(f)}"
+            for own, f in zip(effects, factors, strict=True)
+        ]
+        label = wording.label(first) + ", on the concentration" * (not first.is_turn)
+        rows.append({"Effect": label, **dict(zip(_RIVALS, cells, strict=True))})
     return rows, changed
 
 

@@ -32,6 +32,7 @@ class Weighed:
     effective: float
     pareto_k: float
     proposed: int
+    method: str = "importance sampling"
 
     engine = "quick"
     chains = Posterior.chains
@@ -42,7 +43,7 @@ class Weighed:
 
     def diagnostics(self, parameters: Mapping[str, Floats]) -> dict[str, Any]:
         weights = {"ess_bulk": self.effective, "pareto_k": self.pareto_k}
-        return {"draws": len(self.points), "proposed": self.proposed} | weights
+        return {"method": self.method, "draws": len(self.points), "proposed": self.proposed} | weights
 
     def warnings(self, diagnostics: Mapping[str, Any], remedy: str) -> list[str]:
         return []
