@@ -45,7 +45,8 @@ class SampledMarginal:
         # A long tail would spread the estimate's grid too thinly for the bulk.
         low, high = self.ppf([0.0005, 0.9995])
         kept = self.nodes[(low <= self.nodes) & (self.nodes <= high)]
-        return array_stats().kde(kept)[:2] if low < high else (kept, 0 * kept)
+        # The default bandwidth would take the repeats among resampled draws for detail.
+        return array_stats().kde(kept, bw="silverman", bw_fct=1.2)[:2] if low < high else (kept, 0 * kept)
 
     def pdf(self, x: ArrayLike) -> Floats:
         return np.interp(floats(x), *self._kernel_estimate, left=0, right=0)
