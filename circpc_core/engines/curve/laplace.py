@@ -1,17 +1,22 @@
-"""A Gaussian stand-in for the curve's likelihood, and the proposal that follows from it."""
+"""A Gaussian stand-in for the curve's likelihood, about the mode at a likely σ."""
 
 import math
-from dataclasses import dataclass, replace
+from copy import copy
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from circpc_core.angles import LOG_TAU, Floats
+from circpc_core.angles import Floats
 from circpc_core.engines.curve.target import Target
-from circpc_core.engines.importance.proposal import StudentMixture
+from circpc_core.engines.curve.walls import Walls
+from circpc_core.special.sums import log_sum_exp
 
-_MOST_STEPS, _MOST_ROUNDS = 60, 8
+_MOST_STEPS, _MOST_ROUNDS = 60, 16
+_CLOUD = 400
+# The values of σ that are weighed, as multiples of the last estimate.
+_BENDS = np.exp(np.sinh(np.linspace(-2.5, 1.5, 80)))
 _FRACTIONS = 0.5 ** np.arange(12)
 
 
@@ -65,69 +70,77 @@ class Laplace:
         variances = 1 / (self.information + points[:, :1] ** -6)
         return variances * (self.linear[2:] - base @ self.coupling[:, 2:]), np.sqrt(variances)
 
-    def over_bends(self, bends: Floats, vague: Floats) -> tuple[Floats, Floats, Floats]:
+    def over_bends(self, bends: Floats, vague: float) -> tuple[Floats, Floats, Floats]:
         """At each σ: the log evidence up to a constant, and the von Mises part's mean and covariance."""
         variances = 1 / (self.information + bends[:, None] ** -2)
         linear, shared = self.linear[2:], self.coupling[:, 2:]
-        precisions = self.coupling[:, :2] + np.diag(vague) - (variances[:, None] * shared) @ shared.T
+        precisions = self.coupling[:, :2] + vague * np.eye(2) - (variances[:, None] * shared) @ shared.T
         pulls, covariances = self.linear[:2] - (variances * linear) @ shared.T, np.linalg.inv(precisions)
         means = (covariances @ pulls[..., None])[..., 0]
         volume = np.log(variances / bends[:, None] ** 2).sum(1) + np.linalg.slogdet(covariances)[1]
         return (variances @ linear**2 + (means * pulls).sum(1) + volume) / 2, means, covariances
 
 
-@dataclass(frozen=True, eq=False)
-class CurveProposal:
-    """σ and the von Mises part from a mixture of Student t densities, and the harmonics given those."""
+@dataclass
+class _Search:
+    """For the σ, and the size of κ, at which a stand-in for the likelihood agrees with where it was fitted."""
 
-    outer: StudentMixture
-    laplace: Laplace
+    target: Target
+    least_kappa: float
+    kappa: float
+    bend: float
 
-    def draw(self, size: int, rng: np.random.Generator) -> Floats:
-        outer = self.outer.draw(size, rng)
-        means, sds = self.laplace.given(outer)
-        return np.hstack([outer, (means + sds * rng.standard_normal(sds.shape)) @ self.laplace.axes.T])
+    @property
+    def precisions(self) -> Floats:
+        """A normal prior as wide as κ is large does for a heavy-tailed one."""
+        on_base = (2 + self.kappa) ** -2 + 2 * self.target.most_kappa**-2
+        return np.repeat([on_base, self.bend**-2], [2, self.target.basis.size - 2])
 
-    def log_density(self, points: Floats) -> Floats:
-        means, sds = self.laplace.given(points)
-        standard = (points[:, 3:] @ self.laplace.axes - means) / sds
-        inner = (standard**2 / 2 + np.log(sds)).sum(1) + sds.shape[1] * LOG_TAU / 2
-        return self.outer.log_density(points[:, :3]) - inner
+    def has_settled(self, at: Floats, gradient: Floats, curvature: Floats) -> bool:
+        target, last = self.target, self.precisions[1:3]
+        self.laplace = Laplace.about(at, gradient, _positive(curvature) if target.has_bins else curvature)
+        # Far from where it was fitted, the stand-in can promise anything.
+        self.bends = self.bend * _BENDS
+        heights, self.means, self.covariances = self.laplace.over_bends(self.bends, last[0])
+        heights += np.log(self.bends * np.gradient(np.log(_BENDS))) + target.log_bend_prior(self.bends)
+        self.chances = np.exp(heights - log_sum_exp(heights))
+        self.bend = float(self.chances @ self.bends)
+        self.kappa = max(self.least_kappa, 0.7 * math.hypot(*self.chances @ self.means))
+        return bool((np.abs(np.log(self.precisions[1:3] / last)) < [0.8, 0.2]).all())
 
-    def refitted(self, points: Floats, weights: Floats) -> Self:
-        return replace(self, outer=self.outer.refitted(points[:, :3], weights))
+    def cloud(self, rng: np.random.Generator) -> Floats:
+        """Outer parts in order of σ."""
+        places = np.interp(
+            (np.arange(_CLOUD) + 0.5) / _CLOUD,
+            np.append(0, self.chances.cumsum()),
+            np.arange(len(_BENDS) + 1),
+        )
+        picked = np.minimum(places.astype(int), len(_BENDS) - 1)
+        values, vectors = np.linalg.eigh(self.covariances)
+        noise = np.sqrt(np.abs(values[picked])) * rng.standard_normal((_CLOUD, 2))
+        base = self.means[picked] + (vectors[picked] @ noise[..., None])[..., 0]
+        roots = np.interp(places - 0.5, np.arange(len(_BENDS)), np.cbrt(self.bends))
+        return np.column_stack([roots, base / np.sqrt(np.hypot(*base.T))[:, None]])
 
 
-def proposal_for(target: Target, rng: np.random.Generator) -> CurveProposal:
-    sample, rate = target.likelihood.sample, target.model.bend.rate
-    worth = target.likelihood.eta * sample.n
-    kappa = min(1 / (sample.circular_sd**2 + sample.resolution**2 / 12 + 1e-300), target.most_kappa / 4)
-    vague = np.full(2, (2 + kappa) ** -2.0)
-    bends = np.geomspace(min(1e-3 / rate, 0.1 / math.sqrt(worth)), max(10 / rate, 300), 160)
-    at, bend = np.append(kappa, np.zeros(target.basis.size - 1)), min(1 / rate, 1)
+def laplace_fit(target: Target, kappa: float, rng: np.random.Generator) -> tuple[Laplace, Floats]:
+    """With κ of about this size unless the data say otherwise; and a cloud of points' first three coordinates."""
+    search = _Search(target, kappa, kappa, min(1 / target.model.bend.rate, 1))
+    at = np.append(kappa, np.zeros(target.basis.size - 1))
     for _ in range(_MOST_ROUNDS):
-        at, gradient, curvature = _mode(target, at, np.append(vague, np.full(len(at) - 2, bend**-2)))
-        is_concave = (target.powers <= 0).all()
-        laplace = Laplace.about(at, gradient, curvature if is_concave else _positive(curvature))
-        heights, means, covariances = laplace.over_bends(bends, vague)
-        heights += np.log(bends) - rate * bends
-        chances = np.exp(heights - heights.max())
-        chances /= chances.sum()
-        last, bend = bend, float(chances @ bends)
-        if abs(math.log(bend / last)) < 0.1:
+        at, gradient, curvature = _mode(target, at, search.precisions)
+        if search.has_settled(at, gradient, curvature):
             break
-    picked = np.searchsorted(chances.cumsum(), (np.arange(400) + 0.5) / 400)
-    values, vectors = np.linalg.eigh(covariances[picked])
-    noise = np.sqrt(np.abs(values)) * rng.standard_normal(values.shape)
-    base = means[picked] + (vectors @ noise[..., None])[..., 0]
-    outer = np.column_stack([np.cbrt(bends[picked]), base / np.sqrt(np.hypot(*base.T))[:, None]])
-    centre, factor = outer.mean(0), np.linalg.cholesky(np.cov(outer.T) + np.diag([1e-5, 0, 0]))
-    centres, factors, shares = [centre, centre], [factor, 2.5 * factor], [0.95, 0.05]
-    if worth < 10 or len(sample.distinct[0]) < 3:
-        for radius in np.geomspace(0.7, math.sqrt(target.most_kappa), 8):
-            centres.append(np.array([0.85 * rate ** (-1 / 3), radius, 0]))
-            across = math.hypot(min(worth**-0.5, max(radius, 1)), radius * min(sample.resolution, 1) / 3)
-            factors.append(np.diag([0.3 * rate ** (-1 / 3), max(radius / 2, 0.7), across]))
-            shares.append(0.1)
-    mixture = StudentMixture(np.array(shares) / sum(shares), np.array(centres), np.array(factors), 10.0)
-    return CurveProposal(mixture, laplace)
+    # The more the curve bends, the further it can fall where there are no angles.
+    if search.bend > 1 and target.is_open.any():
+        walls = Walls(target, at, gradient, _positive(curvature) if target.has_bins else curvature)
+        at_mode = copy(search)
+        for rounds in range(1, _MOST_ROUNDS):
+            if search.has_settled(at, *walls.slopes(search.precisions)) and rounds >= min(
+                1.5 * (search.bend - 1), 10
+            ):
+                break
+        # The bins' terms are known only near the mode, and a stand-in that strays from there is lost.
+        if target.has_bins and search.bend > 1.5 * at_mode.bend:
+            search = at_mode
+    return search.laplace, search.cloud(rng)

@@ -10,9 +10,9 @@ from circpc_core.data.sample import Sample
 from circpc_core.model.curve_basis import Basis
 
 # A lump is an arc that holds at least half of the angles in one four times as wide, by far more than chance.
-_AROUND, _CLEARLY = 4, 10.0
+_AROUND, _CLEARLY = 4, 7.0
 # The harmonics need no help with one that is wider than this on the circle as it is stretched so far.
-_NARROW = math.radians(12)
+_NARROW = math.radians(9)
 _MOST_LUMPS, _MARKS = 6, 256
 _SPANS = np.array([0, 1, 2, 3, 4, 6, 8, 11, 16, 23, 32, 45, 64, 90, 128, 180, 230])
 # The von Mises part may be this many times narrower than the sample, or than a bin. One exact value gets a degree.
@@ -25,6 +25,10 @@ def basis_for(sample: Sample, eta: float) -> Basis:
     coarsest = max([sample.resolution, *(float(grid.widths.max()) for grid in sample.recording.grids)])
     spread = max(sample.circular_sd, sample.resolution) if len(offsets) > 1 else coarsest
     narrowest = min(max(spread or _ONE_VALUE, 1e-9), 1) / _SHARPER
+    if sample.circular_sd < coarsest:
+        return Basis((), narrowest)
+    # One heavy row is no cluster.
+    counts = np.minimum(counts, 1) if sample.weighted_by else counts
     running = np.append(0, np.cumsum(counts))
     marks = offsets
     if len(offsets) > _MARKS:
