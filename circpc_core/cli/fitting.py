@@ -1,7 +1,7 @@
 """`circpc fit`, `circpc compare` and `circpc setup`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -98,23 +98,23 @@ def fit_command(
         sample, prior, "stan", timeout, terms, engine=engine, modes=modes, eta=eta, beta=beta
     )
     given.sizes.refuse_idle(inputs.model)
-    at = (
-        predicted_at(predict, inputs.sample)
-        if predict
-        else chosen_values(inputs, getattr(given.project, "predicted", ()))
-    )
+    at = predicted_at(predict, inputs.sample) if predict else chosen_values(inputs, given.project.predicted)
     require_predictable(inputs, at)
     dropping = terms_named(inputs.model, None if drop == "each" else drop) if drop else []
     (fit,) = solve([inputs], progress)
     sections = [
         data_section(inputs.sample),
-        prior_section(prior, sample.convention, inputs.model.between),
+        prior_section(prior, sample.convention, inputs.model.between, model=inputs.model),
         fit_section(fit, progress=progress),
     ]
     sections += [predictions_section(fit, at)] if at else []
     sections += [drops_section(dropped(fit, dropping, progress))] if dropping else []
     sections += comparisons_of_groups(fit, progress) if fit.groups else []
-    typed = {"pair": pair and [own.strip() for own in pair.split(",")], "day": names(day), "centre": centre}
+    typed: dict[str, Any] = {
+        "pair": pair and [own.strip() for own in pair.split(",")],
+        "day": names(day),
+        "centre": centre,
+    }
     chosen = suited(fit, given.project.activity.keywords(fit.groups)) | {k: v for k, v in typed.items() if v}
     curves = [activity(fit, progress=progress, **chosen)] if chosen or has_activity(fit) else []
     sections += map(activity_section, curves)

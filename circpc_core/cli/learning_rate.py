@@ -96,7 +96,7 @@ def learning_rate_command(
     inputs = given.inputs(sample, prior, "exact", timeout, terms, engine=engine, modes=modes)
     given.sizes.refuse_idle(inputs.model)
     result = learn_rate(inputs, progress=progress, **keywords).advised(progress)
-    sections = [data_section(inputs.sample), prior_section(prior, sample.convention)]
+    sections = [data_section(inputs.sample), prior_section(prior, sample.convention, model=inputs.model)]
     sections += [data_section(keywords["held_out"], "Held-out file")] if "held_out" in keywords else []
     sections.append(learning_rate_section(result, result.repeats(splits, progress)))
     if report:

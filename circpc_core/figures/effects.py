@@ -15,12 +15,16 @@ from circpc_core.angles import TAU, Convention, Floats
 from circpc_core.data.covariates import Covariate
 from circpc_core.data.sample import Sample
 from circpc_core.figures import style
-from circpc_core.figures.rose import rose
+from circpc_core.figures.rose import both_ends, on_dial, rose
 from circpc_core.figures.style import Trace, literal
 from circpc_core.model.columns import FACTOR
 from circpc_core.model.terms import MEAN
 
-_HEIGHT = 340
+_HEIGHT, _INK = 340, "#555B66"
+_ROUND_STEPS: dict[str, list[float]] = {
+    "degrees": [10, 15, 30, 45, 90, 180],
+    "hours": [1 / 60, 1 / 12, 1 / 6, 0.25, 0.5, 1, 2, 3, 6, 12],
+}
 # Noon on the first of each month, in days since the year began.
 _FIRSTS = np.cumsum([0.5, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30])
 
@@ -32,10 +36,7 @@ def _short(label: str) -> str:
 def _marks(low: float, high: float, convention: Convention) -> tuple[Floats, float]:
     """At most eight round angles between two, and the step between them."""
     turn = 365.25 / (1 + convention.axial) if convention.is_calendar else convention.span
-    sizes = {
-        "degrees": [10, 15, 30, 45, 90, 180],
-        "hours": [1 / 60, 1 / 12, 1 / 6, 0.25, 0.5, 1, 2, 3, 6, 12],
-    }.get(convention.unit, [])
+    sizes = _ROUND_STEPS.get(convention.unit, [])
     least = (high - low) / 8 * turn / TAU
     if not sizes or not sizes[0] / 2 < least <= sizes[-1]:
         sizes = [own * 10.0 ** math.floor(math.log10(least)) for own in (1, 2, 5, 10)]
@@ -63,7 +64,7 @@ def _column_axis(column: Covariate) -> dict[str, Any]:
         return _angle_axis(title, 0, TAU, column.convention)
     if column.is_date and column.unit == "day":
         places = np.unique(np.linspace(values.min(), values.max(), 5).round())
-        return style.axis(title, tickvals=places, ticktext=[column.format(own) for own in places])
+        return style.axis(title, tickvals=places, ticktext=[column.format(own) for own in places.tolist()])
     return style.axis(title)
 
 
@@ -81,22 +82,27 @@ def _dots(
     if column.kind == FACTOR:
         x = x + np.random.default_rng(0).uniform(-room / 2, room / 2, len(x))
     is_many = len(sample.angles) > 300
-    size = 4 if is_many else 7
+    size = 4 if is_many else 6
     sizes = size if sample.counts is None else 2 + 2 * size * np.sqrt(weights / sample.weights.max())
-    dots = style.markers(x, y, "Data", style.tint(colour, 0.35 if is_many else 0.55), size=sizes)
+    dots = style.markers(
+        x, y, "Data", style.tint(colour, 0.3 if is_many or column.levels else 0.55), size=sizes
+    )
     return dots | {"showlegend": False, "hoverinfo": "skip"}
 
 
 def _fitted(line: Line, is_factor: bool, colour: str, hover: list[str], dash: str) -> list[Trace]:
-    named = {"showlegend": bool(line.label), "hovertext": hover, "hoverinfo": "text"}
+    named: Trace = {"showlegend": bool(line.label), "hovertext": hover, "hoverinfo": "text"}
     if is_factor:
         bars = {
             "array": line.upper - line.middle,
             "arrayminus": line.middle - line.lower,
             "thickness": 3,
-            "width": 0,
+            "width": 8,
+            "color": _INK,
         }
-        return [style.markers(line.x, line.middle, _short(line.label), colour) | named | {"error_y": bars}]
+        middle = style.markers(line.x, line.middle, _short(line.label), colour, "diamond", 12)
+        middle["marker"]["line"] = {"color": _INK, "width": 2}
+        return [middle | named | {"error_y": bars}]
     around = np.append(line.x, line.x[::-1]), np.append(line.upper, line.lower[::-1])
     band = style.curve(*around, "", style.CLEAR, showlegend=False, hoverinfo="skip")
     middle = style.curve(line.x, line.middle, _short(line.label), colour, **named)
@@ -168,12 +174,12 @@ def residual_rose(effects: Effects) -> go.Figure:
     # Under an exposure, no residual is as likely as the family alone would make it.
     rows = np.arange(len(sample.angles))
     density = {} if sample.recording.exposure else {"Fitted density": density_of_rows(effects, rows, True)}
-    places = np.arange(-135, 181, 45)
-    angles = np.radians((2 * places + 179) % 360 - 179 if convention.axial else places)
-    labels = ["+" * bool(0 < own < 3) + turn_text(own, convention) for own in angles]
+    marks = _marks(0.01 - math.pi, math.pi + 0.01, convention)[0]
+    labels = ["+" * bool(0 < own < 3.14) + turn_text(own, convention) for own in marks]
+    ticks = {"tickvals": on_dial(marks, convention) % 360, "ticktext": both_ends(labels, convention)}
     figure = rose(residuals, density)
     figure.data[0].name = "Residuals"
-    return figure.update_polars(angularaxis={"tickvals": places % 360, "ticktext": labels})
+    return figure.update_polars(angularaxis=ticks)
 
 
 def level_rose(effects: Effects, name: str, code: int) -> go.Figure:

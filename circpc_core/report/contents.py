@@ -99,7 +99,7 @@ def _results(fit: Fit, curves: list[Section], at: Sequence[Any], progress: Progr
 
 def _about(fit: Fit, added: list[Section], is_ranked: bool, progress: Progress) -> Iterator[Section]:
     yield data_section(fit.sample)
-    yield prior_section(fit.model.prior, fit.sample.convention, fit.model.between)
+    yield prior_section(fit.model.prior, fit.sample.convention, fit.model.between, model=fit.model)
     yield diagnostics_section(fit)
     yield _unless_refused("Checks", lambda: checks_section(check(fit, progress)))
     if not is_ranked and fit.model.parameters:

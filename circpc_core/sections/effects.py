@@ -11,7 +11,7 @@ from circpc_core.analysis import words
 from circpc_core.analysis.dropping import Drop, title_of
 from circpc_core.analysis.effects.curves import MOST_POINTS, Along
 from circpc_core.analysis.effects.predictions import Prediction
-from circpc_core.analysis.effects.summary import MOST_LEVELS_TOLD, MOST_TERMS_TOLD, Effects
+from circpc_core.analysis.effects.summary import MOST_LEVELS_TOLD, Effects
 from circpc_core.analysis.effects.wording import joined, senses
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.inputs import ENGINES
@@ -124,7 +124,7 @@ def column_section(fit: Fit, name: str) -> Section:
 
 def _every_sentence(effects: Effects) -> list[Section]:
     if (
-        len(effects.by_term) <= MOST_TERMS_TOLD
+        len(effects.by_term) == len(effects.told)
         and max(map(len, effects.by_term.values())) <= MOST_LEVELS_TOLD
     ):
         return []
@@ -236,7 +236,7 @@ def predictions_section(fit: Fit, values: Any) -> Section:
 
 def is_quick_to_drop(fit: Fit) -> bool:
     """Whether to refit without each term unasked."""
-    return 0 < len(fit.model.terms) <= MOST_TERMS_TOLD and len(fit.sample.angles) <= 5000
+    return 0 < len(fit.model.terms) <= MOST_DRAWN and len(fit.sample.angles) <= 5000
 
 
 def drops_section(drops: Sequence[Drop]) -> Section:

@@ -15,6 +15,7 @@ from circpc_core.project.data_file import MAIN
 from circpc_core.ui import state, terms
 from circpc_core.ui.data import source as files
 from circpc_core.ui.data.picker import require_sample, stop_for
+from circpc_core.ui.prior.reach import size_priors_link
 from circpc_core.ui.text import plain
 
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
@@ -184,6 +185,7 @@ def model_bar(example: str = "wind") -> Inputs:
         series_choice(sample)
         grouping = st.empty()
     terms.picker(sample)
+    size_priors_link()
     if not project.model.loss.is_ordinary:
         with st.container(horizontal=True, vertical_alignment="center"):
             st.info(f"A learning rate is applied: {project.model.loss}.", icon=":material/speed:")

@@ -67,26 +67,28 @@ def _is_derived(column: Covariate, rows: np.ndarray, angles: Floats) -> bool:
     return False
 
 
+def _regressed(x: Floats, y: Floats, count: float) -> tuple[float, Floats]:
+    """The p-value of an F test, and the fitted values."""
+    fitted = np.linalg.lstsq(x.T, y)[0] @ x
+    share = np.clip(fitted @ fitted / (y @ y + 1e-300), 0, 1)
+    return float(betaincc(len(x) / 2, (count - len(x)) / 2, share)) if count > len(x) + 1 else 1.0, fitted
+
+
 def _chance(features: Floats, scores: Floats, sample: Sample, rows: np.ndarray) -> tuple[float, Floats]:
     """A score test's p-value, with its variance taken over independent units, and the scores' fitted values."""
     weights = sample.weights[rows]
-    mean = np.average(scores, weights=weights)
-    x, y = (
-        (features - np.average(features, 1, weights)[:, None]) * np.sqrt(weights),
-        (scores - mean) * np.sqrt(weights),
-    )
-    fitted = np.linalg.lstsq(x.T, y)[0] @ x
-    if sample.units is None:
-        each, ones = x * (scores - mean), np.sqrt(weights)
+    mean, roots = np.average(scores, weights=weights), np.sqrt(weights)
+    x, y = (features - np.average(features, 1, weights)[:, None]) * roots, (scores - mean) * roots
+    chance, fitted = _regressed(x, y, weights.sum() - 1)
+    if fitted @ fitted <= _MATERIAL * (y @ y):
+        chance = 1.0
+    elif sample.units is None:
+        # This second test allows for unequal spreads. It is cautious with few rows, so it need only nearly agree.
+        chance = max(chance, _regressed(x * (scores - mean), roots, weights.sum())[0] / 3)
     else:
         each = totals(x * y, coded(sample.units[rows]))
-        ones = np.ones(each.shape[1])
-    if fitted @ fitted <= _MATERIAL * (y @ y) or (count := ones @ ones) < len(x) + 2:
-        return 1.0, scores
-    explained = np.linalg.lstsq(each.T, ones)[0] @ each @ ones / count
-    return float(
-        betaincc(len(x) / 2, (count - len(x)) / 2, np.clip(explained, 0, 1))
-    ), mean + fitted / np.sqrt(weights)
+        chance = _regressed(each, np.ones(each.shape[1]), each.shape[1])[0]
+    return chance, mean + fitted / roots
 
 
 def _chance_of(column: Covariate, residuals: Floats, sample: Sample, rows: np.ndarray) -> float:

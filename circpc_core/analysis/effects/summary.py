@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from circpc_core.engines.regression.posterior import RegressionPosterior
 
 # The first paragraph leaves any more to the table.
-MOST_TERMS_TOLD, MOST_LEVELS_TOLD = 6, 3
+_TERMS_TOLD, MOST_LEVELS_TOLD = (4, 6), 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ class Effects:
 
     @cached_property
     def draws(self) -> RegressionDraws:
-        return cast(RegressionDraws, self.posterior.draws_given_direction(None, np.random.default_rng(0)))
+        return self.posterior.draws_given_direction(None, np.random.default_rng(0))
 
     @cached_property
     def wording(self) -> Wording:
@@ -81,8 +81,10 @@ class Effects:
         """Against the same model without this term."""
         return self.posterior.term_evidence(term).log_bayes_factor
 
-    def strongest(self, count: int) -> list[Term]:
-        """That many terms, with the most evidence, in the model's order."""
+    @cached_property
+    def told(self) -> list[Term]:
+        """The terms of the first paragraph: those with the most evidence, in the model's order."""
+        count = np.clip(sum(self.log_bayes_factor(term) > EVIDENT for term in self.by_term), *_TERMS_TOLD)
         chosen = sorted(self.by_term, key=self.log_bayes_factor, reverse=True)[:count]
         return [term for term in self.by_term if term in chosen]
 
@@ -116,7 +118,7 @@ class Effects:
 
     @cached_property
     def sentences(self) -> list[str]:
-        told = self.strongest(MOST_TERMS_TOLD)
+        told = self.told
         found = [self._of_term(term) for term in told]
         if rest := [term for term in self.by_term if term not in told]:
             evident = sum(self.log_bayes_factor(term) > EVIDENT for term in rest)

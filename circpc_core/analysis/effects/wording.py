@@ -4,14 +4,17 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from circpc_core.analysis import words
 from circpc_core.analysis.effects.estimates import Effect, Side, step_of
 from circpc_core.angles import Convention, unit_convention
+from circpc_core.data.covariates import Covariate
 from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import Interval, ends
 from circpc_core.families import Family
-from circpc_core.model.columns import CYCLIC, FACTOR, NUMERIC
+from circpc_core.model.columns import CYCLIC, FACTOR, NUMERIC, Coding
 from circpc_core.model.design import TermDesign
 from circpc_core.model.terms import MEAN, Term
 from circpc_core.priors.numbers import percent
@@ -19,6 +22,7 @@ from circpc_core.priors.numbers import percent
 EVIDENT = math.log(3)
 _SENSES = {"compass": ("anticlockwise", "clockwise"), "maths": ("clockwise", "anticlockwise")}
 _IN_TIME = ("earlier", "later")
+_A_YEAR = "a year"
 _MOST_NAMED = 4
 # A total that is this far from what the slope at the mean would give is worth saying.
 _CURVED = 0.15
@@ -30,10 +34,28 @@ def senses(convention: Convention) -> tuple[str, str]:
     return _IN_TIME if is_time else _SENSES.get(convention.dial, _IN_TIME)
 
 
+def _in_days(convention: Convention) -> Convention:
+    """A part of a year is told in days, even if the data are in months."""
+    return unit_convention("day-of-year", convention.axial) if convention.is_calendar else convention
+
+
 def turn_text(radians: float, convention: Convention) -> str:
-    """A signed turn. A part of a year is in days, even if the data are in months."""
-    own = unit_convention("day-of-year", convention.axial) if convention.is_calendar else convention
-    return own.format_width(radians)
+    return _in_days(convention).format_width(radians)
+
+
+def _turn_texts(radians: Sequence[float], convention: Convention) -> list[str]:
+    """A mean and two ends, in one unit and to the digits that the interval deserves."""
+    values, suffix = _in_days(convention).width(radians), _in_days(convention).suffix
+    for smaller in (" min", " s") if convention.unit == "hours" else ():
+        if np.abs(values).max() < 1.5:
+            values, suffix = 60 * values, smaller
+    decimals = 1 - math.floor(math.log10(max((values[2] - values[1]) / 2, 1e-12)))
+    return [words.fixed(round(value, decimals), max(decimals, 0)) + suffix for value in values]
+
+
+def _rounded(value: float, side: Coding, column: Covariate) -> str:
+    """A column's mean, or the like, to a hundredth or so of its SD."""
+    return column.format(value if column.is_date else round(value, 2 - math.floor(math.log10(side.scale))))
 
 
 def joined(phrases: Sequence[str]) -> str:
@@ -42,10 +64,12 @@ def joined(phrases: Sequence[str]) -> str:
 
 def _per(side: Side) -> str:
     step, unit = step_of(side), side.column.unit
-    if unit and step == 1:
-        return f"{'an' if unit == 'hour' else 'a'} {unit}"
+    if unit == "year":
+        return _A_YEAR
     size = f"{step:,.{max(0, -round(math.log10(step)))}f} " if 1e-7 < step < 1e10 else f"{step:g} "
-    return f"per {size}{unit or 'unit'}s of {side.name}" if step != 1 else f"per unit of {side.name}"
+    return (
+        f"per {size}{unit or 'unit'}s of {side.name}" if step != 1 else f"per {unit or 'unit'} of {side.name}"
+    )
 
 
 def _levels(side: Side, word: str = "to") -> str:
@@ -80,7 +104,7 @@ class Wording:
             return f"{name} is {listed(own.levels[:1])}"
         if own.kind == CYCLIC:
             return f"{name} is averaged over"
-        return f"{name} is at its mean of {self.sample.columns[name].format(own.centre)}"
+        return f"{name} is at its mean of {_rounded(own.centre, own, self.sample.columns[name])}"
 
     def where(self, names: Iterable[str]) -> str:
         """These columns at their reference, as a clause."""
@@ -107,16 +131,17 @@ class Wording:
             claim = f"the effect of {first} on {target} depends on {second[0]}"
             effect = f"an interaction of {first} and {second[0]} in {target}"
         finding = f"give {words.strength(log_factor)} evidence "
-        finding += f"that {claim}" if log_factor > 0 else f"against {effect}"
+        finding += f"that {claim}" if log_factor > 0 else f"against {effect} as large as the prior expects"
         finding = finding if abs(log_factor) > EVIDENT else f"cannot tell whether {claim}"
         factor = f"(Bayes factor {words.odds(log_factor)} for an effect against none)"
-        return " ".join(filter(None, ["The data", finding, self.condition(term), factor]))
+        opening = words.capitalised(", ".join(filter(None, [self.condition(term), "the data"])))
+        return f"{opening} {finding} {factor}"
 
     def figures(self, size: Interval, is_turn: bool, step: float = 1.0) -> list[str]:
         """The mean and the two ends, as signed turns or as ratios."""
         values = [step * size.mean, step * size.lower, step * size.upper]
         if is_turn:
-            return [turn_text(value, self.sample.convention) for value in values]
+            return _turn_texts(values, self.sample.convention)
         ratios = [math.exp(min(value, 700)) for value in values]
         return [words.number(ratio, min(ratios[2] - ratios[1], ratio / 2)) for ratio in ratios]
 
@@ -124,6 +149,8 @@ class Wording:
         self, size: Interval, is_turn: bool, step: float = 1.0, per: str = "", signed: bool = True
     ) -> str:
         mean, low, high = (text.lstrip("−") for text in self.figures(size, is_turn, step))
+        if per == _A_YEAR:
+            mean, per = f"{mean} {per}", ""
         if is_turn and signed:
             back, on = senses(self.sample.convention)
             mean += f" {on if size.mean > 0 else back}"
@@ -141,7 +168,7 @@ class Wording:
             if other.kind == FACTOR:
                 what += _levels(other, "and")
             elif other.kind == NUMERIC:
-                what += f"{other.name} of {' and '.join(map(other.column.format, other.ends()))}"
+                what += f"{other.name} of {joined([_rounded(end, other.coding, other.column) for end in other.ends()])}"
             else:
                 what += f"opposite points of {other.name}"
         varies = "swings by" if effect.is_turn else "varies by a factor of"
@@ -173,7 +200,7 @@ class Wording:
         if not effect.is_turn or effect.overall is None:
             return found
         least, most = own.column.values.min(), own.column.values.max()
-        centre = own.column.format(own.coding.centre)
+        centre = _rounded(own.coding.centre, own.coding, own.column)
         found += f" around {centre}" if own.column.unit == "year" else f" near its mean of {centre}"
         if abs(effect.size.mean) * (most - least) <= (1 + _CURVED) * abs(effect.overall.mean):
             return found
@@ -198,7 +225,9 @@ class Wording:
 
         def of(side: Side) -> str:
             if side.kind == NUMERIC:
-                return _per(side) if side.name in _per(side) else f"{side.name}, {_per(side)}"
+                return (
+                    f"{side.name}, {_per(side).removesuffix(f' of {side.name}').replace(_A_YEAR, 'per year')}"
+                )
             return f"{side.name}, {_levels(side) if side.kind == FACTOR else 'trough to peak'}"
 
         if effect.is_cycle and effect.sides[-1].kind == NUMERIC:
