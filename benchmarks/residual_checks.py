@@ -1,4 +1,4 @@
-"""How often a regression's checks fail, on simulated studies. `python -m benchmarks.residual_checks [STUDIES] [SEED]`."""
+"""How often a regression's checks fail on simulated studies. It takes their number and a seed."""
 
 import sys
 

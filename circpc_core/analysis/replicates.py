@@ -141,12 +141,6 @@ class Replicator:
             scores = math.sqrt(shared) * own + math.sqrt(1 - shared) * scores
         return ndtr(scores.T)
 
-    def _own_directions(self, draws: Draws, subjects: Codes | None, rng: np.random.Generator) -> Floats:
-        """Shaped (draw, row): new subjects' if the rows have any, and else the one mean direction."""
-        return (
-            draws.mu if subjects is None else draws.of_new_subjects(subjects, rng).mu.reshape(len(draws), -1)
-        )
-
     def _by_row(self, draws: Draws, rng: np.random.Generator) -> Floats:
         """With the rows independent, given their subjects' own directions."""
         likelihood, n = self.posterior.likelihood, len(self.observed)
@@ -166,7 +160,7 @@ class Replicator:
             return self._by_row(draws, rng), None
         # Sorted simulations stand for the quantile function, whatever the shape, rounding and exposure.
         count, size = count_of(self.subjects), len(draws)
-        mu = self._own_directions(draws, None if self.subjects is None else np.arange(count), rng)
+        mu = draws.own_directions(None if self.subjects is None else np.arange(count), rng)
         middle = self._middle if self._has_other_peaks else mu[..., None]
         depth = 2 * len(self.observed) // count + max(500 // count, 20)
         pool = np.sort(wrap(self._pool(draws, mu, depth, rng) - middle)) + middle

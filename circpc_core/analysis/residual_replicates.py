@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import cast
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from circpc_core.data.sample import Sample
 from circpc_core.model.columns import FACTOR
 from circpc_core.model.design import TermDesign
 from circpc_core.model.draws import Draws
+from circpc_core.model.regression_draws import RegressionDraws
 from circpc_core.model.terms import SPREAD
 
 _MOST_BINS, _FEWEST_IN_A_BIN = 8, 8
@@ -31,8 +32,8 @@ class ResidualReplicator(Replicator):
 
     @cached_property
     def observed(self) -> Floats:
-        draws: Any = self.posterior.draws_given_direction(200, np.random.default_rng(0))
-        turns = np.angle(np.exp(1j * self._design.turns(draws.coefficients, self._rows)).mean(0))
+        draws = cast(RegressionDraws, self.posterior.draws_given_direction(200, np.random.default_rng(0)))
+        turns = np.angle(np.exp(1j * (draws.directions(self._rows) - draws.mu)).mean(0))
         return wrap(self.sample.angles - self.posterior.sample.centre - turns)
 
     @cached_property
@@ -40,18 +41,15 @@ class ResidualReplicator(Replicator):
         angles = (self.observed + self.posterior.sample.centre) % TAU
         return replace(self.sample, angles=angles, resolution=0.0, recording=Recording())
 
-    def _at(self, rows: np.ndarray, mu: Floats, draws: Any, rng: np.random.Generator) -> Floats:
+    def _at(self, rows: np.ndarray, mu: Floats, draws: Draws, rng: np.random.Generator) -> Floats:
         """One for each draw and each of these rows, about the mean directions `mu` at the reference row."""
-        turns, shifts = (
-            own(draws.coefficients, self._rows[rows]) for own in (self._design.turns, self._design.shifts)
-        )
-        each = Draws.single(draws.family, mu + turns, draws.z + shifts)
+        own, matrix = cast(RegressionDraws, draws), self._rows[rows]
+        turns = own.directions(matrix) - own.mu
+        each = Draws.single(own.family, mu + turns, own.zs(matrix))
         return wrap(self.posterior.likelihood.simulate(each, 1, rng).reshape(turns.shape) - turns)
 
     def _by_row(self, draws: Draws, rng: np.random.Generator) -> Floats:
-        return self._at(
-            np.arange(len(self._rows)), self._own_directions(draws, self.subjects, rng), draws, rng
-        )
+        return self._at(np.arange(len(self._rows)), draws.own_directions(self.subjects, rng), draws, rng)
 
     def _pool(self, draws: Draws, mu: Floats, depth: int, rng: np.random.Generator) -> Floats:
         rows = rng.integers(len(self._rows), size=mu.shape[1] * depth)

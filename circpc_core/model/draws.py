@@ -54,10 +54,15 @@ class Draws:
         """That many at random, or with None all of them."""
         return self if size is None else self[rng.choice(len(self), size, replace=size > len(self))]
 
+    def own_directions(self, codes: np.ndarray | None, rng: np.random.Generator) -> Floats:
+        """Shaped (draw, row): that of the new subject with each row's code, or with no codes the one direction."""
+        if codes is None or self.between is None:
+            return self.mu
+        return rng.vonmises(self.mu, kappa_of(self.between), (len(self), codes.max() + 1))[:, codes]
+
     def of_new_subjects(self, codes: np.ndarray, rng: np.random.Generator) -> "Draws":
-        """Draw by draw, one for each row, about the own direction of the subject that has the row's code."""
-        assert self.between is not None
-        own = rng.vonmises(self.mu, kappa_of(self.between), (len(self), codes.max() + 1))[:, codes]
+        """Draw by draw, one for each row, about its subject's own direction."""
+        own = self.own_directions(codes, rng)
         return Draws.single(self.family, own, np.broadcast_to(self.z, own.shape))
 
     def of(self, parameter: Parameter) -> Floats:
