@@ -101,7 +101,7 @@ def _usable(sample: Sample, name: str) -> Covariate:
     is_copy = column.kind == CYCLIC and any(
         abs(np.exp(1j * (sample.angles - times * column.values)).mean()) > 1 - 1e-12 for times in (1, 2)
     )
-    if is_copy or column.name == sample.provenance.column:
+    if is_copy:
         raise InputError(f"{listed([name])} holds the angles themselves. Choose another column as the term.")
     if sample.subjects is not None and column.name == sample.design.subject:
         raise InputError(

@@ -8,14 +8,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import brentq
-from scipy.optimize.elementwise import find_root
-from scipy.special import gammaincc, gammainccinv, gammaln
+from scipy.special import gammaincc, gammaln
 
 from circpc_core.angles import Floats, floats, wrap
 from circpc_core.data.dependence import count_of
@@ -23,11 +21,8 @@ from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
 from circpc_core.errors import InputError
 from circpc_core.model.columns import CYCLIC, FACTOR, Coding
-from circpc_core.model.shapes import ONE_MODE, Parameter
+from circpc_core.model.shapes import Parameter
 from circpc_core.model.terms import MEAN, Term
-
-if TYPE_CHECKING:
-    from circpc_core.model.model import Model
 
 OFFSET, SLOPE, SHARPNESS = "offset", "slope", "sharpness"
 EFFECT = "effect"
@@ -57,67 +52,49 @@ class Coefficient:
         return Parameter(f"{self.term.part}.{self.name}", EFFECT, self.place)
 
 
-def require_supported(model: "Model") -> None:
-    if model.terms and model.shape != ONE_MODE:
-        raise InputError(
-            f"Terms move one mean direction and one concentration, which the {model.title} does not have. "
-            "Fit one mode with the terms, or this shape for each group."
-        )
-    if model.terms and model.loss.beta != 1:
-        raise InputError(
-            "A regression takes no β-loss, which rewards a spike on whichever rows its terms can fit exactly. "
-            "For outliers use the wrapped Cauchy family; for a wider posterior, η."
-        )
+def role_of(part: str, codings: Sequence[Coding]) -> str:
+    return SHARPNESS if part != MEAN else OFFSET if all(own.kind == FACTOR for own in codings) else SLOPE
 
 
-def effect_rate(role: str, u: ArrayLike, alpha: ArrayLike, cycles: int = 0, span: float = 2.0) -> Floats:
-    """The λ that makes P(effect > u) = alpha, or NaN where none does. `u` and `alpha` broadcast.
-
-    The effect is across this `span` of the design's column, about 0, in a term with this many cyclic columns.
-    """
-    u, alpha = np.broadcast_arrays(floats(u), floats(alpha))
-    length = gammainccinv(2**cycles, alpha)
+def effect_tail(part: str, codings: Sequence[Coding], rate: ArrayLike, u: ArrayLike) -> Floats:
+    """P(size > u), where the size is the effect from −1 to 1 on the design's scale, or between two levels."""
+    rate, u, role = floats(rate), floats(u), role_of(part, codings)
+    if role == OFFSET:
+        # A double exponential, wrapped round the circle.
+        return np.exp(-rate * u) * np.expm1(-2 * rate * (math.pi - u)) / np.expm1(-2 * rate * math.pi)
+    size = 2 ** len(cycles := [own for own in codings if own.kind == CYCLIC])
     if role == SHARPNESS:
-        return length * span / u
-    if role == SLOPE:
-        return np.where(u <= math.pi * (1 + 1e-9), length * span / 2 / np.tan(u / 4), np.nan)
-
-    def excess(rate: Floats, u: Floats, alpha: Floats) -> Floats:
-        """Wrapped round the circle, a double exponential passes u with the chance sinh(λ(π − u)) / sinh(λπ)."""
-        return np.expm1(-2 * rate * (math.pi - u)) / np.expm1(-2 * rate * math.pi) * np.exp(-rate * u) - alpha
-
-    root = find_root(excess, (1e-3, 1.01 * length / u), args=(np.minimum(u, math.pi), alpha))
-    return np.where(root.success, root.x, np.nan)
-
-
-def _rate(term: Term, role: str, codings: Sequence[Coding]) -> float:
-    u, alpha, cycles = term.prior.u, term.prior.alpha, [own for own in codings if own.kind == CYCLIC]
-    span = 1 if all(own.kind == FACTOR for own in codings) else 2
-    if math.isnan(rate := float(effect_rate(role, u, alpha, len(cycles), span))):
-        problem = "a turn can be half a circle at most"
-        if u < math.pi:
-            problem = (
-                f"even if every turn is equally likely, the chance of one that large is {1 - u / math.pi:.0%}"
-            )
-        raise InputError(
-            f"The prior on {listed([term.name])} cannot be met: {problem}. Lower the turn or its probability."
-        )
-    if role != SLOPE or len(cycles) != 1:
-        return rate
+        return gammaincc(size, rate * (u if all(own.kind == FACTOR for own in codings) else u / 2))
+    if len(cycles) != 1:
+        return gammaincc(size, rate * np.tan(u / 4))
     # Centring moves a cycle's extremes along the link, by an amount that depends on the phase.
-    moved = abs(cycles[0].resultant) * np.cos(math.pi * (np.arange(64) + 0.5) / 64)
-    needed = math.sin(u / 2) / (max(math.cos(u / 2), 0) + np.sqrt(1 - (math.sin(u / 2) * moved) ** 2))
-    return brentq(lambda own: gammaincc(2, own * needed).mean() - alpha, 1e-9 * rate, 1.01 * rate)
+    moved = abs(cycles[0].resultant) * np.cos(math.pi * (np.arange(16) + 0.5) / 16)
+    cosine, sine = np.cos(u[..., None] / 2), np.sin(u[..., None] / 2)
+    return gammaincc(size, rate[..., None] * sine / (cosine + np.sqrt(1 - (sine * moved) ** 2))).mean(-1)
 
 
-def _coefficients(terms: Sequence[Term], columns: Mapping[str, Coding]) -> tuple[Coefficient, ...]:
+def effect_rate(term: Term, codings: Sequence[Coding]) -> float:
+    """The λ that makes the term's statement true."""
+    u, alpha = term.prior.u, term.prior.alpha
+    if term.part == MEAN and u > math.pi * (1 + 1e-9):
+        raise InputError(f"The turn in the prior on {listed([term.name])} can be half a circle at most.")
+    if alpha > (most := float(effect_tail(term.part, codings, 1e-9, u))) - 1e-6:
+        raise InputError(
+            f"The prior on {listed([term.name])} cannot be met: even if every turn is equally likely, the chance "
+            f"of one that large is {most:.0%}, not {alpha:.0%}. Lower the turn or its probability."
+        )
+    return math.exp(
+        brentq(lambda log: effect_tail(term.part, codings, math.exp(log), u) - alpha, -21, 60, xtol=1e-13)
+    )
+
+
+def coefficients_of(terms: Sequence[Term], columns: Mapping[str, Coding]) -> tuple[Coefficient, ...]:
     found: list[Coefficient] = []
     blocks: dict[object, int] = {}
     for term in terms:
         codings = [columns[name] for name in term.columns]
-        is_levels = all(own.kind == FACTOR for own in codings)
-        role = SHARPNESS if term.part != MEAN else OFFSET if is_levels else SLOPE
-        rate, scale = _rate(term, role, codings), math.prod(own.scale for own in codings)
+        role, rate = role_of(term.part, codings), effect_rate(term, codings)
+        scale = math.prod(own.scale for own in codings)
         for pieces in itertools.product(*(own.pieces for own in codings)):
             block = blocks.setdefault((term, *(own.block for own in pieces)), len(blocks))
             name, per_unit = ":".join(own.name for own in pieces), (1 + (role == SLOPE)) / scale
@@ -173,7 +150,7 @@ class TermDesign:
         columns = {name: Coding.of(sample, name) for name in names}
         _require_bearable(sample, sum(math.prod(len(columns[n].pieces) for n in t.columns) for t in terms))
         values = {name: sample.columns[name].values for name in names}
-        design = cls(terms, columns, _coefficients(terms, columns), values, sample.weights)
+        design = cls(terms, columns, coefficients_of(terms, columns), values, sample.weights)
         for part in dict.fromkeys(term.part for term in terms):
             design._require_distinct([own for own in design.coefficients if own.term.part == part])
         design._require_enough_subjects(sample)
@@ -190,7 +167,7 @@ class TermDesign:
             if gram[k, k] - loads @ gram[:k, k] > 1e-9 * gram[k, k] + 1e-24:
                 continue
             matters = loads**2 * np.diag(gram)[:k] > 1e-8 * gram[k, k] + 1e-20
-            others = list(dict.fromkeys(part[j].term.name for j in np.flatnonzero(matters)))
+            others = list(dict.fromkeys(part[j].term.name for j in np.flatnonzero(matters).tolist()))
             if others and others != [own.term.name]:
                 problem = f"is collinear with {listed(others)}: in these rows it follows from them exactly"
             elif own.role == OFFSET or not others:

@@ -46,14 +46,15 @@ class RowDensity:
     is_watched: bool = False
 
     @classmethod
-    def of(cls, sample: Sample, family: Family, sharpest: float) -> "RowDensity":
-        """For rows whose von Mises concentration is up to `sharpest`."""
-        width, recording = sample.resolution, sample.recording
-        if family is VON_MISES:
-            is_slight = width < 0.2 and width**2 * sharpest < 0.5
-        else:
-            is_slight = width * (1 + sharpest) < 0.005
-        return cls(sample, family, bool(recording.grids) or not is_slight, recording.exposure is not None)
+    def of(cls, sample: Sample, family: Family, t: Floats, z: Floats) -> "RowDensity":
+        """The simplest that serves, judged from the residuals and each z of a von Mises fit."""
+        width, recording, sharpest = sample.resolution, sample.recording, math.exp(z.max())
+        is_slight = not recording.grids and width * (1 + sharpest) <= 0.005
+        if family is VON_MISES and not (is_slight or recording.grids) and width**2 * (sharpest + 10) < 0.75:
+            # Far outliers are what Sheppard's rule gets wrong.
+            errors = cls(sample, family).log_p(t, z) - cls(sample, family, True).log_p(t, z)
+            is_slight = abs(float(sample.weights @ errors[:, 0])) < 0.05 + 0.01 * math.sqrt(sample.n)
+        return cls(sample, family, not is_slight, recording.exposure is not None)
 
     @property
     def is_conjugate(self) -> bool:
@@ -97,9 +98,9 @@ class RowDensity:
                 f"{MOST_STRATA}, since it tabulates each. Give subjects a common exposure, or filter the rows."
             )
         z = np.arange(TABLE_FROM, 5 / (self.family.sharpening or 0.5), TABLE_STEP)[:, None]
-        middles = step * np.arange(_TABLE_CELLS)
+        middles = floats(step * np.arange(_TABLE_CELLS))
         masses = exposure.within(*(middles + self.sample.centre + side * step / 2 for side in (-1, 1)))
-        kernels = np.fft.rfft(np.exp(self.family.log_bin_density(middles, z, step)))
+        kernels = np.fft.rfft(np.exp(self.family.log_bin_density(middles, floats(z), step)))
         seen = np.fft.irfft(np.fft.rfft(masses)[:, None] * kernels)
         return np.log(np.maximum(np.concatenate([seen, seen[..., :1]], -1), 1e-12))
 

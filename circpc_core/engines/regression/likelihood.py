@@ -1,5 +1,6 @@
 """A regression's likelihood and its gradient, for many points at once. Inside, arrays are shaped (row, point)."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, i0e
 
-from circpc_core.angles import LOG_TAU, Floats, versine
+from circpc_core.angles import LOG_TAU, Floats, versine, wrap
 from circpc_core.data.dependence import Codes, count_of, crossed
 from circpc_core.engines.regression.density import ALL, RowDensity, Rows, blurred
 from circpc_core.families import VON_MISES, WRAPPED_CAUCHY
@@ -249,7 +250,7 @@ class RegressionLikelihood:
         if self.subjects is None or self.density.is_conjugate:
             return self
         finer = replace(self, nodes=_NODES[0])(points)
-        for count, more in zip(_NODES, _NODES[1:], strict=False):
+        for count, more in itertools.pairwise(_NODES):
             coarser, finer = finer, replace(self, nodes=more)(points)
             if np.abs(finer - coarser).mean() < 0.01 + 1e-5 * len(self.weights):
                 return replace(self, nodes=count)
@@ -269,6 +270,15 @@ class RegressionLikelihood:
             return (at + rng.uniform(-0.5, 0.5, at.shape) * np.minimum(at - below, above - at)).T
 
         return self._blocks(some, points, len(self.weights))
+
+    def within_subjects(
+        self, points: Floats, rng: np.random.Generator, rows: Rows = ALL
+    ) -> tuple[Floats, Floats]:
+        """The `residuals`, wrapped, and less a draw of any subject's own turn."""
+        t, z = self.residuals(points, rows)
+        if self.subjects is not None:
+            t -= self.own_turns(points, rng).T[self.subjects[rows]]
+        return wrap(t), z
 
     def row_slopes(self, points: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The log likelihood; one observation's slopes in its t and its z, by row; and the slope in w.

@@ -141,15 +141,18 @@ class RegressionPosterior(SampledPosterior):
             self.run.mcse(found.influence), float(found.influence.std()) / math.sqrt(len(found.influence))
         )
         if subjects is None:
-            whole = averages.with_uniform(floats(odds), self.likelihood.log_uniform_factor)
-            return Scores(sample, *whole.scores(), k, error, True)
+            loo, waic, penalty = averages.with_uniform(
+                floats(odds), self.likelihood.log_uniform_factor
+            ).scores()
+            return Scores(sample, loo, waic, penalty, k, error, True)
         if odds > _REMOTE:
             fitted, weighed = self._apart
             points = self._thinned(fitted.target.draws(weighed.points))
             both = np.stack([averages, left_out(fitted, points, lambda: weighed.log_evidence).averages], 1)
             averages = Pointwise(*both).mix(-np.logaddexp(0, floats([odds, -odds])))
         shared = averages.scores() / np.maximum(np.bincount(subjects, sample.weights), 1e-300)
-        return Scores(sample, *shared[:, subjects], k[subjects], error, True)
+        loo, waic, penalty = shared[:, subjects]
+        return Scores(sample, loo, waic, penalty, k[subjects], error, True)
 
     def log_predictive_given_direction(self, offsets: Floats) -> Floats:
         """Of an angle from any row, and a new subject. Evenly spaced ranks of many means stand for them all."""
@@ -208,20 +211,16 @@ class RegressionPosterior(SampledPosterior):
             for label, offsets in zip(self.subject_labels, own.T, strict=True)
         }
 
-    def _about_means(self, points: Floats, rng: np.random.Generator, rows: Rows) -> tuple[Floats, Floats]:
-        likelihood = self.target.likelihood
-        t, z = likelihood.residuals(points, rows)
-        if likelihood.subjects is not None:
-            t -= likelihood.own_turns(points, rng).T[likelihood.subjects[rows]]
-        return wrap(t), z
-
     def residuals(self, draws: Draws, rng: np.random.Generator, rows: Rows = ALL) -> Floats:
         """Each angle less its row's mean direction and its subject's own turn, shaped (draw, row)."""
-        return self._about_means(_points(draws), rng, rows)[0].T
+        return self.target.likelihood.within_subjects(_points(draws), rng, rows)[0].T
 
     def replicated(self, draws: Draws, rng: np.random.Generator, rows: Rows = ALL) -> tuple[Floats, Floats]:
         """The `residuals`, and those of new angles about the same means, recorded as the sample's were."""
-        density, (t, z) = self.target.likelihood.density, self._about_means(_points(draws), rng, rows)
+        density, (t, z) = (
+            self.target.likelihood.density,
+            self.target.likelihood.within_subjects(_points(draws), rng, rows),
+        )
         means = density.offsets[rows, None] - t
         return t.T, wrap(density.simulate(means, z, rows, rng) - means).T
 
@@ -230,7 +229,8 @@ class RegressionPosterior(SampledPosterior):
         """Each angle less the posterior mean direction of its row, with its subject's own turn."""
         points, rng = self._thinned(self._draws, _A_PASS / 8), np.random.default_rng(1)
         blocks = np.array_split(points, math.ceil(len(points) * len(self.sample.angles) / 1e6))
-        return np.angle(sum(np.exp(1j * self._about_means(own, rng, ALL)[0]).sum(1) for own in blocks))
+        each = (self.target.likelihood.within_subjects(own, rng)[0] for own in blocks)
+        return floats(np.angle(sum(np.exp(1j * t).sum(1) for t in each)))
 
     @property
     def fitted(self) -> Floats:

@@ -10,8 +10,9 @@ from circpc_core.angles import Floats, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.engines.regression.density import RowDensity
 from circpc_core.engines.regression.likelihood import FIRST, MU, Layout, RegressionLikelihood, W, Z
+from circpc_core.errors import InputError
 from circpc_core.families import VON_MISES
-from circpc_core.model.design import OFFSET, TermDesign, require_supported
+from circpc_core.model.design import OFFSET, TermDesign
 from circpc_core.model.model import Model
 from circpc_core.model.regression_draws import RegressionDraws
 from circpc_core.model.terms import Term
@@ -30,7 +31,11 @@ class Target:
     @classmethod
     def pilot(cls, sample: Sample, model: Model) -> "Target":
         """With von Mises angles and no bins or exposure, which is quick and has much the same modes."""
-        require_supported(model)
+        if model.loss.beta != 1:
+            raise InputError(
+                "A regression takes no β-loss, which rewards a spike on whichever rows its terms can fit "
+                "exactly. For outliers use the wrapped Cauchy family; for a wider posterior, η."
+            )
         design, subjects = TermDesign.of(sample, model.terms), sample.subject_codes if model.between else None
         weights = model.loss.eta * sample.weights
         likelihood = RegressionLikelihood(RowDensity(sample, VON_MISES), Layout.of(design), weights, subjects)

@@ -29,19 +29,19 @@ def modes_of(sample: Sample, model: Model) -> tuple[Target, Floats, Floats]:
     pilot = Target.pilot(sample, model)
     modes, inverses = summits(pilot, starts(pilot))
     whole, family = pilot.whole(modes), model.family
-    sharpest = float(pilot.likelihood.level_zs(whole[:1]).max())
-    if not (sample.resolution or sample.recording.grids) and sharpest > pilot.likelihood.z_limit - 1:
+    t, z = pilot.likelihood.within_subjects(whole[:1], rng := np.random.default_rng(0))
+    if not (sample.resolution or sample.recording.grids) and z.max() > pilot.likelihood.z_limit - 1:
         raise InputError(
             "These terms fit the angles exactly, or those of one level, which drives the concentration to its "
             "limit. Give the resolution to which the angles were recorded, or leave out a term."
         )
-    density = RowDensity.of(sample, family, math.exp(sharpest))
+    density = RowDensity.of(sample, family, t, z)
     if density.is_conjugate:
         return pilot, modes, inverses
     whole[:, Z] = z_for(family, np.minimum(whole[:, Z], -math.log(density.blur / 3 + 1e-12)))
     likelihood = replace(pilot.likelihood, density=density).refined(whole[:1])
     modes, inverses = summits(target := replace(pilot, likelihood=likelihood), whole[:, pilot.free])
-    around = modes[:1] + np.sqrt(np.diag(inverses[0])) * floats([[-1], [0], [1]])
+    around = modes[0] + rng.standard_normal((8, len(target.free))) @ np.linalg.cholesky(inverses[0]).T
     return replace(target, likelihood=likelihood.refined(target.whole(around))), modes, inverses
 
 
@@ -99,7 +99,7 @@ class Approximation:
         parts = [_gaussian(target, *own, rng) for own in zip(modes, factors, strict=True)]
         parts += _rungs(target, *parts[0], rng)
         centres, factors = map(floats, zip(*parts, strict=True))
-        curvatures = np.linalg.inv(factors @ factors.mT)
+        curvatures = floats(np.linalg.inv(factors @ factors.mT))
         return cls(
             target, StudentMixture.of_modes(centres, curvatures, target.log_joint(centres)), len(modes)
         )
@@ -162,7 +162,7 @@ class Approximation:
             points, inverses = self._conditional(other)
             modes, heights = climbed(other, points, inverses)
             near = Approximation(
-                other, StudentMixture.of_modes(modes, np.linalg.inv(inverses), heights), len(modes)
+                other, StudentMixture.of_modes(modes, floats(np.linalg.inv(inverses)), heights), len(modes)
             )
             mean, se = near.glimpsed(300, rng)
             if se < 0.08 or 100 * se < abs(own - mean):
