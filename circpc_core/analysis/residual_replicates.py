@@ -32,7 +32,11 @@ class ResidualReplicator(Replicator):
 
     @cached_property
     def observed(self) -> Floats:
-        draws = cast(RegressionDraws, self.posterior.draws_given_direction(200, np.random.default_rng(0)))
+        posterior, found = self.posterior, self.posterior.draws_given_direction(200, np.random.default_rng(0))
+        # A lowered rate shrinks the effects, and what it left would pass for a pattern.
+        if posterior.model.loss.eta < 1:
+            found = posterior.under_powers(np.ones(len(posterior.sample.angles)), 0)[0][:200]
+        draws = cast(RegressionDraws, found)
         turns = np.angle(np.exp(1j * (draws.directions(self._rows) - draws.mu)).mean(0))
         return wrap(self.sample.angles - self.posterior.sample.centre - turns)
 

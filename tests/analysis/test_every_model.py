@@ -11,6 +11,7 @@ import pytest
 
 import circpc_core as cpc
 from circpc_core.angles import DEGREES, TAU
+from circpc_core.sections.sensitivity import sensitivity_section
 
 BRIEF = cpc.Sampling(chains=2, warmup=150, draws=200)
 RNG = np.random.default_rng(0)
@@ -21,6 +22,7 @@ SUBJECTS = replace(
     PLAIN, subjects=pd.Categorical(np.argsort(np.argsort(ANGLES + RNG.normal(0, 0.4, 36))) // 6)
 )
 SERIES = cpc.Sample(np.convolve(RNG.normal(0, 0.3, 60), 0.9 ** np.arange(30))[:60] % TAU, convention=DEGREES)
+COLUMNS = {"x": RNG.uniform(1, 2, 36), "side": ["left", "left", "right"] * 12}
 
 
 def fitted(sample=PLAIN, family="von-mises", **choices):
@@ -32,22 +34,35 @@ KINDS = {
     "von Mises in Stan": fitted(),
     "wrapped Cauchy": fitted(family="wrapped-cauchy", engine="exact"),
     "cardioid": fitted(family="cardioid", engine="exact"),
-    "background": fitted(modes="background"),
-    "opposed": fitted(modes="opposed"),
-    "two modes": fitted(modes=2),
+    "background": fitted(modes="background", engine="quick"),
+    "opposed": fitted(modes="opposed", engine="quick"),
+    "two modes in Stan": fitted(modes=2),
     "eta": fitted(engine="exact", eta=0.5),
     "beta": fitted(engine="exact", beta=1.3),
-    "mixture with eta": fitted(modes="opposed", eta=0.5),
+    "mixture with eta": fitted(modes="opposed", eta=0.5, engine="quick"),
     "groups": fitted(GROUPED, engine="exact", by_group=True),
     "groups with eta and beta": fitted(GROUPED, engine="exact", by_group=True, eta=0.8, beta=1.3),
-    "groups of mixtures": fitted(GROUPED, modes="background", by_group=True),
+    "groups of mixtures": fitted(GROUPED, modes="background", by_group=True, engine="quick"),
     "widened": fitted(SERIES, engine="exact"),
-    "widened mixture": fitted(SERIES, modes=2),
+    "widened mixture": fitted(SERIES, modes=2, engine="quick"),
     "subjects": fitted(SUBJECTS, engine="exact"),
     "subjects in Stan": fitted(SUBJECTS),
     "subjects with eta and beta": fitted(SUBJECTS, engine="exact", eta=0.8, beta=1.1),
     "subjects in groups": fitted(replace(SUBJECTS, groups=GROUPED.groups), engine="exact", by_group=True),
-    "subjects in a mixture": fitted(SUBJECTS, modes="background"),
+    "subjects in a mixture": fitted(SUBJECTS, modes="background", engine="quick"),
+    "three modes and a background": fitted(modes="3+background", engine="quick"),
+    "curve": fitted(modes="any", engine="quick"),
+    "curve in Stan": fitted(modes="any"),
+    "widened curve": fitted(SERIES, modes="any", engine="quick"),
+    "groups of curves": fitted(GROUPED, modes="any", engine="quick", by_group=True),
+    "weights": fitted(PLAIN.with_weights(COLUMNS["x"]), engine="exact"),
+    "regression": fitted(cpc.with_columns(PLAIN, COLUMNS), mean="x,side", concentration="x", engine="quick"),
+    "regression in Stan": fitted(cpc.with_columns(PLAIN, COLUMNS), mean="x"),
+    "regression with subjects": fitted(cpc.with_columns(SUBJECTS, COLUMNS), mean="x", engine="quick"),
+    "widened regression": fitted(cpc.with_columns(SERIES, {"x": RNG.random(60)}), mean="x", engine="quick"),
+    "groups of regressions": fitted(
+        cpc.with_columns(GROUPED, COLUMNS), mean="x", engine="quick", by_group=True
+    ),
     "uniform": fitted(engine="exact", modes="uniform"),
     "learned rate": lambda: cpc.learn_rate(PLAIN),
     "two sources": lambda: cpc.two_sources(PLAIN, ANGLES[:20] + 0.2, 50, eta=0.5),
@@ -91,7 +106,7 @@ def compare(result):
     comparison = cpc.compare(result, [cpc.pc_prior(), cpc.pc_prior(alpha=0.3)])
     assert {fit.model.shape for fit in comparison.fits} == {result.as_fit().model.shape}
     assert np.isfinite(comparison.table.elpd_loo).all()
-    assert "prior" in comparison.explain_posteriors()
+    assert "prior" in sensitivity_section(comparison).text
 
 
 def compare_finished(result):
@@ -116,20 +131,20 @@ def learn_rate(result):
 
 def discounts(result):
     table = cpc.discounts(result)
-    assert table["count"].sum() == result.as_fit().sample.n
+    assert table["count"].sum() == pytest.approx(result.as_fit().sample.n)
     assert (table.weight == 1).all() == (result.as_fit().model.loss.beta == 1)
 
 
 def allow_for_dependence(result):
     leading, independent = cpc.allow_for_dependence(result)
     assert not independent.is_widened
-    assert (leading is not independent) == (leading.sample is SERIES or leading.sample.subjects is not None)
+    assert (leading is not independent) == (leading.sample.is_series or leading.sample.subjects is not None)
 
 
 def draws(result):
     fit = cpc.allow_for_dependence(result).leading
     assert fit.draws_table().notna().all().all()
-    unit, count = ("subject", 6 * len(fit.parts)) if fit.model.between else ("angle", fit.sample.n)
+    unit, count = ("subject", 6 * len(fit.parts)) if fit.model.between else ("angle", fit.sample.size)
     assert fit.to_arviz()["log_likelihood"][unit].shape[-1] == count
 
 
