@@ -10,8 +10,8 @@ from benchmarks.timing import print_row, table_head
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 NAMES = (
-    *("fits", "models", "subjects", "reading", "commands", "learning_rate", "elicitation", "lessons"),
-    *("scaling", "classroom", "matrix"),
+    *("fits", "models", "curve", "regression", "subjects", "reading", "commands", "learning_rate"),
+    *("elicitation", "lessons", "scaling", "classroom", "matrix"),
 )
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {', '.join(sorted(unknown))}. Choose from: {', '.join(NAMES)}.")

@@ -79,7 +79,9 @@ def importance_sample(
         progress("Weighing draws", None)
         new = proposal.draw(more, rng)
         points = np.vstack([points, new]) if len(ratios) else new
-        ratios = np.append(ratios, np.nan_to_num(log_joint(new) - proposal.log_density(new), nan=-1e300))
+        ratios = np.append(
+            ratios, np.nan_to_num(log_joint(new) - proposal.log_density(new), nan=-1e100, neginf=-1e100)
+        )
         (log_weights,), (k,) = smoothed(ratios[None])
         weights, count = np.exp(log_weights), len(ratios)
         share, chosen = 1 / (weights @ weights) / count, _resampled(weights, size, rng)

@@ -10,10 +10,12 @@ from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.engines.scores import Scores
 from circpc_core.model.draws import Draws
-from circpc_core.special.condense import condensed_sum, smoothly, tabulate
+from circpc_core.special.condense import smoothly, tabulate
 from circpc_core.special.pareto import smoothed
 from circpc_core.special.sums import log_sum_exp
 
+# Up to this many distinct angles are scored one by one, a block at a time.
+_DIRECT, _BLOCK = 400, 32
 # Pareto smoothing runs at every distinct angle up to this many. Beyond, it runs at a spread of them...
 _ALL_ANGLES = 64
 _SPREAD = 24
@@ -51,27 +53,36 @@ def _pareto_smoothing(draws: Draws, likelihood: Likelihood) -> Floats:
     return result
 
 
-def _influences(draws: Draws, likelihood: Likelihood) -> Floats:
-    """Each draw's on the LOO total. Every angle's error comes from the same draws, so they are taken together."""
-    penalty = likelihood.penalty_at(draws)
+def _exponentials(values: Floats) -> tuple[Floats, Floats, Floats]:
+    """Scaled so that none overflows, with each column's mean and the log of its true mean."""
+    top = values.max(0)
+    scaled = values - top
+    means = np.exp(scaled, out=scaled).mean(0)
+    return scaled, means, top + np.log(means)
 
-    def influence(offsets: Floats) -> Floats:
-        log_p = likelihood.log_p_at(draws, offsets)
+
+def _averages(draws: Draws, likelihood: Likelihood, offsets: Floats, counts: Floats) -> tuple[Floats, Floats]:
+    """`Pointwise`'s rows at these angles, and each draw's influence on the total of their LOO scores.
+
+    Every angle's error comes from the same draws, so the influences are taken together.
+    """
+    penalty, rows, influences = (
+        likelihood.penalty_at(draws),
+        np.zeros((5, len(offsets))),
+        np.zeros(len(draws)),
+    )
+    for own in (slice(first, first + _BLOCK) for first in range(0, len(offsets), _BLOCK)):
+        log_p = np.asfortranarray(likelihood.log_p_at(draws, offsets[own]))
         log_f = likelihood.log_factor(log_p, penalty)
-        removed, replaced = (np.exp(v - log_sum_exp(v, 0)) for v in (-log_f, log_p - log_f))
+        rows[0, own], rows[3, own], rows[4, own] = _exponentials(log_p)[2], log_p.mean(0), log_p.var(0)
         # The quadrature scores the outliers that a β-loss discounts.
-        return len(draws) * (replaced - removed) * (likelihood.beta == 1 or log_p.var(0) <= MOST_VARIANCE)
-
-    return condensed_sum(influence, likelihood.runs, lambda sums: 0.3 + 0.1 * np.abs(sums))[0]
-
-
-def _average_over(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Pointwise:
-    equal = np.full(len(draws), -math.log(len(draws)))
-    blocks = np.array_split(offsets, math.ceil(len(offsets) / 32))
-    penalty = likelihood.penalty_at(draws)
-    densities = (likelihood.log_p_at(draws, x) for x in blocks)
-    parts = [Pointwise.average(log_p, equal, likelihood.log_factor(log_p, penalty)) for log_p in densities]
-    return Pointwise(*map(np.concatenate, zip(*parts, strict=True)))
+        counted = counts[own] * (likelihood.beta == 1 or rows[4, own] <= MOST_VARIANCE)
+        removed, means, rows[1, own] = _exponentials(-log_f)
+        influences -= removed @ (counted / means)
+        if log_f is not log_p:
+            replaced, means, rows[2, own] = _exponentials(log_p - log_f)
+            influences += replaced @ (counted / means)
+    return rows, influences
 
 
 def sampled_log_predictive(draws: Draws, likelihood: Likelihood, offsets: Floats) -> Floats:
@@ -91,12 +102,17 @@ def sampled_scores(
     boundary_log_odds: float = -math.inf,
 ) -> Scores:
     """From draws given a direction, mixed with the uniform at its exact odds."""
-    # Errors of interpolation are the same for neighbouring angles, so they add up with n.
-    tolerance = min(1e-4, 0.1 / likelihood.sample.n)
-    table = tabulate(lambda x: np.array(_average_over(draws, likelihood, x)), likelihood.runs, tolerance)
+    is_few = len(likelihood.sample.distinct[0]) <= _DIRECT
+    table, influences = _averages(
+        draws, likelihood, *(likelihood.sample.distinct if is_few else likelihood.stand_ins)
+    )
+    if not is_few:
+        # Errors of interpolation are the same for neighbouring angles, so they add up with n.
+        tolerance = min(1e-4, 0.1 / likelihood.sample.n)
+        table = tabulate(lambda x: _averages(draws, likelihood, x, 0 * x)[0], likelihood.runs, tolerance)
     gain, pareto_k = _pareto_smoothing(draws, likelihood)
     rows = Pointwise(*table)._replace(log_removed=table[1] - gain)
     whole = rows.with_uniform(np.array(boundary_log_odds), likelihood.log_uniform_factor)
     loo, waic, penalty = whole.scores()
-    error = mcse(_influences(draws, likelihood)) / (1 + math.exp(min(boundary_log_odds, 700)))
+    error = mcse(influences) / (1 + math.exp(min(boundary_log_odds, 700)))
     return Scores(likelihood.sample, loo, waic, penalty, pareto_k, error)
