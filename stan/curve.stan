@@ -21,6 +21,7 @@ data {
   real<lower=0> bend_rate;
   // The priors fade out about these bounds.
   real<lower=0> most_bend;
+  real<lower=0> least_kappa;
   real<lower=0> most_kappa;
   int<lower=1> C;
   array[C] int<lower=1, upper=5> kinds;
@@ -56,6 +57,7 @@ model {
   target += dot_product(powers, log(csr_matrix_times_vector(J, nodes, sum_weights, sum_nodes, sum_starts, masses)));
   target += normal_lupdf(harmonics | 0, sigma) + sum(log(sds));
   target += -bend_rate * sigma - (sigma / most_bend) ^ 8;
-  target += prior_log_density(log(kappa), 1, kinds, terms) - log(kappa) - square(kappa / most_kappa);
+  target += prior_log_density(log(kappa), 1, kinds, terms) - log(kappa);
+  target += -square(kappa / most_kappa) - log1p(square(least_kappa / kappa));
   target += -expected_kappa * versine(atan2(base[2], base[1]) - expected_mu);
 }

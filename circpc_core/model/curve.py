@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from circpc_core.angles import LOG_TAU, Floats, floats, versine
 from circpc_core.families import VON_MISES
@@ -66,7 +68,7 @@ class CurveDraws(Draws):
         curves = Curves(basis, coefficients, bends, top + np.log(total) + LOG_TAU)
         return cls(VON_MISES, mu, z, np.ones(mu.shape), math.inf, rows=np.arange(len(mu)), curves=curves)
 
-    @property
+    @cached_property
     def coefficients(self) -> Floats:
         return self.curves.coefficients[self.rows]
 
@@ -92,15 +94,14 @@ class CurveDraws(Draws):
     def log_density(self, offsets: Floats, width: Floats | float) -> Floats:
         basis, offsets = self.curves.basis, np.atleast_1d(offsets)
         rule = basis.rule(offsets, width) if np.any(width) else None
-        heights = self.coefficients @ basis.functions(rule.nodes if rule else offsets).T
+        heights = basis.functions(rule.nodes if rule else offsets) @ self.coefficients.T
         if rule and len(rule.nodes) > len(offsets):
-            starts = np.searchsorted(rule.bins, np.arange(len(offsets)))
-            top = np.maximum.reduceat(heights, starts, 1)
-            heights = top + np.log(
-                np.add.reduceat(np.exp(heights - top[:, rule.bins]) * rule.weights, starts, 1)
-            )
-        heights -= self.curves.levels[self.rows, None]
-        return heights
+            top = np.maximum.reduceat(heights, np.searchsorted(rule.bins, np.arange(len(offsets))))
+            heights -= top[rule.bins]
+            means = csr_array((rule.weights, (rule.bins, np.arange(len(rule.bins)))))
+            heights = top + np.log(means @ np.exp(heights, out=heights))
+        heights -= self.curves.levels[self.rows]
+        return heights.T
 
     def simulate(self, n: int, rng: np.random.Generator) -> Floats:
         basis, (rows, owners) = self.curves.basis, np.unique(self.rows, return_inverse=True)

@@ -98,7 +98,8 @@ class _Search:
 
     def has_settled(self, at: Floats, gradient: Floats, curvature: Floats) -> bool:
         target, last = self.target, self.precisions[1:3]
-        self.laplace = Laplace.about(at, gradient, _positive(curvature) if target.has_bins else curvature)
+        curvature = _positive(curvature) if target.has_bins else curvature
+        self.laplace = Laplace.about(at, gradient, curvature)
         # Far from where it was fitted, the stand-in can promise anything.
         self.bends = self.bend * _BENDS
         heights, self.means, self.covariances = self.laplace.over_bends(self.bends, last[0])

@@ -26,6 +26,8 @@ from circpc_core.model.draws import Draws
 from circpc_core.model.model import Model
 from circpc_core.model.shapes import Parameter
 
+# Every fit waits for a curve, so it draws little more than it needs.
+_BATCH, _DRAWS = 1800, 2000
 _DEPTH = 10
 
 
@@ -33,7 +35,7 @@ def _weighed(target: Target, seed: int, progress: Progress) -> Weighed:
     rng = np.random.default_rng(seed)
     proposal = proposal_for(target, rng)
     try:
-        return importance_sample(target.log_joint, proposal, rng, progress)
+        return importance_sample(target.log_joint, proposal, rng, progress, _BATCH, _DRAWS)
     except Unsettled:
         return annealed(target, proposal, rng, progress)
 

@@ -50,6 +50,7 @@ class Program:
             "sum_starts": sums.indptr + 1,
             "bend_rate": target.model.bend.rate,
             "most_bend": target.most_bend,
+            "least_kappa": target.least_kappa,
             "most_kappa": target.most_kappa,
             "expected_mu": expected.mean,
             "expected_kappa": expected.kappa,

@@ -1,6 +1,7 @@
 """What the curve's importance sampler draws from. A point's `outer` part is its first three coordinates."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -17,19 +18,22 @@ _SHARP = 6.0
 _FEW, _PILOT, _FREEDOM = 10, 600, 10.0
 
 
+def _log_normal(standard: Floats, sds: Floats) -> Floats:
+    return -(np.einsum("ij,ij->i", standard, standard) + sds.shape[1] * LOG_TAU) / 2 - np.log(sds).sum(1)
+
+
 @dataclass(frozen=True, eq=False)
 class Normals:
     """The harmonics' stand-in posterior at each of some outer parts: rows, with their axes, means and SDs."""
 
     parts: list[tuple[np.ndarray | slice, Floats, Floats, Floats]]
     means: Floats
-    log_heights: Floats
 
-    def scaled(self, vectors: Floats, power: int = 1) -> Floats:
-        """Times the symmetric root of the covariance, or with power −1 its inverse."""
+    def scaled(self, vectors: Floats) -> Floats:
+        """Times the symmetric root of the covariance."""
         found = np.empty(vectors.shape)
         for rows, axes, _, sds in self.parts:
-            found[rows] = (vectors[rows] @ axes * sds**power) @ axes.T
+            found[rows] = (vectors[rows] @ axes * sds) @ axes.T
         return found
 
 
@@ -43,39 +47,47 @@ class CurveProposal:
     outer: StudentMixture
     fits: tuple[Laplace, ...]
     limits: Floats
+    worth: float
 
     def fit_at(self, outer: Floats) -> np.ndarray:
         return np.searchsorted(self.limits, outer[:, 1] ** 2 + outer[:, 2] ** 2)
 
     def normals(self, outer: Floats) -> Normals:
-        nearest, size = self.fit_at(outer), len(self.fits[0].axes)
-        found = Normals([], np.empty((len(outer), size)), np.empty(len(outer)))
-        for index, fit in enumerate(self.fits):
-            rows = nearest == index if len(self.limits) else slice(None)
-            means, sds = fit.given(outer[rows])
-            found.parts.append((rows, fit.axes, means, sds))
-            found.means[rows], found.log_heights[rows] = (
-                means @ fit.axes.T,
-                -np.log(sds).sum(1) - size * LOG_TAU / 2,
-            )
+        found = Normals(list(self._by_fit(outer)), np.empty((len(outer), len(self.fits[0].axes))))
+        for rows, axes, means, _ in found.parts:
+            found.means[rows] = means @ axes.T
         return found
 
     def placed(self, outer: Floats, standard: Floats) -> tuple[Floats, Floats]:
         """The points that these standard normal values give, and their log density."""
-        normals = self.normals(outer)
-        inner = normals.log_heights - np.einsum("ij,ij->i", standard, standard) / 2
-        return np.hstack([outer, normals.means + normals.scaled(standard)]), self.outer.log_density(
-            outer
-        ) + inner
+        normals, log_q = self.normals(outer), self.outer.log_density(outer)
+        for rows, _, _, sds in normals.parts:
+            log_q[rows] += _log_normal(standard[rows], sds)
+        return np.hstack([outer, normals.means + normals.scaled(standard)]), log_q
+
+    def _by_fit(self, outer: Floats) -> Iterator[tuple[np.ndarray | slice, Floats, Floats, Floats]]:
+        """The rows that each fit serves, with its axes and the harmonics' means and SDs along those."""
+        nearest = self.fit_at(outer)
+        for index, fit in enumerate(self.fits):
+            rows = nearest == index if len(self.limits) else slice(None)
+            means, sds = fit.given(outer[rows])
+            if self.worth < 3 * _FEW:
+                # A few angles can rule out only so much of the prior, however large σ is.
+                sds = np.sqrt(sds**2 + (outer[rows, :1] ** 6 - sds**2) / (1 + self.worth**2))
+            yield rows, fit.axes, means, sds
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
-        return self.placed(self.outer.draw(size, rng), rng.standard_normal((size, len(self.fits[0].axes))))[0]
+        outer, points = self.outer.draw(size, rng), np.empty((size, 3 + len(self.fits[0].axes)))
+        points[:, :3] = outer
+        for rows, axes, means, sds in self._by_fit(outer):
+            points[rows, 3:] = (means + sds * rng.standard_normal(sds.shape)) @ axes.T
+        return points
 
     def log_density(self, points: Floats) -> Floats:
-        normals = self.normals(points[:, :3])
-        standard = normals.scaled(points[:, 3:] - normals.means, -1)
-        inner = normals.log_heights - np.einsum("ij,ij->i", standard, standard) / 2
-        return self.outer.log_density(points[:, :3]) + inner
+        found = self.outer.log_density(points[:, :3])
+        for rows, axes, means, sds in self._by_fit(points[:, :3]):
+            found[rows] += _log_normal((points[rows, 3:] @ axes - means) / sds, sds)
+        return found
 
     def refitted(self, points: Floats, weights: Floats) -> Self:
         return replace(self, outer=self.outer.refitted(points[:, :3], weights))
@@ -92,13 +104,21 @@ def _rungs(target: Target) -> list[tuple[Floats, Floats]]:
     ]
 
 
-def proposal_for(target: Target, rng: np.random.Generator) -> CurveProposal:
+def _sizes(target: Target) -> list[float]:
+    """The values of κ about which the posterior may have mass."""
     sample = target.likelihood.sample
-    kappa = min(1 / (sample.circular_sd**2 + sample.resolution**2 / 12 + 1e-300), target.most_kappa / 4)
-    scales = [kappa] if kappa < _SHARP else [0, kappa] if kappa < _SHARP**2 else [0, math.sqrt(kappa), kappa]
-    fits, clouds = zip(*(laplace_fit(target, scale, rng) for scale in scales), strict=True)
+    own = min(1 / (sample.circular_sd**2 + sample.resolution**2 / 12 + 1e-300), target.most_kappa / 4)
+    if own < _SHARP:
+        return [own]
+    if target.least_kappa and target.model.prior.tails(np.log([target.least_kappa]))[1][0] > 1e-3:
+        return [own]
+    return [0, own] if own < _SHARP**2 else [0, math.sqrt(own), own]
+
+
+def proposal_for(target: Target, rng: np.random.Generator) -> CurveProposal:
+    fits, clouds = zip(*(laplace_fit(target, scale, rng) for scale in _sizes(target)), strict=True)
     pieces = [(cloud, 0.95, 1.0) for cloud in clouds] + [(cloud, 0.05, 2.5) for cloud in clouds]
-    if target.has_bins or len(fits) > 1:
+    if target.has_bins or len(fits) > 1 or target.least_kappa:
         # Wide bins and narrow peaks confuse some harmonics with the von Mises part, whose spread then grows with σ.
         pieces += [(own, 0.4, 1.2) for cloud in clouds for own in np.array_split(cloud, 5)[::4]]
     parts = [(own.mean(0), wider * np.linalg.cholesky(np.cov(own.T))) for own, _, wider in pieces]
@@ -108,11 +128,11 @@ def proposal_for(target: Target, rng: np.random.Generator) -> CurveProposal:
     if sizes[0] < 5 * clouds[0][:, 1:].std(0).min():
         parts.append((parts[0][0] * [1, 0, 0], np.diag([clouds[0][:, 0].std(), *[0.6 * sizes[0]] * 2])))
         shares.append(0.3)
-    if target.worth < _FEW or len(sample.distinct[0]) < 3:
+    if target.worth < _FEW or len(target.likelihood.sample.distinct[0]) < 3:
         parts += _rungs(target)
     shares = np.array(shares + [0.1] * (len(parts) - len(shares)))
     mixture = StudentMixture(shares / shares.sum(), *map(np.array, zip(*parts, strict=True)), _FREEDOM)
-    proposal = CurveProposal(mixture, fits, sizes[1:] * sizes[:-1])
+    proposal = CurveProposal(mixture, fits, sizes[1:] * sizes[:-1], target.worth)
     for _ in range(min(len(parts) - 2, 2)):
         # At the harmonics' means, a weight is Laplace's estimate for the outer part, with no noise.
         outer = proposal.outer.draw(_PILOT, rng)

@@ -25,7 +25,7 @@ from circpc_core.special.condense import two_point_rule
 # Exact angles are summed through this many cells to a panel, once there are far more of them than cells.
 _CELLS = 64
 _BLOCK = 2**16
-_MOST_BEND = 15.0
+_MOST_BEND, _ALL_NEAR = 15.0, 0.5
 
 
 def coefficients_at(points: Floats) -> Floats:
@@ -166,6 +166,15 @@ class Target:
     def most_kappa(self) -> float:
         return self.basis.narrowest**-2
 
+    @cached_property
+    def least_kappa(self) -> float:
+        """A warp is placed by the data. If it holds them all, it would spare a flat von Mises part the cost of
+        finding them, and leave a floor all round the circle. So that part must then be nearly as narrow as they are.
+        """
+        offsets = self.likelihood.sample.distinct[0]
+        reach = max(-offsets[0], offsets[-1]) + self.likelihood.resolution / 2
+        return float(0.5 / reach**2) if self.basis.lumps and reach < _ALL_NEAR else 0.0
+
     @property
     def most_bend(self) -> float:
         return max(_MOST_BEND, 10 / self.model.bend.rate)
@@ -184,12 +193,13 @@ class Target:
         return math.log(max(self.model.prior.tails(z)[0].mean(), 1e-300))
 
     def log_hyperprior(self, points: Floats) -> Floats:
-        """Of a point's first three coordinates. The prior on κ fades out about its bound."""
+        """Of a point's first three coordinates. The prior on κ fades out about its bounds."""
         root, kappa = points[:, 0], points[:, 1] ** 2 + points[:, 2] ** 2
         z, mu = np.log(kappa), np.arctan2(points[:, 2], points[:, 1]) + self.likelihood.sample.centre
         on_base = self.model.prior.log_density(z) - z + self.model.expected.log_density(mu)
         on_bend = np.where(root > 0, np.log(6 * root**2) + self.log_bend_prior(root**3), -np.inf)
-        return on_base + on_bend - (kappa / self.most_kappa) ** 2 - self.log_kept
+        faded = (kappa / self.most_kappa) ** 2 + np.log1p((self.least_kappa / kappa) ** 2)
+        return on_base + on_bend - faded - self.log_kept
 
     def log_joint(self, points: Floats) -> Floats:
         harmonics, variance = points[:, 3:], points[:, 0] ** 6
