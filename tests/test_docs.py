@@ -16,7 +16,7 @@ from circpc_core.cli import cli
 ROOT = Path(__file__).parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 # Serving and installing are tested on their own.
-COMMAND = r"circpc (?:prior|read|fit|compare|learning-rate|two-sources) "
+COMMAND = r"circpc (?:prior|read|fit|compare|learning-rate|two-sources|export) "
 
 
 def blocks(page, language):
@@ -45,7 +45,7 @@ def files_that_the_manual_names(tmp_path, monkeypatch):
     starts = pd.date_range("2021-03-01", periods=60, freq="431min", tz="UTC")
     kinds = {"type": ["animal", "animal", "human"] * 20, "species": ["fox", "hare"] * 30}
     pd.DataFrame({"start": starts, **kinds}).to_csv("camera.csv", index=False)
-    for name in ("maze", "births", "kerinci"):
+    for name in ("maze", "births", "kerinci", "periwinkles", "fractures", "turtles"):
         shutil.copy(ROOT / f"circpc_core/data/example_files/{name}.csv", ".")
     shutil.copy(ROOT / "tests/project/fixtures/version-1.json", "study.json")
     Path("later.csv").write_bytes(cpc.load_project("study.json").data)

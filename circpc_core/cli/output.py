@@ -57,7 +57,7 @@ def _print(section: Section) -> None:
                 printable(f"{section.title}: {section.outcome}. {section.text}"), 100, subsequent_indent="  "
             )
         )
-    elif section.text or section.tables or section.notes:
+    elif section.text or section.tables or (section.notes and not section.drawings):
         print(f"\n{section.title}\n{'-' * len(section.title)}")
         if section.text:
             print(textwrap.fill(printable(section.text), 100), end="\n\n" if section.tables else "\n")
