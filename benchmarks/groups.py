@@ -2,7 +2,9 @@
 
 import argparse
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -10,9 +12,19 @@ from scipy import signal, stats
 
 import circpc_core as cpc
 from circpc_core.angles import TAU, Floats
+from circpc_core.data.recording import Exposure, Recording
 
+T = TypeVar("T")
 Design = Callable[[np.random.Generator], cpc.Sample]
+# Each peak's weight, direction in degrees and κ.
+Peaks = Sequence[tuple[float, float, float]]
 _USUAL = (0, 4, 30)
+
+
+def draw(rng: np.random.Generator, peaks: Peaks, n: int) -> Floats:
+    weights, directions, kappas = np.transpose(peaks)
+    chosen = rng.choice(len(peaks), n, p=weights / weights.sum())
+    return rng.vonmises(np.radians(directions)[chosen], kappas[chosen])
 
 
 def _sample(parts: Sequence[Floats], subjects: Sequence[np.ndarray] = (), series: str = "none") -> cpc.Sample:
@@ -68,6 +80,56 @@ def subjects(
     return design
 
 
+def shaped(*groups: tuple[Peaks, int], step: float = 0) -> Design:
+    """Each group's peaks and size, recorded to a `step` in degrees."""
+
+    def design(rng: np.random.Generator) -> cpc.Sample:
+        parts, width = [draw(rng, peaks, n) for peaks, n in groups], np.radians(step)
+        return replace(
+            _sample([np.round(own / width) * width if step else own for own in parts]), resolution=width
+        )
+
+    return design
+
+
+def cameras(first: Peaks, second: Peaks, count: int, records: int, shared: bool) -> Design:
+    """Each camera has its own weights for the peaks, and moves them by an SD of 10°. `shared` ones see both groups."""
+
+    def design(rng: np.random.Generator) -> cpc.Sample:
+        tilts, turns = rng.lognormal(0, 0.8, (2 * count, 4)), rng.normal(0, 10, 2 * count)
+        parts, labels = [], []
+        for place, peaks in enumerate((first, second)):
+            who, sizes = (
+                np.arange(count) + place * count * (not shared),
+                1 + rng.geometric(1 / records, count),
+            )
+            own = ([(w * tilts[i, j], at + turns[i], k) for j, (w, at, k) in enumerate(peaks)] for i in who)
+            parts.append(np.concatenate([draw(rng, *each) for each in zip(own, sizes, strict=True)]))
+            labels.append(who.repeat(sizes))
+        return _sample(parts, labels)
+
+    return design
+
+
+def watched(peaks: Peaks, n: int) -> Design:
+    """One pattern, with each group watched four times as closely in its own two opposite quarters."""
+    exposure = Exposure(
+        np.linspace(0, TAU, 5), np.array([[1.6, 0.4] * 2, [0.4, 1.6] * 2]), np.arange(2).repeat(n)
+    )
+
+    def design(rng: np.random.Generator) -> cpc.Sample:
+        events = draw(rng, peaks, 8 * n) % TAU
+        seen = [
+            own[1.6 * rng.random(len(own)) < levels[exposure.place(own)]][:n]
+            for own, levels in zip(events.reshape(2, -1), exposure.levels, strict=True)
+        ]
+        return replace(_sample(seen), recording=Recording(exposure=exposure))
+
+    return design
+
+
+_OPPOSED, _SKEWED = [(1, 90, 8), (1, 270, 8)], [(2, 0, 12), (1, 35, 3)]
+_HEAVY, _THREE = [(4, 0, 30), (1, 0, 1)], [(2, 0, 10), (1, 100, 6), (1, 230, 15)]
 STUDIES: dict[str, Design] = {
     "2 alike": rows(_USUAL, _USUAL),
     "2 alike, of 100 and 6": rows((0, 4, 100), (0, 4, 6)),
@@ -97,26 +159,53 @@ STUDIES: dict[str, Design] = {
     "paired: 20, one trial each, 30° apart": subjects([0, 30], 20, 1, 10),
     "paired: 12 alike, a third missing from each group": subjects([0, 0], 12, 5, 30, seen=2 / 3),
     "paired: 10 alike in 4 groups": subjects([0] * 4, 10, 5, 30),
+    "shape: 2 alike, opposed peaks, 80 each": shaped((_OPPOSED, 80), (_OPPOSED, 80)),
+    "shape: 2 alike, three peaks, 200 and 15": shaped((_THREE, 200), (_THREE, 15)),
+    "shape: 2 alike, skewed, 100 each, to 22.5°": shaped((_SKEWED, 100), (_SKEWED, 100), step=22.5),
+    "shape: 2 alike, heavy tails, 100 each": shaped((_HEAVY, 100), (_HEAVY, 100)),
+    "shape: 5 alike, opposed peaks, 40 each": shaped(*[(_OPPOSED, 40)] * 5),
+    "shape: alike, 8 cameras each": cameras(_OPPOSED, _OPPOSED, 8, 20, False),
+    "shape: alike, 12 shared cameras": cameras(_OPPOSED, _OPPOSED, 12, 15, True),
+    "shape: alike, under unlike exposures": watched(_THREE, 150),
+    "shape: opposed peaks, turned 90°, 20 each": shaped((_OPPOSED, 20), ([(1, 0, 8), (1, 180, 8)], 20)),
+    "shape: one peak against two with its mean and ψ, 80 each": shaped(
+        ([(1, 0, 2.3)], 80), ([(1, -38, 10), (1, 38, 10)], 80)
+    ),
+    "shape: one narrow peak against two 5° apart, 100 each": shaped(
+        ([(1, 0, 450)], 100), ([(1, -2.5, 3300), (1, 2.5, 3300)], 100)
+    ),
+    "shape: skewed, turned 60°, 150 each": shaped((_SKEWED, 150), ([(2, 60, 12), (1, 95, 3)], 150)),
+    "shape: peaks 30° nearer, 12 shared cameras": cameras(_OPPOSED, [(1, 120, 8), (1, 240, 8)], 12, 15, True),
 }
 
 
-def verdicts(sample: cpc.Sample) -> tuple[bool, bool]:
-    """Whether the groups are said to differ, and whether any pair is."""
+def verdicts(sample: cpc.Sample) -> tuple[bool, bool, bool]:
+    """Whether the groups are said to differ, whether any pair is, and whether any is in shape."""
     found = cpc.fit_groups(sample, engine="exact").side_by_side
-    return found.difference.differ, found.difference.differ and any(own.differ for own in found.contrasts)
+    pairs = [own.difference for own in found.contrasts] if found.difference.differ else []
+    return (
+        found.difference.differ,
+        any(own.differ for own in pairs),
+        any("shape" in own.ways for own in pairs),
+    )
+
+
+def studies(named: Mapping[str, T], about: str) -> Iterator[tuple[str, T, np.random.Generator, int]]:
+    """Those that the command asks for, each with its own random numbers and its number of replicates."""
+    parser = argparse.ArgumentParser(description=about)
+    parser.add_argument("words", nargs="*", default=[""], help="run the studies whose names start with one")
+    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--replicates", type=int, default=100)
+    asked = parser.parse_args()
+    for name, own in named.items():
+        if name.startswith(tuple(asked.words)):
+            yield name, own, np.random.default_rng([asked.seed, zlib.crc32(name.encode())]), asked.replicates
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("words", nargs="*", default=[""], help="run the studies whose names start with one")
-    parser.add_argument("--seed", type=int, default=2027)
-    parser.add_argument("--replicates", type=int, default=200)
-    asked = parser.parse_args()
-    for name, design in STUDIES.items():
-        if name.startswith(tuple(asked.words)):
-            rng = np.random.default_rng([asked.seed, zlib.crc32(name.encode())])
-            overall, pair = np.mean([verdicts(design(rng)) for _ in range(asked.replicates)], 0)
-            print(f"| {name} | {overall:.1%} | {pair:.1%} |", flush=True)
+    for name, design, rng, replicates in studies(STUDIES, __doc__):
+        rates = np.mean([verdicts(design(rng)) for _ in range(replicates)], 0)
+        print(f"| {name} | {' | '.join(f'{rate:.0%}' for rate in rates)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy.special import expit, log_expit
 
-from circpc_core.angles import TAU, Floats, wrap
+from circpc_core.angles import TAU, Floats, floats, wrap
 from circpc_core.data.dependence import centred
 from circpc_core.data.recording import SAME
 from circpc_core.data.sample import Sample
@@ -52,24 +52,24 @@ def _exposure(sample: Sample, angles: Floats) -> Floats:
     return exposure.of_rows(angles) if exposure else np.ones(len(angles))
 
 
-def _logits(design: Floats, offset: Floats, counts: Floats) -> Floats:
-    """Of each cell's rows being the first group's, at the best coefficients, by damped Newton steps."""
+def _best(design: Floats, offset: Floats, counts: Floats, ridge: Floats) -> tuple[Floats, float]:
+    """The logit of each cell's rows being the first group's, by damped Newton steps, and what those gained."""
 
     def gain(own: Floats) -> float:
         logits = offset + design @ own
-        return counts[0] @ log_expit(logits) + counts[1] @ log_expit(-logits) - _RIDGE * own @ own / 2
+        return counts[0] @ log_expit(logits) + counts[1] @ log_expit(-logits) - ridge @ own**2 / 2
 
     found, totals = np.zeros(design.shape[1]), counts.sum(0)
     for _ in range(60):
         chances, before = expit(offset + design @ found), gain(found)
-        slope = design.T @ (counts[0] - totals * chances) - _RIDGE * found
-        curvature = (design.T * totals * chances * (1 - chances)) @ design + _RIDGE * np.eye(len(found))
+        slope = design.T @ (counts[0] - totals * chances) - ridge * found
+        curvature = (design.T * totals * chances * (1 - chances)) @ design + np.diag(ridge)
         step = np.linalg.lstsq(curvature, slope, rcond=None)[0]
         if slope @ step < 1e-8:
             break
         halvings = (found + step / 2**times for times in range(30))
         found = next((own for own in halvings if gain(own) >= before), found)
-    return offset + design @ found
+    return offset + design @ found, gain(found) - gain(0 * found)
 
 
 def _rate(samples: Sequence[Sample], scores: Sequence[Floats]) -> float:
@@ -101,7 +101,7 @@ def log_curve_factor(
     origins = samples[1].centre + turn, samples[1].centre
     cells = _cells(samples, origins)
     size, each = max(own.max() for own in cells) + 1, list(zip(samples, origins, cells, strict=True))
-    counts = np.array([np.bincount(at, own.weights, size) for own, _, at in each])
+    counts = floats([np.bincount(at, own.weights, size) for own, _, at in each])
     sums = sum(np.bincount(at, own.weights * wrap(own.angles - o + 100 * SAME), size) for own, o, at in each)
     middles = sums / np.maximum(counts.sum(0), 1e-300) - 100 * SAME
     watched = np.array([_exposure(own, middles + origin) for own, origin, _ in each])
@@ -118,7 +118,8 @@ def log_curve_factor(
         free -= np.average(free, 1, totals)[:, None]
         free /= np.sqrt(np.average(free**2, 1, totals))[:, None] + 1e-14
     design = np.vstack([np.ones(size), free]).T
-    logits = _logits(design, offset, counts)
+    ridge = np.full(design.shape[1], _RIDGE)
+    logits, _ = _best(design, offset, counts, ridge)
 
     # The harmonics' slope and curvature at no difference, less what the free terms take up.
     chances, ranks = expit(logits), TAU * (np.cumsum(totals) - totals / 2) / totals.sum()
@@ -136,9 +137,11 @@ def log_curve_factor(
             samples, [(leading * (y - chances))[:, at] for y, at in zip((1, 0), cells, strict=True)]
         )
         rate = min(rate, worth) if worth < 1 else rate
-    variances = (_BENDS[:, None] / model.bend.rate) ** 2
-    gains = 1 + rate * variances * spreads**2
-    given_bend = (variances * (rate * slopes) ** 2 / gains - np.log(gains)).sum(1) / 2
-    # No ratio could gain more than by telling every row's group.
-    most = -rate * float(counts[0] @ log_expit(logits) + counts[1] @ log_expit(-logits))
-    return min(float(log_sum_exp(given_bend)) - math.log(len(_BENDS)), most)
+    bends = _BENDS[:, None] / model.bend.rate
+    narrowings = 1 + rate * (bends * spreads) ** 2
+    gains, costs = ((rate * bends * slopes) ** 2 / narrowings).sum(1) / 2, np.log(narrowings).sum(1) / 2
+    if gains[likeliest := (gains - costs).argmax()] > 1:
+        # The quadratic overrates a row that stands where its group was hardly expected.
+        both = np.hstack([design, bends[likeliest] * waves]), np.append(ridge, np.ones(len(slopes)))
+        gains *= min(1, _best(both[0], logits, rate * counts, both[1])[1] / gains[likeliest])
+    return float(log_sum_exp(gains - costs)) - math.log(len(_BENDS))

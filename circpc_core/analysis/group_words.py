@@ -10,7 +10,7 @@ import numpy as np
 from circpc_core.analysis import words
 from circpc_core.analysis.contrasts import Contrast, ways_in_words
 from circpc_core.analysis.difference import CLEAR, SHAPE, Difference
-from circpc_core.analysis.outline_words import brief
+from circpc_core.analysis.outline_words import brief, tail
 from circpc_core.analysis.sides import AGREEMENT, SCATTER, TURN, WEIGHT, Side
 from circpc_core.angles import Convention
 from circpc_core.data.options import listed
@@ -40,7 +40,12 @@ def share_with_interval(share: Interval, level: float = 0.0) -> str:
 
 
 def _peaks(side: Side) -> str:
-    return f"{listed([side.label])} has {brief(side.outline)}"
+    peaks, convention = side.outline.peaks, side.posterior.sample.convention
+    skew = tail(peaks[0], convention) if len(peaks) == 1 else ""
+    return (
+        f"{listed([side.label])} has {brief(side.outline)}"
+        + f", with a longer tail running {skew}" * bool(skew)
+    )
 
 
 def _told_apart(more: float, less: float) -> list[str]:
@@ -70,6 +75,15 @@ class Finding:
         names = " and ".join(listed([label]) for label in (contrast.first, contrast.second))
         return f"{names} are {mean} apart ({percent(self.level)} interval {low} to {high}{paired})"
 
+    def _overlap(self, contrast: Contrast) -> str:
+        """Two groups have their peaks named here, unless a parameter's size is. More have them once, afterwards."""
+        if not contrast.overlap:
+            return ""
+        overlap = f"overlap by {share_with_interval(contrast.overlap, self.level)}"
+        if len(self.sides) > 2 or len(contrast.difference.ways) > 1:
+            return f"the curves of {listed([contrast.first])} and {listed([contrast.second])} {overlap}"
+        return f"{'; '.join(map(_peaks, self.sides.values()))}; their curves {overlap}"
+
     def _value(self, way: str, side: Side) -> float:
         """The mean, as in the groups' table, or the median where there is none."""
         parameter = BETWEEN if way == AGREEMENT else side.parameter(SHARE if way == WEIGHT else POSITIVE)
@@ -81,10 +95,7 @@ class Finding:
             return self._turn(contrast) if contrast.direction.width >= 0 else ""
         sides = [self.sides[contrast.first], self.sides[contrast.second]]
         if way == SHAPE:
-            if not contrast.overlap:
-                return ""
-            overlap = share_with_interval(contrast.overlap, self.level)
-            return f"{', '.join(map(_peaks, sides))}, and their curves overlap by {overlap}"
+            return self._overlap(contrast)
         model = sides[0].posterior.model
         phrases = {
             SCATTER: (
@@ -179,13 +190,15 @@ class Finding:
 
 def each_direction(sides: Mapping[str, Side], convention: Convention, level: float) -> list[str]:
     what, found = words.noun(convention), []
-    model = next(iter(sides.values())).posterior.model
+    model = next(iter(sides.values())).shown.model
+    if not model.parameters:
+        return []
     curved = [own for own in sides.values() if own.by_curve]
     if len(curved) > _MOST_NAMED:
         found.append(
             f"{len(curved)} of the {len(sides)} groups are described by their peaks, and not by a mean."
         )
-    elif curved and len(sides) > 2:
+    elif curved and len(sides) != 2:
         found.append(f"By the smooth curve, {'; '.join(map(_peaks, curved))}.")
     plain = {label: own for label, own in sides.items() if not own.by_curve}
     directed = {label: own for label, own in plain.items() if own.is_directed}

@@ -35,10 +35,6 @@ from circpc_core.model.shapes import CURVE
 ALL_PAIRS_UP_TO = 12
 TINY = 5
 _MOST_NAMED = 6
-_UNADJUSTED = (
-    "This compares the groups as they were seen, with no allowance for the terms, since each group has effects of "
-    "its own. To compare them at equal values of the terms, make the group column a term too."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +186,7 @@ class SideBySide:
 
     def explain(self) -> str:
         directions = each_direction(self.sides, self.inputs.sample.convention, self.level)
-        return " ".join([self.verdict, *directions, *[_UNADJUSTED] * bool(self.inputs.model.terms)])
+        return " ".join([self.verdict, *directions])
 
     @property
     def methods_sentences(self) -> list[str]:

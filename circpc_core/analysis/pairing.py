@@ -35,7 +35,7 @@ def by_subject(sample: Sample) -> pd.DataFrame:
     # One angle has no scatter about its own mean, and a few have too little.
     boost = (n / np.maximum(n - 1, 1) * (n > 1))[rows]
     scatter = versine(sample.angles - direction[rows]) * boost
-    shortfall = min(sample.weights @ scatter / repeats, 0.99)
+    shortfall = min(float(sample.weights @ scatter / repeats), 0.99)
     # Angles that are equal only as recorded must not pass for perfect agreement.
     within = max(1 / float(kappa_near(shortfall)), sample.resolution**2 / 12, _LEAST_VARIANCE)
     excess = (scatter / shortfall - (boost > 0)) / repeats if shortfall > _LEAST_VARIANCE else 0 * scatter

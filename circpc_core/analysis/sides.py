@@ -50,7 +50,7 @@ class Side:
     ) -> None:
         self.label, self.outline, self.is_renumbered = label, outline, False
         # No verdict should turn on the engine, but a group's own numbers should be those in its table.
-        self.posterior, self._shown = compared.without_noise, shown
+        self.posterior, self.shown = compared.without_noise, shown
         if compared.model.shape.peaks == compared.model.shape.components == 2:
             ours, theirs = _mode_directions(compared), _mode_directions(leader)
             self.is_renumbered = bool(versine(ours[::-1] - theirs).sum() < versine(ours - theirs).sum())
@@ -71,7 +71,7 @@ class Side:
         return self.posterior.summary(self.parameter(kind, mode), level)
 
     def fitted_summary(self, kind: str, level: float) -> Any:
-        return self._shown.summary(self.parameter(kind), level)
+        return self.shown.summary(self.parameter(kind), level)
 
     @property
     def is_directed(self) -> bool:

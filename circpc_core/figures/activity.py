@@ -93,8 +93,8 @@ def activity_figure(activity: Activity) -> go.Figure:
             ticks, np.full(len(ticks), -top * _RUG * (index + 0.7)), name, colour, "line-ns-open", 8
         )
         traces += [
-            style.curve(np.append(x, x[::-1]), np.append(high, low[::-1]), name, colour, **band, **quiet),
-            style.curve(x, means[index], name, colour, **line),
+            style.curve(np.append(x, x[::-1]), np.append(high, low[::-1]), name, colour) | band | quiet,
+            style.curve(x, means[index], name, colour) | line,
             rug | quiet,
         ]
     unit = (
@@ -104,4 +104,6 @@ def activity_figure(activity: Activity) -> go.Figure:
     )
     y_axis = style.axis(f"Density, per {unit}", range=[-top * _RUG * (len(parts) + 0.4), 1.04 * top])
     nights = _nights(activity, middle) if activity.is_daily else []
-    return style.figure(traces, 380, xaxis=x_axis, yaxis=y_axis, shapes=nights, showlegend=True)
+    return style.figure(
+        traces, 380, xaxis=x_axis, yaxis=y_axis, shapes=nights, showlegend=True
+    ).update_layout(margin_r=25)

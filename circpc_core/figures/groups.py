@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -37,7 +38,7 @@ def group_rose(grouped: Fit, label: str) -> go.Figure:
         "font": {"size": 14},
     }
     curve = {"Smooth curve": fit.outline.posterior.predictive} if fit.adequacy.misleads else {}
-    figure = rose(fit.sample, {"Fitted": fit.predictive} | curve, 250)
+    figure = rose(fit.sample, {"Fitted": fit.predictive, **curve}, 250)
     return figure.update_layout(title=title, showlegend=False, margin={"t": 60, "b": 25, "l": 40, "r": 40})
 
 
@@ -77,7 +78,8 @@ def _kind(side: Side) -> str:
 
 
 def direction_forest(grouped: Fit) -> go.Figure:
-    convention, centre, rows = grouped.sample.convention, grouped.sample.centre, []
+    convention, centre = grouped.sample.convention, grouped.sample.centre
+    rows: list[tuple[int, str, Any]] = []
     for place, side in enumerate(grouped.side_by_side.sides.values()):
         peaks = [(place, "peaks", peak.direction) for peak in side.outline.peaks if side.by_curve]
         rows += peaks or [(place, _kind(side), side.fitted_summary(ANGLE, grouped.settings.level))]
@@ -86,7 +88,8 @@ def direction_forest(grouped: Fit) -> go.Figure:
         [wrap(s.mean - centre) + np.array([s.lower, s.mean, s.upper]) - s.mean for s in summaries]
     )
     reach = 1.1 * float(np.nan_to_num(np.abs(turns)).max()) or math.pi
-    x_axis = direction_axis(convention, centre, reach, _title(grouped, ANGLE))
+    title = _title(grouped, ANGLE) if set(kinds) != {"peaks"} else words.capitalised(words.noun(convention))
+    x_axis = direction_axis(convention, centre, reach, title)
     return _forest(grouped, convention.from_radians(centre) + convention.width(turns), x_axis, places, kinds)
 
 

@@ -14,6 +14,7 @@ from circpc_core.engines.progress import Progress, silent
 from circpc_core.figures.activity import activity_figure
 from circpc_core.priors.numbers import percent
 from circpc_core.sections.files import as_csv
+from circpc_core.sections.groups import UNADJUSTED
 from circpc_core.sections.section import Section
 
 _HELP = (
@@ -47,7 +48,8 @@ def activity_section(found: Activity) -> Section:
         [found.explain()],
         [_table(found)] if has_table else [],
         [partial(activity_figure, found)] * bool(found.pair),
-        notes=[f"Intervals are {percent(found.fit.settings.level)}."] * has_table,
+        notes=[f"Intervals are {percent(found.fit.settings.level)}."] * has_table
+        + [UNADJUSTED] * bool(found.contrast and found.fit.model.terms),
         help=_HELP + _DAILY_HELP * found.is_daily,
         downloads=[as_csv("Activity", "activity", lambda: found.table)] * bool(found.summaries),
         fields=found.to_dict,

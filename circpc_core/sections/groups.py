@@ -16,7 +16,7 @@ from circpc_core.data.dependence import count_of
 from circpc_core.engines.progress import Progress, silent
 from circpc_core.errors import InputError
 from circpc_core.figures.groups import concentration_forest, direction_forest, group_rose
-from circpc_core.model.shapes import CURVE, ONE_MODE
+from circpc_core.model.shapes import CURVE, DIRECTION, ONE_MODE
 from circpc_core.priors.numbers import percent
 from circpc_core.sections import tables
 from circpc_core.sections.files import as_csv, draws_files
@@ -26,6 +26,10 @@ _SHARING = "Shared or separate?"
 _OVERLAPPING = (
     "Each group's interval allows for how its subjects differ from one another, which a paired contrast takes out. "
     "So groups can clearly differ though their intervals overlap."
+)
+UNADJUSTED = (
+    "The groups are compared as they were seen, with no allowance for the regression's terms. To compare them at "
+    "equal values of those, make the group column a term too."
 )
 _ODDS_HELP = (
     "The **odds** are Bayes factors: how many times better the data fit with a difference, or with a direction, "
@@ -57,6 +61,9 @@ def groups_section(fit: Fit) -> Section:
         table[heading] = [
             _odds_of_direction(one, fit.side_by_side.sides[label]) for label, one in fit.groups.items()
         ]
+    if (fit.model.shape.peaks, fit.model.shape.components) == (1, 1):
+        mean = words.parameter_title(DIRECTION, fit.model, fit.sample.convention)
+        table.loc[[side.by_curve for side in fit.side_by_side.sides.values()], mean] = "–"
     if any(notes := [fit.note(label) for label in fit.groups]):
         table["Note"] = notes
     return Section(
@@ -126,7 +133,8 @@ def differences_section(fit: Fit, pair: Sequence[str] | None = None) -> Section:
 
     table = pd.DataFrame(_difference_row(contrast, fit) for contrast in contrasts)
     downloads = [as_csv("Differences", "differences", numbers)]
-    return Section("Differences", tables=[table], notes=notes, help=_DIFFERENCES_HELP, downloads=downloads)
+    lead = [fit.side_by_side.verdict, UNADJUSTED] if fit.model.terms else []
+    return Section("Differences", lead, [table], notes=notes, help=_DIFFERENCES_HELP, downloads=downloads)
 
 
 def sharing_section(fit: Fit, progress: Progress = silent) -> Section:
