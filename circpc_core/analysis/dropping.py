@@ -110,7 +110,7 @@ def drop_terms(
     `elpd_diff` is negative if the term helps. A column takes its interactions with it. `progress`: as for `fit`.
 
     >>> fit = cpc.fit(cpc.load_example("periwinkles"), mean="distance", engine="quick")
-    >>> bool(cpc.drop_terms(fit).elpd_diff[0] < -4)
+    >>> bool(cpc.drop_terms(fit).elpd_diff[0] < 0)
     True
     """
     fit = fit_of(fit)

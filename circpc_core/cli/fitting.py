@@ -109,7 +109,7 @@ def fit_command(
     ]
     sections += [predictions_section(fit, at)] if at else []
     sections += [drops_section(dropped(fit, dropping, progress))] if dropping else []
-    sections += comparisons_of_groups(fit, progress) if fit.groups else []
+    sections += comparisons_of_groups(fit, progress) if fit.groups and not fit.model.terms else []
     typed: dict[str, Any] = {
         "pair": pair and [own.strip() for own in pair.split(",")],
         "day": names(day),

@@ -74,7 +74,9 @@ def _groups(fit: Fit, curves: list[Section], progress: Progress) -> list[Section
         apart = fit if fit.groups else solve([fit.inputs.changed(by_group=True).quickest], progress)[0]
     except InputError as error:
         return [Section("Groups", warnings=[str(error)]), *curves]
-    has_roses = len(apart.groups) <= _MOST_ROSES and not fit.model.terms
+    if fit.model.terms:
+        return [fit_section(apart), *(curves or activity_sections(apart, progress))]
+    has_roses = len(apart.groups) <= _MOST_ROSES
     return [
         fit_section(apart),
         *(curves or activity_sections(apart, progress)),

@@ -21,7 +21,7 @@ from circpc_core.priors.numbers import percent
 from circpc_core.sections.files import as_csv
 from circpc_core.sections.section import Section
 
-DROPS = "What each term is worth"
+DROPS, PREDICTIONS = "What each term is worth", "Predictions"
 MOST_DRAWN, _MOST_ROSES = 6, 12
 _HELP = (
     "A **Bayes factor** is how many times better the data are predicted with a term than without it, under your "
@@ -139,7 +139,7 @@ def with_effects(section: Section, fit: Fit, twin: Fit | None = None) -> Section
     names, curves = every[:MOST_DRAWN], _curves(effects, every[:MOST_DRAWN])
     rest = f"These are the {MOST_DRAWN} of {len(every)} columns that have the most evidence."
     where = [
-        f"{what} is that {wording.baseline(part)}"
+        f"{what} is its value {wording.baseline(part)}"
         for part, what in ((MEAN, "μ"), (SPREAD, fit.model.family.symbol))
         if wording.baseline(part)
     ]
@@ -221,13 +221,13 @@ def predictions_section(fit: Fit, values: Any) -> Section:
     )
     warnings = [
         f"A prediction is outside the data{f' of {label}' * bool(label)}: {own.outside}. It rests on the model's "
-        "form alone, and may be far further out than its interval says."
+        "form alone, so its error may be far larger than its interval."
         for label, own in each
         if own.outside
     ]
     listed = [({"group": label} if label else {}) | own.to_dict(fit.sample) for label, own in each]
     return Section(
-        "Predictions",
+        PREDICTIONS,
         tables=[table],
         warnings=list(dict.fromkeys(warnings)),
         fields=lambda: {"predictions": listed},

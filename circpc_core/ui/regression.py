@@ -1,5 +1,6 @@
 """What the Fit page offers beside a regression's results: adding and dropping terms, and predictions."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,28 +13,29 @@ from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.inputs import Inputs, Settings
 from circpc_core.data.covariates import Covariate
 from circpc_core.errors import InputError
-from circpc_core.model.terms import MEAN, Term
+from circpc_core.model.terms import Term
 from circpc_core.sections.effects import (
     MOST_DRAWN,
+    PREDICTIONS,
     column_section,
     drawn_columns,
     drops_section,
     is_quick_to_drop,
     predictions_section,
 )
+from circpc_core.sections.section import Section
 from circpc_core.ui import state, terms
 from circpc_core.ui.render import show
 from circpc_core.ui.server import jobs
-from circpc_core.ui.text import plain, show_error
+from circpc_core.ui.text import plain
 
 _MOST_BUTTONS = 8
 
 
 def offer_term(fit: Fit) -> bool:
-    """A button that adds a column which clearly matters, if there is one."""
+    """A button that adds a term which clearly matters, if there is one."""
     if found := fit.omitted:
-        label = plain(f"Let {found.column} {found.action}")
-        st.button(label, type="primary", on_click=terms.add, args=((MEAN, (found.column,)),))
+        st.button(plain(found.offer), type="primary", on_click=terms.add, args=((found.part, found.columns),))
     return found is not None
 
 
@@ -82,10 +84,21 @@ def chosen_values(inputs: Inputs) -> list[dict[str, Any]]:
     return predictions.chosen_values(inputs, state.project().predicted)
 
 
+def _predicted(fit: Fit, chosen: Mapping[str, Sequence[str]]) -> Section:
+    if not chosen:
+        return Section(
+            PREDICTIONS, notes=["A column that you leave empty stays at its first level or its mean."]
+        )
+    try:
+        return predictions_section(fit, predictions.crossed(chosen))
+    except InputError as error:
+        return Section(PREDICTIONS, warnings=[str(error)])
+
+
 def _predictions(fit: Fit, names: list[str]) -> None:
-    st.subheader("Predictions", anchor=False)
     chosen = predictions.usable_values(fit.inputs, state.project().predicted)
-    with st.container(horizontal=True):
+    section = state.remembered("predictions", (fit.inputs, *chosen.items()), partial(_predicted, fit, chosen))
+    with show(section), st.container(horizontal=True):
         for name in dict.fromkeys([*names, *chosen]):
             column, values = fit.sample.columns[name], list(chosen.get(name, ()))
             st.multiselect(
@@ -96,19 +109,6 @@ def _predictions(fit: Fit, names: list[str]) -> None:
                 width=280,
                 **state.bound(f"predicted.{name}", values, partial(_choose, name)),
             )
-    if not chosen:
-        st.caption("A column that you leave empty stays at its first level or its mean.")
-        return
-    try:
-        asked = (fit.inputs, *chosen.items())
-        show(
-            state.remembered(
-                "predictions", asked, lambda: predictions_section(fit, predictions.crossed(chosen))
-            ),
-            leads=True,
-        )
-    except InputError as error:
-        show_error(error)
 
 
 def regression_tools(fit: Fit) -> None:

@@ -194,3 +194,18 @@ def test_by_may_be_repeated_or_joined_by_commas(circpc, tmp_path):
     assert list(repeated["groups"]) == list(joined["groups"])
     assert [own["data"]["n"] for own in joined["groups"].values()] == [40] * 4
     assert "euclidean / standard" in joined["groups"]
+
+
+def test_a_regression_gives_the_librarys_effects_predictions_and_drops(circpc):
+    options = ["--mean", "distance", "--engine", "quick", "--turn-u", 30, "--drop", "each"]
+    found = circpc("fit", "periwinkles.csv", *options, "--predict", "distance=10,200", "--json")
+    fit = cpc.fit(cpc.load_example("periwinkles"), mean="distance", turn=cpc.turn_prior(30), engine="quick")
+    assert found["effects"]["mean"]["distance"]["mean"] == approx(fit.effects.table["mean"].iloc[0])
+    predicted = fit.predict({"distance": [10, 200]})
+    assert [own["direction"]["mean"] for own in found["predictions"]] == approx(
+        list(predicted.direction_mean)
+    )
+    assert ["outside the data" in own for own in found["warnings"]] == [True]
+    assert found["dropped_terms"][0]["elpd_diff"] == approx(cpc.drop_terms(fit).elpd_diff[0])
+    refused = circpc("fit", "periwinkles.csv", "--predict", "distance=10")
+    assert (refused.returncode, "--mean" in refused.stderr) == (2, True)

@@ -128,3 +128,36 @@ def test_odd_samples_still_get_a_report(angles, tmp_path):
 def test_formulas_are_saved_as_text_and_numbers_as_numbers():
     saved = csv_bytes(pd.DataFrame({"=a": ["=1+1", "@x", "-cmd", "-3"], "b": [-1.5] * 4})).decode()
     assert saved.splitlines() == ["'=a,b", "'=1+1,-1.5", "'@x,-1.5", "'-cmd,-1.5", "-3,-1.5"]
+
+
+def regression():
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame(
+        {TRICK: rng.choice([TRICK, "b"], 60), "mass": rng.normal(size=60), "age": rng.random(60)}
+    )
+    table["time"] = (rng.vonmises(0.6 * (table[TRICK] == "b"), 6) * 12 / np.pi).round(2) % 24
+    table.loc[:2, "age"] = np.nan
+    table.to_csv("onsets.csv", index=False)
+    terms = {"mean": [f"{TRICK}:mass", "age"], "concentration": "mass"}
+    priors = {"turn": {"mass": cpc.turn_prior(1, 0.2)}, "ratio": cpc.ratio_prior(3, 0.1)}
+    fit = cpc.fit(cpc.read("onsets.csv", column="time", unit="hours"), engine="quick", **terms, **priors)
+    return fit.refit(mean=terms["mean"][:1]), [{TRICK: "b", "mass": np.float64(9)}]
+
+
+def curve():
+    return cpc.fit(cpc.load_example("ants"), modes="any", bend=cpc.bend_prior(0.5, 0.1), engine="quick"), []
+
+
+@pytest.mark.parametrize("make", [regression, curve])
+def test_the_script_carries_terms_and_the_priors_on_sizes(make, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    fit, at = make()
+    script = reproducing_script([fit], at=at).rpartition("cpc.write_report")[0]
+    exec(script, names := {})
+    assert names["fit"].sample.n == fit.sample.n
+    assert names["fit"].explain() == fit.explain()
+    assert names["fit"].log_evidence == pytest.approx(fit.log_evidence)
+    if at:
+        body = report_html([fit], predict=at).rpartition("<body>")[2]
+        assert "<b>" not in body
+        assert "A prediction is outside the data: mass runs only from" in body

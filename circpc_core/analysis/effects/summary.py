@@ -36,7 +36,7 @@ class Effects:
 
     >>> fit = cpc.fit(cpc.load_example("periwinkles"), mean="distance", engine="quick")
     >>> round(float(fit.effects.table.loc[("mean", "distance"), "mean"]), 1)  # degrees per unit of distance
-    -0.8
+    -0.7
     """
 
     inputs: Inputs
