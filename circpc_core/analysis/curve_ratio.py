@@ -140,8 +140,14 @@ def log_curve_factor(
     bends = _BENDS[:, None] / model.bend.rate
     narrowings = 1 + rate * (bends * spreads) ** 2
     gains, costs = ((rate * bends * slopes) ** 2 / narrowings).sum(1) / 2, np.log(narrowings).sum(1) / 2
-    if gains[likeliest := (gains - costs).argmax()] > 1:
-        # The quadratic overrates a row that stands where its group was hardly expected.
-        both = np.hstack([design, bends[likeliest] * waves]), np.append(ridge, np.ones(len(slopes)))
-        gains *= min(1, _best(both[0], logits, rate * counts, both[1])[1] / gains[likeliest])
-    return float(log_sum_exp(gains - costs)) - math.log(len(_BENDS))
+    terms = gains - costs
+    if gains[likeliest := terms.argmax()] > 1:
+        # The quadratic overrates a row that stands where its group was hardly expected, and underrates a large
+        # difference. Laplace's method at the likeliest bend corrects it.
+        waves *= bends[likeliest]
+        logits, gain = _best(
+            np.hstack([design, waves]), logits, rate * counts, np.append(ridge, np.ones(len(slopes)))
+        )
+        curvature = (waves.T * rate * totals * expit(logits) * expit(-logits)) @ waves + np.eye(len(slopes))
+        terms += (gain - np.linalg.slogdet(curvature)[1] / 2 - terms[likeliest]) * gains / gains[likeliest]
+    return float(log_sum_exp(terms)) - math.log(len(_BENDS))

@@ -199,7 +199,7 @@ class SideBySide:
             "differing, against all being shared, worked out from the groups' own posteriors.": True,
             "A difference in shape was one more way to differ: the log ratio of two groups' densities was a sum of "
             "eight harmonics of the pooled ranks, under the smooth curve's prior on the bend, and its evidence came "
-            "from a quadratic expansion of their logistic likelihood.": True,
+            "from Laplace's method on their logistic likelihood.": True,
             "Groups that the model's peaks did not describe were compared by that ratio alone.": any(
                 own.by_curve for own in self.sides.values()
             ),

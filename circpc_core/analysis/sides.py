@@ -30,6 +30,8 @@ SECOND_MODE = "second mode"
 # Every pairing of these quantiles stands for two posteriors, with no Monte Carlo noise.
 _LEVELS = (np.arange(300) + 0.5) / 300
 _TYPICAL_DRAWS = 20
+# Chance alone often raises a variance by less than this.
+_HEAVY = 1.5
 # This family's coordinate is the logit of a share, so this is a weight's uniform prior.
 _EVEN_SHARE = beta_prior(1, 1, "wrapped-cauchy")
 
@@ -119,7 +121,8 @@ class Side:
             return 1.0
         offsets, counts = sample.distinct
         seen = counts @ (versine(offsets) - sample.deficit / sample.n) ** 2 / sample.n
-        return float(seen / np.exp(log_shortfall_and_slope(own.z.ppf([0.5]))[1][0]))
+        ratio = float(seen / np.exp(log_shortfall_and_slope(own.z.ppf([0.5]))[1][0]))
+        return ratio if ratio > _HEAVY else 1.0
 
     @cached_property
     def subjects(self) -> pd.DataFrame:

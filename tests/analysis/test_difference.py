@@ -14,7 +14,7 @@ import circpc_core as cpc
 from circpc_core.angles import Convention
 from circpc_core.figures.groups import concentration_forest
 from circpc_core.sections.groups import differences_section, groups_section
-from tests.analysis.test_groups import grouped
+from tests.analysis.test_groups import apart_from_shape, grouped
 from tests.brute_force import Grid
 from tests.cases import PRIORS
 
@@ -58,7 +58,7 @@ def test_four_groups_match_a_sum_over_partitions(name, kappa):
     terms = np.log([1 / 16] * 4 + [1 / 24] * 6 + [1 / 2]) + alternatives - evidence(range(4))
     # Each even split is listed twice. Those that mingle the groups may be left out, but not the best.
     least = logsumexp([*terms[:4], terms[4:10].max() + np.log(2), terms[10]])
-    found = fitted(*parts, prior=PRIORS[name]).side_by_side.difference.log_bayes_factor
+    found = apart_from_shape(fitted(*parts, prior=PRIORS[name]))
     # Odds over a million rest on tails that are extrapolated.
     error = 0.02 if least < 14 else 0.06 * least
     assert least - error < found < logsumexp(terms) + error
@@ -69,8 +69,8 @@ def test_far_apart_groups_keep_their_evidence_and_rotation_changes_nothing():
     parts = [rng.vonmises(0, 2, 2000), rng.vonmises(1, 2, 2000)]
     result = fitted(*parts)
     evidences = result.sharing().table.log_evidence.to_numpy()
+    assert apart_from_shape(result) == approx(logsumexp(evidences[1:], b=1 / 3) - evidences[0], rel=0.02)
     found = result.side_by_side.difference.log_bayes_factor
-    assert found == approx(logsumexp(evidences[1:], b=1 / 3) - evidences[0], rel=0.02)
     assert fitted(*(own + 2.7 for own in parts)).side_by_side.difference.log_bayes_factor == approx(
         found, 1e-3
     )

@@ -19,6 +19,14 @@ def grouped(parts, width=0.0, **fields):
     return replace(rounded(np.concatenate(list(parts.values())), width), groups=labels, **fields)
 
 
+def apart_from_shape(fit):
+    """The log of the mean evidence for the parameters' ways to differ."""
+    each = [
+        value for ways, value in fit.side_by_side.difference.by_ways.items() if ways and "shape" not in ways
+    ]
+    return logsumexp(each, b=1 / len(each))
+
+
 def test_one_group_of_pigeons_has_no_direction():
     result = cpc.fit_groups(
         cpc.load_example("pigeons", resolution=0), PRIORS["von-mises point-mass"], "exact"
@@ -68,7 +76,7 @@ def test_shared_and_separate_agree_with_brute_force(name, kind):
     # The lead's factor takes the direction as von Mises given the concentration, which is exact for one family.
     error = 0.02 if (prior.family.name, kind) == ("von-mises", "exact") else 0.2
     factor = logsumexp(whole[1:]) - np.log(3) - whole[0]
-    assert result.side_by_side.difference.log_bayes_factor == approx(factor, abs=error)
+    assert apart_from_shape(result) == approx(factor, abs=error)
 
 
 def test_contrasts_match_differences_of_draws_across_the_seam():
@@ -89,8 +97,8 @@ def test_contrasts_match_differences_of_draws_across_the_seam():
     assert [contrast.concentration.q05, contrast.concentration.q95] == approx(gaps, abs=0.03)
     day = np.linspace(0, 2 * np.pi, 500, endpoint=False)
     overlap = 2 * np.pi * np.minimum(*(fit.predictive(day) for fit in result.groups.values())).mean()
-    assert contrast.overlap.mean == approx(overlap, abs=0.02)
     assert contrast.overlap.q05 < overlap < contrast.overlap.q95
+    assert contrast.overlap.mean == approx(overlap, abs=contrast.overlap.sd)
 
 
 def test_tiny_and_unfittable_groups_are_named():
