@@ -44,7 +44,8 @@ def test_the_curves_factor_matches_an_average_over_its_prior():
     waves, signs = np.hstack([np.cos(turns) * sds, np.sin(turns) * sds]), np.repeat([1, -1], 25)
     logits = rng.exponential(1 / np.log(2), (60_000, 1)) * rng.normal(size=(60_000, 16)) @ waves.T
     averaged = logsumexp(log_expit(signs * logits).sum(1), b=1 / 60_000) + 50 * np.log(2)
-    assert curve_factor(sample) == approx(averaged, abs=0.25)
+    # Laplace's method errs on the side of no difference.
+    assert averaged - 0.6 < curve_factor(sample) < averaged
 
 
 def test_two_peaked_groups_differ_in_shape_and_nothing_is_said_of_their_means(species):

@@ -51,13 +51,12 @@ def test_from_a_camera_trap_file_to_an_overlap_figure_in_the_report(visit):
     shows(page, "The groups differ in shape")
     shows(page, "Shared or separate?")
     pick(page, "Against", "fox")
-    shows(page, "“boar” and “fox” overlap by")
+    shows(page, finding := re.compile("^The curves of “boar” and “fox” overlap by ([.0-9]+)"))
     click(page, "radio", "Midnight")
 
     go_to(page, "Report")
     page.set_content(downloaded(page, "Download the report").read_text())
-    finding = page.get_by_text("The curves of “boar” and “fox” overlap by")
-    stated = float(re.search(r"overlap by ([\d.]+)", finding.inner_text())[1])
+    stated = float(finding.search(page.get_by_text(finding).inner_text())[1])
     assert stated == approx(true_overlap("boar", "fox"), abs=0.06)
     figure = page.locator("figure").filter(has=page.locator(".legendtext", has_text="Overlap"))
     expect(figure.locator(".legendtext")).to_have_text(
