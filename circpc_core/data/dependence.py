@@ -21,14 +21,16 @@ FEWEST_IN_A_SERIES = 8
 _SLIGHT = 1.25
 # A longer series is measured through the sums of runs of its ticks.
 _MOST_TICKS = 2**15
+_MANY = 50_000
 
 
 def coded(values: NDArray[Any]) -> Codes:
     """Each value's rank among the distinct ones."""
     if np.all(values[1:] >= values[:-1]):
-        return np.append(0, np.cumsum(values[1:] != values[:-1]))
+        return np.cumsum(np.append(False, values[1:] != values[:-1]))
     if values.dtype.kind == "i" and values.min() >= 0 and values.max() < 4 * len(values):
-        return (np.cumsum(np.bincount(values.astype(np.intp)) > 0) - 1)[values]
+        is_held = np.bincount(codes := values.astype(np.intp, copy=False)) > 0
+        return codes if is_held.all() else (np.cumsum(is_held) - 1)[codes]
     return np.unique(values, return_inverse=True)[1]
 
 
@@ -48,12 +50,12 @@ def totals(scores: Floats, codes: Codes) -> Floats:
     return np.array([np.bincount(codes, own) for own in scores])
 
 
-def turns_within(angles: Floats, codes: Codes | None, weights: Floats | float = 1.0) -> Floats:
+def turns_within(angles: Floats, codes: Codes | None, weights: Floats | None = None) -> Floats:
     """Each angle less the mean direction of the rows that share its code."""
-    parts = np.array([np.sin(angles), np.cos(angles)]) * weights
+    sin, cos = (part(angles) if weights is None else part(angles) * weights for part in (np.sin, np.cos))
     if codes is None:
-        return angles - math.atan2(*parts.sum(1))
-    return angles - np.arctan2(*totals(parts, codes))[codes]
+        return angles - math.atan2(sin.sum(), cos.sum())
+    return angles - np.arctan2(np.bincount(codes, sin), np.bincount(codes, cos))[codes]
 
 
 def centred(scores: Floats, codes: Codes | None, weights: Floats | None = None) -> Floats:
@@ -70,17 +72,19 @@ def von_mises_scores(turns: Floats) -> Floats:
 
 def signs_of_likeness(angles: Floats, codes: Codes | None = None, weights: Floats | None = None) -> Floats:
     """Scores for tests, about each code's own mean: trimmed, so that two outliers side by side prove nothing."""
-    turns = turns_within(angles, codes, 1.0 if weights is None else weights)
-    scores = von_mises_scores(turns)
+    # Single precision makes sines ten times quicker, and is ample unless the angles are all but equal.
+    if len(angles) > _MANY and np.std(np.sin(angles[:: len(angles) // 500] - angles[0])) > 0.01:
+        angles = angles.astype(np.float32)
+    scores = von_mises_scores(turns_within(angles, codes, weights))
     # Opposed peaks cancel in the first harmonic, so a drifting axis shows only in the second.
-    cosines = 1 + scores[1]
-    if np.hypot(1 - 2 * np.mean(scores[0] ** 2), 2 * np.mean(scores[0] * cosines)) > max(
-        0.3, 0.1 + cosines.mean()
-    ):
+    (sines, drops), n = scores, len(angles)
+    second = np.hypot(1 - 2 * (sines @ sines) / n, 2 * (sines.sum() + sines @ drops) / n)
+    if second > max(0.3, 1.1 + drops.mean()):
         scores = np.vstack([np.sin(turns_within(2 * angles, codes)), scores])
     scores = centred(scores, codes, weights)
     limit = 2.5 * scores.std(1, keepdims=True)
-    return centred(np.clip(scores, -limit, limit), codes, weights) * (limit > 1e-13)
+    limit *= limit > 1e-13
+    return centred(np.clip(scores, -limit, limit, out=scores), codes, weights)
 
 
 def _least(chances: Floats) -> float:
@@ -93,14 +97,14 @@ def chance_of_clusters(
     scores: Floats, codes: Codes, centres: int = 1, inflation: float = 1.0, weights: Floats | None = None
 ) -> float:
     """The p-value of an F test that rows which share a code are no more alike than others."""
-    weights = np.ones(len(codes)) if weights is None else weights
-    sizes = np.bincount(codes, weights)
+    sizes, weighted = np.bincount(codes, weights), scores if weights is None else scores * weights
     among, within = len(sizes) - centres, sizes.sum() - len(sizes)
     if among < 1 or within < 2:
         return 1.0
-    between = (totals(scores * weights, codes) ** 2 / sizes).sum(1)
+    between = (totals(weighted, codes) ** 2 / sizes).sum(1)
+    squares = (scores * weighted).sum(1)
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = between / among / (np.maximum(scores**2 @ weights - between, 0) / within) / inflation
+        ratio = between / among / (np.maximum(squares - between, 0) / within) / inflation
     return _least(fdtrc(among, max(within / inflation, 2), ratio))
 
 

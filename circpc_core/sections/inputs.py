@@ -6,6 +6,8 @@ from circpc_core.analysis import words
 from circpc_core.angles import Convention
 from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
+from circpc_core.model.model import Model
+from circpc_core.model.wording import size_cells
 from circpc_core.priors.pc import PCPrior
 from circpc_core.priors.pool import PooledPrior
 from circpc_core.priors.prior import Prior
@@ -70,10 +72,14 @@ def between_cells(between: Prior, convention: Convention) -> dict[str, str]:
     return {spelled(f"{name}, between subjects"): spelled(text) for name, text in cells}
 
 
-def prior_section(prior: Prior, convention: Convention, between: Prior | None = None) -> Section:
+def prior_section(
+    prior: Prior, convention: Convention, between: Prior | None = None, model: Model | None = None
+) -> Section:
+    """A `model` adds its priors on a bend or on effects."""
     cells = prior_cells(prior, convention)
     sentences = [statement_sentence(prior, convention, WITHIN_A_SUBJECT if between else ALL_ANGLES)]
     if between:
         cells = {"Prior, within a subject": cells.pop("Prior")} | cells | between_cells(between, convention)
         sentences.append(between_sentence(between, convention))
+    cells |= size_cells(model, convention) if model else {}
     return Section("Prior", sentences, [listing(cells)])

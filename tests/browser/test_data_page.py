@@ -1,4 +1,5 @@
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -137,3 +138,23 @@ def test_choices_go_with_their_column_and_a_bound_filters_rows(visit):
     page.get_by_role("textbox", name="is above").fill("10")
     page.keyboard.press("Enter")
     shows(page, "2 used, 1 dropped")
+
+
+def test_camera_records_are_thinned_and_put_in_sun_time(visit):
+    stamps = ["2023-06-21 04:26", "2023-06-21 04:31", "2023-12-21 08:42", "2023-09-21 06:54"]
+    page = visit("/data")
+    upload(page, "camera.csv", pd.DataFrame({"time": stamps, "species": "fox"}).to_csv(index=False).encode())
+    shows(page, "4 used, 0 dropped")
+    page.get_by_text("Sun time and repeated records").click()
+    for label, text, outcome in (
+        ("Least gap in minutes", "30", "3 used, 1 dropped"),
+        ("Latitude", "55.95", "both a latitude and a longitude"),
+        ("Longitude", "-3.19", "the time zone that the clock was set to"),
+    ):
+        page.get_by_label(label, exact=True).fill(text)
+        page.keyboard.press("Enter")
+        shows(page, outcome)
+    page.get_by_role("combobox", name="Time zone").fill("Europe/London")
+    page.get_by_role("option", name="Europe/London", exact=True).click()
+    shows(page, "Times are in sun time")
+    expect(mean(page)).to_have_text(re.compile("05:59|06:0[01]"))

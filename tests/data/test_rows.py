@@ -158,10 +158,8 @@ def test_no_message_of_the_reader_names_a_flag_on_a_page():
 
 @pytest.mark.parametrize("option", [own.name for own in fields(ReadOptions)])
 def test_a_question_on_any_option_says_where_to_answer_it(option):
-    widgets = "".join(
-        path.read_text("utf-8") for path in Path(cpc.__file__).parent.glob("ui/data/[cdfq]*.py")
-    )
-    assert re.search(rf'source,\s+"{option}"|\b{option}=', widgets)
+    widgets = "".join(path.read_text("utf-8") for path in Path(cpc.__file__).parent.glob("ui/data/*.py"))
+    assert re.search(rf'source,\s+(table, )?"{option}"|\b{option}=', widgets)
     text = wording(Question("Which?", f"Give --{option}.", option), has_buttons=False)
     assert "--" not in text
     assert TITLES[option][0] in text or option == "separator"

@@ -112,7 +112,7 @@ class Beside:
     def usable(self) -> dict[str, Kind]:
         free = [name for name in self.table.columns if name not in self.taken][:_MOST_OFFERED]
         rows = np.flatnonzero(self.used)
-        rows = rows[glimpse(len(rows), _GLIMPSE)]
+        rows = rows[np.unique(glimpse(len(rows), _GLIMPSE))]
         is_seen = np.zeros(len(self.used), bool)
         is_seen[rows] = True
         columns = {name: self.table.columns[name].filter(is_seen) for name in (*self.taken, *free)}
@@ -171,7 +171,7 @@ class Beside:
             problem = question.problem.replace("as an angle", "as a number").replace(
                 "not angles", "not numbers"
             )
-            remedy = f"Say what it holds with --kind {base}=factor or a unit, or give --missing for a code."
+            remedy = "Say what it holds with --kind COLUMN=factor or a unit, or give --missing for a code."
             raise Question(problem, remedy, "kinds") from None
 
     def _factor(self, name: str, note: str = "") -> Covariate:
@@ -247,10 +247,10 @@ class Beside:
 
     def _of_numbers(self, name: str, stated: str | None) -> Covariate:
         label = self.table.label(name)
-        named = names.unit_in(label)
-        values = self._values(
-            name, stated if stated in PERIODS else None, stated in PERIODS or named == "hours"
-        )
+        # Under a bare "time", a few numbers such as 30 and 400 pass for HHMM by chance.
+        is_telling = not names.is_bare_time(label) or len(set(some_cells(self.table.columns[name]))) > 12
+        is_clock = stated in (None, "cyclic") and names.unit_in(label) == "hours" and is_telling
+        values = self._values(name, stated if stated in PERIODS else None, stated in PERIODS or is_clock)
         numbers, codes = _without_codes(values.numbers)
         seen = numbers[np.isfinite(numbers)]
         if stated == "numeric" or not len(seen):
@@ -264,18 +264,16 @@ class Beside:
         if unit := self._circle(seen, label, values.unit, bool(stated) or is_written):
             base, turn = WRITTEN_UNITS.get(unit, (unit, PERIODS.get(unit, 1)))
             meaning = f"is read as {_MEANINGS.get(base, f'a direction in {base}')}, which comes round again"
-            is_clear = stated or is_written or (names.is_direction(label) and names.unit_in(label))
-            note = "" if is_clear else f"{meaning}. If it is an amount, say so (--kind {name}=numeric)"
+            is_clear = stated or len(values.named) or (names.is_direction(label) and names.unit_in(label))
+            note = "" if is_clear else f"{meaning}. If it is an amount, say so (--kind COLUMN=numeric)"
             return _cyclic(name, numbers * PERIODS[base] / turn, unit_convention(base), _both(codes, note))
         is_whole = not np.any(seen % 1)
         if is_whole and names.is_label(label):
-            return self._factor(
-                name, f"is read as labels. If it is an amount, say so (--kind {name}=numeric)"
-            )
+            return self._factor(name, "is read as labels. If it is an amount, say so (--kind COLUMN=numeric)")
         could_label = is_whole and 0 <= seen.min() <= 1 < seen.max() <= 9 and not names.is_other(label)
         note = (
             bool(could_label)
-            * f"is read as an amount. If its numbers are labels, say so (--kind {name}=factor)"
+            * "is read as an amount. If its numbers are labels, say so (--kind COLUMN=factor)"
         )
         unit = "year" if names.words(label) in names.YEAR else ""
         return Covariate(name, "numeric", numbers, unit=unit, note=_both(codes, note))

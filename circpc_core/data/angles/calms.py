@@ -53,13 +53,14 @@ def _zeros_look_coded(used: Floats, column: str, period: float) -> bool:
     zeros, others = np.count_nonzero(seen == 0), seen[seen != 0]
     if zeros < 3 or not len(others):
         return False
-    values, repeats = np.unique(others, return_counts=True)
-    distance = np.minimum(values % period, -values % period) / period * 360
-    beside = repeats[distance <= max(15, min(45, distance.min() * 1.01))].max(initial=0)
+    distance = np.abs(others / period - np.rint(others / period)).round(12) * 360
+    is_near = distance <= max(15, min(45, distance.min() * 1.01)) + 1e-9
+    values, repeats = np.unique(others[is_near], return_counts=True)
+    beside = repeats.max(initial=0)
     if period in values and (_is_wind(column) or zeros > beside + 2 * np.sqrt(beside)):
         return True
     # A sample that is concentrated on north has a peak there too, but little else.
-    is_spread = repeats[distance > 50].sum() >= 0.3 * len(others)
+    is_spread = np.count_nonzero(distance > 50 + 1e-9) >= 0.3 * len(others)
     return is_spread and zeros > 3 * beside + 4
 
 

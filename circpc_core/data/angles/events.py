@@ -67,7 +67,7 @@ def thinning_columns(table: Table, options: ReadOptions) -> list[str]:
     """Records thin each other only if they agree in these: the camera and the species."""
     if options.thin_by:
         is_declined = options.thin_by == NONE and NONE not in table.columns
-        return [] if is_declined else structure.columns_named(table, options.thin_by, "thin-by")
+        return [] if is_declined else structure.columns_named(table, options.thin_by, "thin_by")
     cameras = [name for says in names.CAMERAS for name in table.columns if says(name)]
     species = [name for name in table.columns if names.is_species(name)][:1]
     groups = structure.columns_named(table, options.by, "by") if options.by else []

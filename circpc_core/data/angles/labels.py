@@ -81,7 +81,7 @@ def label_codes(
     places, found = pd.factorize(
         np.array([None if x in blank else own.get(x, x) for x in tidied], object), sort=True
     )
-    return list(found), places[codes]
+    return list(found), places.take(codes)
 
 
 def labelled(

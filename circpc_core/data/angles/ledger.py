@@ -1,13 +1,15 @@
 """The account of one reading: which rows are still in use, why each other one is not, and what to tell."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from circpc_core.angles import Floats
+from circpc_core.angles import Floats, floats
 from circpc_core.data.tables.table import Column, Mask, Rows
 
 Sliceable = TypeVar("Sliceable", Floats, Rows)
@@ -34,12 +36,15 @@ class Ledger:
         return values[self.used] if self.dropped else values
 
 
+@lru_cache(maxsize=16)
+def _uneven_steps(count: int) -> Floats:
+    turns = np.arange(count) * 0.6180339887498949
+    return np.sort(turns - np.floor(turns))
+
+
 def glimpse(length: int, most: int) -> Rows:
     """Rows spread over a table, at uneven steps so that they follow no cycle in the data."""
-    if length <= most:
-        return np.arange(length)
-    turns = np.arange(most) * 0.6180339887498949
-    return np.sort(((turns - np.floor(turns)) * length).astype(np.intp))
+    return np.arange(length) if length <= most else (_uneven_steps(most) * length).astype(np.intp)
 
 
 def is_text(column: Column) -> bool:
@@ -58,9 +63,22 @@ def some_cells(column: Column, most: int = 200) -> list[str]:
     return list(as_text(picked).to_pylist())
 
 
+def by_chunks(convert: Callable[[pa.Array], pa.Array], column: Column) -> Column:
+    """Arrow works through a column's chunks on one thread, unless they are handed out."""
+    if column.num_chunks < 2:
+        return pa.chunked_array([convert(column.combine_chunks())])
+    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
+        return pa.chunked_array(list(pool.map(convert, column.chunks)))
+
+
+def iso_seconds(text: Column) -> Floats:
+    """Since 1970. Raises `ArrowInvalid` unless every cell is an ISO date or time with no zone."""
+    return floats(by_chunks(lambda chunk: chunk.cast(pa.timestamp("s")).cast(pa.int64()), text).to_numpy())
+
+
 def distinct(column: Column) -> tuple[list[str], Rows]:
     """The different cells, and the position of each row's among them."""
-    encoded = pc.dictionary_encode(as_text(column)).combine_chunks()
+    encoded = by_chunks(pc.dictionary_encode, as_text(column)).combine_chunks()
     return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.intp)
 
 

@@ -1,14 +1,13 @@
 """A column's plain numbers, at Arrow's speed. Cells that need thought come out as NaN."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from circpc_core.angles import Floats
-from circpc_core.data.angles.ledger import is_text, some_cells
+from circpc_core.data.angles.ledger import by_chunks, is_text, some_cells
 from circpc_core.data.tables.table import Column
 
 _PLAIN = r"^-?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?$"
@@ -33,19 +32,15 @@ def plain_numbers(column: Column, decimal: str | None = None) -> Floats:
         return pc.replace_substring(chunk, ",", comma) if commas else chunk
 
     odd = [cell for cell in tidy(pa.array(seen, pa.string())).to_pylist() if not re.match(_PLAIN, cell)]
-    result = np.full(len(column), np.nan)
     if len(odd) == len(seen) and len(column) > 10_000:
-        return result
+        return np.full(len(column), np.nan)
 
-    def convert(chunk: pa.Array, end: int) -> None:
+    def convert(chunk: pa.Array) -> pa.Array:
         text = tidy(chunk)
-        text = pc.if_else(pc.is_in(text, pa.array(odd)), _NULL, text) if odd else text
+        text = pc.if_else(pc.is_in(text, pa.array(odd, pa.string())), _NULL, text) if odd else text
         try:
-            numbers = pc.cast(text, pa.float64())
+            return pc.cast(text, pa.float64())
         except pa.ArrowInvalid:
-            numbers = pc.cast(pc.if_else(pc.match_substring_regex(text, _PLAIN), text, _NULL), pa.float64())
-        result[end - len(chunk) : end] = numbers.to_numpy(zero_copy_only=False)
+            return pc.cast(pc.if_else(pc.match_substring_regex(text, _PLAIN), text, _NULL), pa.float64())
 
-    with ThreadPoolExecutor(min(4, pa.cpu_count())) as pool:
-        list(pool.map(convert, column.chunks, np.cumsum([len(chunk) for chunk in column.chunks])))
-    return result
+    return np.require(by_chunks(convert, column).to_numpy(), float, "W")

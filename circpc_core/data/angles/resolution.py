@@ -15,6 +15,7 @@ _CLOCK_STEPS = (4, 6, 8, 12, 24, 48, 72, 96, 144, 240, 288, 720, 1440)
 _ROUND_STEPS = {"hours": (24, 48, 96, 288, 1440), "degrees": (8, 16, 36, 72), "gradians": (40, 80)}
 _CHANCE = 1e-4
 _MOST_DECIMALS = 6
+_PIECE = 2**14
 
 
 def _last_digit(values: Floats) -> float:
@@ -28,8 +29,9 @@ def _last_digit(values: Floats) -> float:
 
 def _misfit(values: Floats, step: float) -> float:
     """How far the values stray from a grid through the first of them."""
-    steps = (values - values[0]) / step
-    return float(np.abs(steps - np.rint(steps)).max()) * step
+    # Short pieces stay in the processor's cache.
+    pieces = ((values[start : start + _PIECE] - values[0]) / step for start in range(0, len(values), _PIECE))
+    return max(float(np.abs(steps - np.rint(steps)).max()) for steps in pieces) * step
 
 
 def _coarsest_grid(values: Floats, repeats: Floats, digit: float, convention: Convention) -> float:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from circpc_core.angles import Floats
-from circpc_core.data.angles.ledger import Ledger, distinct, each_distinct, glimpse
+from circpc_core.data.angles.ledger import Ledger, distinct, each_distinct, glimpse, iso_seconds
 from circpc_core.data.options import Question, ReadOptions, counted, listed
 from circpc_core.data.tables.table import Column, Mask
 from circpc_core.data.vocabulary import cells
@@ -103,10 +103,9 @@ def _iso_moments(text: Column) -> Moments | None:
     try:
         if pc.min_max(lengths).as_py() == {"min": 19, "max": 19}:
             # With no zones and no blanks there is nothing to cut off, and cutting is most of the work.
-            seconds = text.cast(pa.timestamp("s")).cast(pa.int64()).to_numpy()
-            return from_seconds(seconds, np.full(len(seconds), np.nan))
+            return from_seconds(iso_seconds(text), np.full(len(text), np.nan))
         local = pc.if_else(pc.equal(lengths, 0), None, pc.binary_slice(raw, 0, 19)).cast(pa.string())
-        seconds = local.cast(pa.timestamp("s")).cast(pa.int64()).to_numpy().astype(float)
+        seconds = iso_seconds(local)
         zones = pc.ascii_ltrim(pc.binary_slice(raw, 19, 99).cast(pa.string()), ".0123456789")
     except pa.ArrowInvalid:
         return None

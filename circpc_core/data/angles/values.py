@@ -10,7 +10,15 @@ import pyarrow.compute as pc
 
 from circpc_core.angles import PERIODS, Floats
 from circpc_core.data.angles import times
-from circpc_core.data.angles.ledger import Ledger, as_text, distinct, each_distinct, is_text, some_cells
+from circpc_core.data.angles.ledger import (
+    Ledger,
+    as_text,
+    by_chunks,
+    distinct,
+    each_distinct,
+    is_text,
+    some_cells,
+)
 from circpc_core.data.angles.numbers import plain_numbers
 from circpc_core.data.options import WRITTEN_UNITS, Question, ReadOptions, counted, listed
 from circpc_core.data.tables.table import Column, Rows, Table
@@ -210,7 +218,7 @@ def _time_values(
 
 
 def _read_times(column: Column, name: str, label: str, options: ReadOptions, ledger: Ledger) -> Values:
-    text = pc.utf8_trim_whitespace(column)
+    text = by_chunks(pc.utf8_trim_whitespace, column)
     text = pc.if_else(pa.array(ledger.used), text, "") if ledger.dropped else text
     moments = times.read_moments(text, options, options.unit)
     _account_for(column, np.flatnonzero(~moments.readable & ledger.used), name, ledger)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from circpc_core.angles import Floats, floats
 from circpc_core.data.angles import times
 from circpc_core.data.angles.labels import label_codes, labelled
-from circpc_core.data.angles.ledger import as_text, distinct, each_distinct, is_text, some_cells
+from circpc_core.data.angles.ledger import as_text, distinct, each_distinct, is_text, iso_seconds, some_cells
 from circpc_core.data.angles.numbers import plain_numbers
 from circpc_core.data.dependence import Codes, coded, crossed
 from circpc_core.data.options import CHOICES, Question, ReadOptions
@@ -55,12 +55,14 @@ class Columns:
     def cells(self, name: str, some: Rows | None = None) -> Column:
         """Of the rows in use, or of `some` of them, given by their positions among those."""
         rows, column = self.rows if some is None else self.rows[some], self.table.columns[name]
-        if np.any(rows[1:] <= rows[:-1]):
+        if some is None and len(rows) == len(column):
+            return column
+        if some is not None and np.any(rows[1:] <= rows[:-1]):
             return column.take(rows)
         # A filter does not join the column's chunks first, as a take does.
         is_wanted = np.zeros(len(column), bool)
         is_wanted[rows] = True
-        return column if len(rows) == len(column) else column.filter(is_wanted)
+        return column.filter(is_wanted)
 
     @cached_property
     def roles(self) -> dict[str, str | None]:
@@ -124,7 +126,7 @@ class Columns:
         # ISO dates and times need no judgement. Arrow is slow to fail on a whole column, so a few cells go first.
         with suppress(pa.ArrowInvalid):
             pa.array(some_cells(text), pa.string()).cast(pa.timestamp("s"))
-            return floats(text.cast(pa.timestamp("s")).cast(pa.int64()).to_numpy()) / 86_400
+            return iso_seconds(text) / 86_400
         text, readings = pc.utf8_trim_whitespace(text), []
         # A long record has few dates and few times of day, though no two of its timestamps are alike.
         if len(text) > _MANY_ROWS and all(map(_DATE_AND_CLOCK.fullmatch, some_cells(text))):
@@ -164,10 +166,11 @@ class Columns:
         keys = [self._sort_key(name) for name in columns]
         if then and then.ranks is not None:
             keys.append(np.where(then.ranks < 0, np.nan, then.ranks))
-        is_known = np.isfinite(keys).all(0)
-        ranks = np.full(len(self.rows), -1)
+        is_known = np.all([np.isfinite(key) for key in keys], 0)
+        ranks, known = np.full(len(self.rows), -1), slice(None) if is_known.all() else is_known
         if is_known.any():
-            ranks[is_known] = crossed(*(coded(key[is_known]) for key in keys))
+            each = [coded(key[known]) for key in keys]
+            ranks[known] = crossed(*each) if each[1:] else each[0]
         return Order((*columns, *(then.columns if then else ())), ranks)
 
     def parts_of_time(self, name: str) -> set[str]:

@@ -1,6 +1,7 @@
 """What a sample's columns and order show of its design."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -85,18 +86,24 @@ class Evidence:
 
     def chance_of_label(self, name: str, by: Order | None = None, rows: Rows | None = None) -> float:
         """The p-value for labels that do not differ beyond their groups, and their own series in this order."""
-        labels, sample = self.columns.labels(name, rows), self.sample
-        kept = np.flatnonzero(labels >= 0)
-        if len(kept) < LEAST_FILLED * len(labels):
+        # In a long table each of these takes as long as parsing it did, and both let other threads run.
+        with ThreadPoolExecutor(1) as pool:
+            found, signs = pool.submit(self.columns.labels, name, rows), self._signs
+        labels, sample = found.result(), self.sample
+        if np.mean(is_known := labels >= 0) < LEAST_FILLED:
             return 1.0
+        kept = slice(None) if is_known.all() else is_known
         codes, kept = coded(labels[kept]), kept if rows is None else rows[kept]
-        weights, scores = sample.weights[kept], self._signs[:, kept]
+        weights, scores = None if sample.counts is None else sample.counts[kept], signs[:, kept]
+        size = len(codes) if weights is None else weights.sum()
         # Labels with hardly a second row, or whose rows are copies of one, are not subjects.
-        if weights.sum() < 1.2 * (codes.max() + 1) or np.abs(dependence.centred(scores, codes)).max() < 1e-7:
+        if size < 1.2 * count_of(codes) or all(
+            np.abs(dependence.centred(scores[:, :end], codes[:end])).max() < 1e-7 for end in (2000, None)
+        ):
             return 1.0
         cells = codes if sample.cells is None else coded(codes * count_of(sample.cells) + sample.cells[kept])
         # Subjects who are in several groups may differ throughout, or only in how they respond to them.
-        ways = [(cells, count_of(sample.cells))] * bool(count_of(cells) < weights.sum())
+        ways = [(cells, count_of(sample.cells))] * bool(count_of(cells) < size)
         ways += [(codes, 1)] * (count_of(cells) > count_of(codes))
 
         def chance_given(inflation: float) -> float:

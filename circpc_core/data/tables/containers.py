@@ -28,6 +28,7 @@ _NOT_TABLES = {
     rb"7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "an archive that circpc cannot unpack",
     rb"CDF[\x01\x02\x05]|\x89HDF|SQLite format|MATLAB \d|\x93NUMPY": "a binary data file",
 }
+_CONTROL = re.compile(rb"[\0-\x08\x0e-\x1f]")
 _JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*([\[\]{"\d-]|null|NaN))')
 # A table has too few letters to tell more encodings apart: others take ° and ä for their own characters.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252", "cp1251"]
@@ -68,16 +69,16 @@ def _unzip(content: bytes) -> bytes | None:
 
 
 def _to_utf8(content: bytes, encoding: str | None) -> bytes:
+    if not encoding and content.isascii() and not _CONTROL.search(content, 0, 2**16):
+        return content
     encoding = encoding or chardet.detect(content, max_bytes=2**20, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError("This is not a text table, or another format that circpc reads. Save it as CSV.")
     try:
-        text = content.decode(encoding).removeprefix("\ufeff")
+        return content.decode(encoding).removeprefix("\ufeff").encode()
     except (LookupError, UnicodeError):
         remedy = "Give another --encoding, such as cp1252."
         raise Question(f"The file is not all {encoding!r} text.", remedy, "encoding") from None
-    # Copying a large file would take a tenth of the time that reading it does.
-    return content if text.isascii() and len(text) == len(content) else text.encode()
 
 
 def _parse(content: bytes, options: ReadOptions) -> Table:

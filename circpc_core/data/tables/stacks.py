@@ -33,10 +33,16 @@ def _has_words(block: NDArray[np.uint8]) -> bool:
     return bool(np.any(is_letter[1:] & is_letter[:-1]))
 
 
+def _opens_with_no_digit(block: NDArray[np.uint8]) -> bool:
+    return bool(np.any((block[:-1] == 10) & (block[1:] - 48 > 9)))
+
+
 def _breaks(content: bytes) -> Iterator[int]:
-    """Where a table may start. Most large files have no word below their top, and are spared the search."""
-    wordy = (number for number, block in enumerate(blocks(content)) if _has_words(block))
-    start, end = 0, min(len(content), BLOCK * (max(wordy, default=0) + 1) + 4096)
+    """Where a table may start. The search ends where no later line has a word, or all open with a digit."""
+    last = len(pieces := blocks(content)) - 1
+    for could_break in (_has_words, _opens_with_no_digit):
+        last = next((at for at in range(last, 0, -1) if could_break(pieces[at])), 0)
+    start, end = 0, min(len(content), BLOCK * (last + 1) + 4096)
     untitled = 0
     while untitled < _MOST_UNTITLED:
         bounds = pa.py_buffer(np.array([start, end], np.int32))

@@ -123,7 +123,7 @@ class Table:
             similar_first = sorted(self.columns, key=lambda name: -len(asked & set(words(name).split())))
             raise Question(
                 f"There is no column {listed([wanted])}.",
-                f"For --{option}, choose one of: {listed(similar_first, 30)}.",
+                f"For --{option.replace('_', '-')}, choose one of: {listed(similar_first, 30)}.",
                 option,
             )
         return name

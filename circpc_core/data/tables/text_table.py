@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -159,7 +160,7 @@ def _parse(body: bytes | memoryview, separator: str, width: int, odd: dict[int, 
     # Each block makes an array for every column, so a wide table needs long blocks.
     numbered, block = [str(index) for index in range(width)], max(_MEGABYTE, 2048 * width)
     # Arrow's threads may let go of the bytes late. If those were Python's and it were exiting, it would abort.
-    own = pa.allocate_buffer(len(body))
+    own, has_quotes = pa.allocate_buffer(len(body)), b'"' in cast(bytes, memoryview(body).obj)
     memoryview(own).cast("B")[:] = body
     return pyarrow.csv.read_csv(
         own,
@@ -168,7 +169,7 @@ def _parse(body: bytes | memoryview, separator: str, width: int, odd: dict[int, 
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             ignore_empty_lines=False,
-            newlines_in_values=True,
+            newlines_in_values=has_quotes,
             invalid_row_handler=None if odd is None else keep_aside,
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(numbered, pa.string()), check_utf8=False),

@@ -173,6 +173,8 @@ def day_number(year: int, month: int, day: int) -> float:
 def kind(cell: str) -> Kind:
     if len(cell) > 200:
         return "text"
+    if cell.isascii() and cell.replace(".", "", 1).isdecimal():
+        return "number"
     folded = fold(cell)
     if number(folded) or quadrant(folded) or (strike(folded) and not _DAY_AND_MONTH.fullmatch(folded)):
         return "number"

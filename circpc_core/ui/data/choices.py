@@ -12,7 +12,7 @@ from circpc_core.ui import state
 from circpc_core.ui.data.calendar import calendar_choices
 from circpc_core.ui.data.controls import AUTOMATIC, asks, bound, in_words, select
 from circpc_core.ui.data.design import design_choices
-from circpc_core.ui.data.events import event_choices, has_events, time_zone
+from circpc_core.ui.data.events import event_choices, time_zone
 from circpc_core.ui.data.filters import filter_choices
 from circpc_core.ui.data.others import other_columns, weights
 from circpc_core.ui.data.questions import label_table
@@ -124,7 +124,7 @@ def value_choices(source: Source, table: Table) -> None:
             "still",
             help="These are dropped as calms. For a threshold, filter the rows.",
         )
-        if not has_events(source, table):
+        if not options.has_place:
             time_zone(source)
         st.number_input(
             "Length of one turn",

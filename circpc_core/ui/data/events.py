@@ -31,7 +31,7 @@ def _is_in_use(source: Source) -> bool:
     return any(getattr(source.options, option) for option in OF_EVENTS)
 
 
-def has_events(source: Source, table: Table) -> bool:
+def _has_events(source: Source, table: Table) -> bool:
     if _is_in_use(source) or not source.reading:
         return _is_in_use(source)
     convention, parts = source.reading.sample.convention, source.reading.columns
@@ -42,9 +42,8 @@ def has_events(source: Source, table: Table) -> bool:
 
 def _coordinate(source: Source, table: Table, option: str, example: str, negative: str) -> None:
     about = f"In degrees, negative to the {negative}."
-    if found := [
-        name for name in table.columns if option.startswith(names.words(name).split(" ")[-1][:3] or "?")
-    ]:
+    spellings = {option, option[:3], "long" * (option == "longitude")}
+    if found := [name for name in table.columns if spellings & set(names.words(name).split())]:
         select(source, option, found, "None", f"{about} Type a number, or choose a column.", may_type=True)
     else:
         value = getattr(source.options, option) or ""
@@ -76,7 +75,7 @@ def _thinning(source: Source, table: Table) -> None:
 
 
 def event_choices(source: Source, table: Table) -> None:
-    if not has_events(source, table):
+    if not _has_events(source, table):
         return
     options = source.options
     with st.expander(EVENTS, key=f"{source.role}.events", expanded=_is_in_use(source)):
@@ -84,7 +83,8 @@ def event_choices(source: Source, table: Table) -> None:
         left, right = st.columns(2)
         with left:
             _coordinate(source, table, "latitude", "Such as 51.5", "south")
-            time_zone(source)
+            if options.has_place:
+                time_zone(source)
         with right:
             _coordinate(source, table, "longitude", "Such as -3.2", "west")
             if options.has_place:
