@@ -21,6 +21,7 @@ from circpc_core.data.options import counted
 from circpc_core.engines.marginals import Interval
 from circpc_core.engines.posterior import Posterior
 from circpc_core.families import VON_MISES
+from circpc_core.model.curve import BEND
 from circpc_core.model.shapes import BETWEEN, CONCENTRATION, CURVE, DIRECTION, ONE_MODE, UNIFORM
 from circpc_core.priors.implications import shown_value
 from circpc_core.priors.numbers import percent
@@ -174,7 +175,9 @@ def _curve(posterior: Posterior, level: float, outline: Outline | None) -> list[
     sentences = [outline_words.pattern_verdict(posterior.evidence.log_bayes_factor)]
     if not (outline and outline.peaks):
         return [*sentences, "No peak is supported, so the curve's rises and dips may be chance."]
+    bend = posterior.summary(BEND, level)
     sentences += outline_words.description(outline)
+    sentences.append(f"The curve's bend σ, which is 0 for a von Mises, is {_typical(bend)}.")
     if posterior.sample.convention.unit == "hours":
         mean, _, interval = interval_text(outline.activity_level)
         sentences.append(f"The activity level, the mean rate over the highest, is {mean} ({interval}).")
@@ -225,6 +228,8 @@ def cautions(posterior: Posterior, level: float) -> list[str]:
             f"The prior within a subject is taken given {model.family.symbol} > 0. The chance of no direction is "
             "stated between subjects."
         )
+    elif model.prior.boundary_mass and model.shape == CURVE:
+        found.append("The curve takes the prior given κ > 0. Its Bayes factor weighs a pattern against none.")
     elif model.prior.boundary_mass and not model.boundary_mass:
         found.append("Each mode takes the prior given κ > 0, since a mode with κ = 0 is no mode.")
     if model.prior.direction.kappa and not model.expected.kappa:

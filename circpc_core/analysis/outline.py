@@ -153,7 +153,8 @@ class Outline:
         basins = supported_basins(density, cell_widths(self._offsets)) if self.has_pattern else []
         peaks = [peak_of(self._offsets, density, nodes, sample.centre, how.level) for nodes in basins]
         peaks.sort(key=lambda peak: float(sample.convention.from_radians(peak.direction.mean)))
-        return peaks, 1 / (TAU * density.max(1))
+        # Each draw's own highest point would be a ripple of its noise, so all are read at the mean curve's.
+        return peaks, np.minimum(1 / (TAU * density[:, density.mean(0).argmax()]), 1)
 
     @property
     def peaks(self) -> list[Peak]:
@@ -190,8 +191,8 @@ class Outline:
             else posterior.scores
         )
         gain, se = curve.scores.minus(theirs, "loo")
-        # Dependent rows repeat their evidence, so a gain counts at the rate that they are worth.
-        worth = min(curve.model.loss.eta / min(self.model.loss.eta, 1), 1)
+        # A gain counts at the rate that the rows are worth: the user's η, or less if they are dependent.
+        worth = min(curve.model.loss.eta, 1)
         is_clear = gain * worth >= MATERIAL_ELPD and gain >= clear_at_se(curve.sample) * se
         # Columns that turn the direction can make any number of peaks.
         misses_peaks = not model.terms and len(self.peaks) > model.shape.peaks

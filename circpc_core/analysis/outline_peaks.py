@@ -1,12 +1,11 @@
 """The peaks of a density's draws: those that the posterior supports, with their places, shares and skews."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from circpc_core.angles import TAU, Convention, Floats, versine, wrap
+from circpc_core.angles import TAU, Convention, Floats, wrap
 from circpc_core.engines.marginals import DirectionSummary, Interval, SampledMarginal, direction_summary
 
 # A peak must top the dip on each side in this share of the draws.
@@ -17,7 +16,7 @@ _RIPPLE = 0.005
 
 @dataclass(frozen=True)
 class Peak:
-    """`share` is the mass between the dips beside it. `skew` is positive if it trails off towards larger angles."""
+    """`share` is the mass between the dips beside it. `skew`, from −1 to 1, is positive for a tail of larger angles."""
 
     direction: DirectionSummary
     share: Interval
@@ -70,16 +69,24 @@ def _summits(offsets: Floats, density: Floats, nodes: np.ndarray) -> Floats:
 
 
 def _skews(offsets: Floats, masses: Floats) -> Floats:
-    """The circular skewness, scaled to be the ordinary one for a narrow peak."""
-    turns = offsets - np.angle(masses @ np.exp(1j * offsets))[:, None]
-    drops = versine(turns) * masses / masses.sum(1, keepdims=True)
-    return (np.sin(turns) * drops).sum(1) / (math.sqrt(2) * drops.sum(1) ** 1.5)
+    """From the 10%, 50% and 90% points, on the circle cut opposite the mean. Moments would hang on the far tails."""
+    turns = wrap(offsets - np.angle(masses @ np.exp(1j * offsets))[:, None])
+    turns, masses = (np.take_along_axis(own, turns.argsort(1), 1) for own in (turns, masses))
+    levels = (masses.cumsum(1) - masses / 2) / masses.sum(1, keepdims=True)
+    # Each draw's levels follow on from the last one's, so that one interpolation serves them all.
+    rows = np.arange(len(levels))[:, None]
+    low, middle, high = np.interp(rows + np.array([0.1, 0.5, 0.9]), (rows + levels).ravel(), turns.ravel()).T
+    return (high + low - 2 * middle) / np.maximum(high - low, 1e-300)
 
 
 def peak_of(offsets: Floats, density: Floats, nodes: np.ndarray, centre: float, level: float) -> Peak:
-    masses = density * cell_widths(offsets)
+    widths = cell_widths(offsets)
+    masses, body = density * widths, density[:, nodes]
+    if len(nodes) < len(offsets):
+        # Cut at unequal dips, even a symmetric peak would seem skewed. So only what stands above both counts.
+        body = np.maximum(body - body[:, [0, -1]].max(1, keepdims=True), 0)
     return Peak(
         direction_summary(SampledMarginal(_summits(offsets, density, nodes)), centre, level),
         Interval.of_draws(1 - np.delete(masses, nodes, 1).sum(1) / masses.sum(1), level),
-        Interval.of_draws(_skews(offsets[nodes], masses[:, nodes] + 1e-300), level),
+        Interval.of_draws(_skews(offsets[nodes], body * widths[nodes] + 1e-300), level),
     )

@@ -11,7 +11,7 @@ from circpc_core.data.options import listed
 from circpc_core.engines.posterior import Posterior
 
 # A skew that is worth a word: this far from 0, and this many posterior SDs.
-_MATERIAL_SKEW, _SKEW_SDS = 0.2, 2.5
+_MATERIAL_SKEW, _SKEW_SDS = 0.1, 2.0
 _TAILS = {"compass": ("anticlockwise", "clockwise"), "maths": ("clockwise", "anticlockwise")}
 
 
@@ -28,7 +28,7 @@ def pattern_verdict(log_factor: float) -> str:
 
 
 def peak_count(count: int) -> str:
-    return f"{spelled(count)} peak{'s' * (count != 1)}"
+    return f"{spelled(count)} peak{'s' * (count > 1)}" if count else "no clear peak"
 
 
 def brief(outline: Outline) -> str:
@@ -56,7 +56,11 @@ def description(outline: Outline) -> list[str]:
     if not peaks:
         return []
     places = ["{} ({})".format(*direction_text(peak.direction, convention)) for peak in peaks]
-    tails = {convention.format(peak.direction.mean): way for peak in peaks if (way := tail(peak, convention))}
+    tails = {
+        direction_text(peak.direction, convention)[0]: way
+        for peak in peaks
+        if (way := tail(peak, convention))
+    }
     if len(peaks) == 1:
         skew = "".join(f"skewed, with its longer tail running {way}" for way in tails.values())
         return [f"The data have one clear peak, at {places[0]}. It is {skew or 'not clearly skewed'}."]
@@ -95,9 +99,10 @@ def departure(outline: Outline, posterior: Posterior) -> list[str]:
 def how_many_peaks(outlines: Mapping[str, Outline], is_directed: bool) -> list[str]:
     """Of one sample under the label "", or of each group. A model may find a direction where the curve cannot."""
     if outline := outlines.get(""):
+        if outline.problem or outline.peaks:
+            return description(outline) or [outline.problem]
         evenly = f"{pattern_verdict(outline.log_bayes_factor)} No peak is supported."
-        evenly = "There is no sign of more than one peak." if is_directed else evenly
-        return [outline.problem] if outline.problem else description(outline) or [evenly]
+        return ["There is no sign of more than one peak." if is_directed else evenly]
     by_count: dict[int, list[str]] = {}
     for label, own in outlines.items():
         if not own.problem:

@@ -7,6 +7,7 @@ from circpc_core.angles import Convention
 from circpc_core.data.options import listed
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import DirectionSummary, Interval
+from circpc_core.model.design import EFFECT
 from circpc_core.model.model import Model
 from circpc_core.model.shapes import ANGLE, BETWEEN, POSITIVE, Parameter
 from circpc_core.priors.numbers import power_of_ten
@@ -125,6 +126,9 @@ def with_interval(summary: DirectionSummary | Interval, convention: Convention) 
 
 
 def parameter_title(parameter: Parameter, model: Model, convention: Convention) -> str:
+    if parameter.kind == EFFECT:
+        part, _, name = parameter.name.partition(".")
+        return f"Effect of {name} on the {noun(convention) if part == 'mean' else 'concentration'}"
     symbol = {ANGLE: "μ", POSITIVE: model.family.symbol}.get(parameter.kind, "weight")
     if model.shape.is_mixture:
         return f"{'Background' if parameter.role == 'background' else f'Mode {parameter.component + 1}'}: {symbol}"

@@ -119,8 +119,10 @@ def _unwatched(sample: Sample, radius: float) -> list[Trace]:
 
 
 def outline(density: Density, sample: Sample, name: str, line: dict[str, Any]) -> Trace:
-    # Points crowd round the sample's mean, where a concentrated density has all its shape.
-    angles = sample.centre + np.pi * np.sinh(np.linspace(-3, 3, 241)) / np.sinh(3)
+    # Points crowd round the sample's mean and where its angles do, since that is where a density has its shape.
+    offsets = sample.distinct[0]
+    seen = np.interp(np.linspace(0, len(offsets) - 1, 100), np.arange(len(offsets)), offsets)
+    angles = sample.centre + np.union1d(np.pi * np.sinh(np.linspace(-3, 3, 201)) / np.sinh(3), seen)
     heights = density(angles)
     if exposure := _exposure(sample):
         # Like the petals, the curve is scaled so that the rate times the exposure gives the whole sample.

@@ -56,7 +56,8 @@ def direction_section(fit: Fit, progress: Progress = silent, with_map: bool = Tr
         ).fillna("–")
     else:
         table = tables.listing(cells[""], "Measure")
-        if with_map and fit.model.shape == ONE_MODE and not fit.model.terms:
+        # The map is of the odds of one direction, which say little of several peaks.
+        if with_map and fit.model.shape == ONE_MODE and not fit.model.terms and len(fit.outline.peaks) < 2:
             parts.append(plane_section(plane_of(for_any_direction(fit, progress)), "log_bayes_factor"))
     return Section(
         f"Is there a common {words.noun(fit.sample.convention)}?" if fit.model.between else PATTERN,

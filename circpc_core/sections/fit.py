@@ -93,6 +93,8 @@ def fit_section(
         parts.append(subjects_section(fit))
     if fit.model.parameters:
         downloads += draws_files(twin or fit, f"{list(engines)[-1]} draws")
+    # The curve's κ and μ describe the whole of it, and the prior is on its von Mises part.
+    if model.parameters and model.shape != CURVE:
         parts.append(Section("Prior against posterior", drawings=curves, help=_CURVES_HELP))
     found = Section(
         "Results",

@@ -11,7 +11,8 @@ from circpc_core.sections.section import Section
 _HELP = (
     "These come from a smooth curve that bends away from a von Mises only as far as the data demand. A **peak** "
     "counts only if the dips on both sides of it are clear. Its **share** is all that lies between those dips. "
-    "**Skew** is 0 for a symmetric peak, and positive if its longer tail runs towards larger angles or later times."
+    "**Skew** runs from −1 to 1. It is 0 for a symmetric peak, and positive if its longer tail runs towards larger "
+    "angles or later times."
 )
 
 

@@ -32,7 +32,7 @@ def fit(first, second):
 
 
 def ranking(first, second):
-    table = cpc.compare_models(first, engine="exact").table
+    table = cpc.compare_models(first, engine="exact", modes=()).table
     return first.centre, [*table.elpd_loo, *table.log_evidence]
 
 

@@ -60,8 +60,9 @@ def test_from_a_slider_and_a_file_to_stan_tables_and_checks(visit):
         ("Skewness", "Fails"),
     ):
         expect(card(page, name)).to_contain_text(outcome)
-    page.get_by_role("button", name="Fit the wrapped Cauchy").click()
+    page.get_by_role("button", name="Fit the smooth curve").click()
     expect(card(page, "Second trigonometric moment")).to_contain_text("Passes")
+    expect(card(page, "Skewness")).to_contain_text("Passes")
 
 
 def test_a_row_of_the_grid_is_in_the_unit_of_axial_data_and_is_kept(visit):

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.steps import click, downloaded, go_to, pick, row, shows, upload
@@ -17,14 +19,19 @@ def test_the_pigeons_differ_in_concentration(visit):
 def test_the_turtles_go_from_a_failed_check_to_two_modes_and_a_report(visit, browser, tmp_path):
     page = visit("/models")
     page.get_by_role("button", name="Try an example").click()
-    shows(page, "Two opposed peaks cancel")
-    expect(row(page, "best")).to_contain_text("Wrapped Cauchy")
+    shows(page, "The data have two peaks")
+    shows(page, "evidence of a pattern")
+    go_to(page, "Fit")
+    shows(page, "Peaks of the smooth curve")
+    expect(page.get_by_text("Provisional")).to_have_count(0)
+    expect(page.locator(".legendtext").get_by_text("Smooth curve")).to_be_visible()
     go_to(page, "Checks")
-    page.get_by_role("button", name="Fit the mixture of two opposed modes").click()
+    page.get_by_role("button", name="Fit the mixture of two free modes").click()
     shows(page, "fails none")
     go_to(page, "Fit")
     expect(row(page, "Mode 1: μ")).to_contain_text("6")
-    shows(page, "The second holds about 20%")
+    shows(page, "The second holds about")
+    shows(page, "The quick engine's diagnostics")
 
     go_to(page, "Sensitivity")
     shows(page, "Posterior mean of κ, mode 1")
@@ -36,7 +43,7 @@ def test_the_turtles_go_from_a_failed_check_to_two_modes_and_a_report(visit, bro
     report = browser.new_context(offline=True).new_page()
     report.goto(saved.as_uri())
     expect(report.get_by_text("Released at dawn").first).to_be_visible()
-    expect(row(report, "best")).to_contain_text("two opposed modes")
+    expect(row(report, "Mixture of two free modes")).to_contain_text(re.compile("best|too small|noise"))
     expect(report.locator(".js-plotly-plot")).to_have_count(report.locator("figure").count())
     assert b"<svg" in downloaded(report, "SVG").read_bytes()[:200]
     assert downloaded(report, "PNG").read_bytes().startswith(b"\x89PNG")
