@@ -32,6 +32,7 @@ PRIORS = [
     cpc.pc_prior("cardioid", alpha=0.25),
     cpc.pc_prior("cardioid", "cardioid"),
 ]
+_MIXTURES = ("background", "opposed", "2", "2+background", "3")
 
 # A rank needs far fewer draws than a summary does.
 _BRIEF = cpc.Sampling(warmup=400, draws=250)
@@ -54,10 +55,13 @@ def ranks(prior: Prior, width: float, engine: str, replicates: int, seed: int = 
 
 
 def _mixture_from_prior(modes: Shape, prior: Prior, rng: np.random.Generator) -> Draws:
-    mu, z, weight = rng.uniform(-math.pi, math.pi, 2), prior.coordinate_ppf(rng.random(2)), rng.random()
-    mu[1] = mu[1] if modes.directions == 2 else mu[0] + math.pi
-    z[1] = z[1] if modes.peaks == 2 else -np.inf
-    return Draws(prior.family, mu[None], z[None], np.array([[weight, 1 - weight]]), prior.family.z_limit)
+    mu, z = (
+        rng.uniform(-math.pi, math.pi, modes.components),
+        prior.coordinate_ppf(rng.random(modes.components)),
+    )
+    mu[modes.directions :], z[modes.peaks :] = mu[0] + math.pi, -np.inf
+    weight = rng.dirichlet(np.ones(modes.components))
+    return Draws(prior.family, mu[None], z[None], weight[None], prior.family.z_limit)
 
 
 def _label_free(draws: Draws, sample: cpc.Sample, centre: float, z_limit: float) -> Floats:
@@ -67,26 +71,28 @@ def _label_free(draws: Draws, sample: cpc.Sample, centre: float, z_limit: float)
             draws.log_density(sample.angles - centre, sample.resolution).sum(1),
             draws.log_density(np.array([-centre]), 0.0)[:, 0],
             np.minimum(draws.z, z_limit).max(1),
+            draws.weight.max(1),
         ]
     )
 
 
-def mixture_ranks(modes: Shape, width: float, replicates: int, seed: int = 0) -> Floats:
-    """Of the data's likelihood, the density at angle 0 and the larger concentration, a row each."""
-    rng, prior, found = np.random.default_rng(seed), PRIORS[0], []
+def mixture_ranks(
+    modes: Shape, width: float, engine: str, replicates: int, seed: int = 0
+) -> tuple[Floats, int]:
+    """Of the data's likelihood, the density at angle 0, the largest κ and the largest weight; and Stan's runs."""
+    rng, prior, found, in_stan = np.random.default_rng(seed), PRIORS[0], [], 0
     for replicate in range(replicates):
         truth = _mixture_from_prior(modes, prior, rng)
         sample = recorded(truth.simulate(N, rng)[0], width)
         if len(sample.distinct[0]) < 2:
             # Leaving a replicate out for its data alone biases no rank.
             continue
-        draws = cpc.fit_modes(sample, prior, modes.name, replicate, sampling=_BRIEF).posterior.draws(
-            None, rng
-        )
+        posterior = cpc.fit(sample, prior, engine, replicate, modes=modes.name, sampling=_BRIEF).posterior
+        draws, in_stan = posterior.draws(None, rng), in_stan + (posterior.engine == "stan")
         true = _label_free(truth, sample, 0.0, draws.z_limit)
         drawn = _label_free(draws, sample, sample.centre, draws.z_limit)
-        found.append((drawn < true).mean(1) + rng.random(3) * (drawn == true).mean(1))
-    return np.array(found).T
+        found.append((drawn < true).mean(1) + rng.random(len(true)) * (drawn == true).mean(1))
+    return np.array(found).T, in_stan
 
 
 def subject_ranks(prior: Prior, width: float, engine: str, replicates: int, seed: int = 0) -> list[Floats]:
@@ -133,11 +139,15 @@ def _one_mode_table() -> None:
         print_row(f"{prior.family.title}, {prior.base.title} base", kind, *cells)
 
 
-def _mixture_table() -> None:
-    print(table_head("Mixture", "Data", "Likelihood", "Density at 0", "Larger κ"))
-    for seed, (modes, kind) in enumerate(itertools.product(MIXTURES.values(), WIDTHS)):
-        found = mixture_ranks(modes, WIDTHS[kind], 200, seed)
-        print_row(TITLES[modes.name], kind, *(f"{uniformity(row):.2f}" for row in found))
+def _mixture_table(engine: str, replicates: int) -> None:
+    print(
+        table_head(
+            "Mixture", "Data", "Likelihood", "Density at 0", "Largest κ", "Largest weight", "Stan's runs"
+        )
+    )
+    for seed, (name, kind) in enumerate(itertools.product(_MIXTURES, WIDTHS)):
+        found, in_stan = mixture_ranks(MIXTURES[name], WIDTHS[kind], engine, replicates, seed)
+        print_row(TITLES[name], kind, *(f"{uniformity(row):.2f}" for row in found), str(in_stan))
 
 
 def _subjects_table() -> None:
@@ -152,7 +162,12 @@ def _subjects_table() -> None:
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    tables = {"one-mode": _one_mode_table, "mixtures": _mixture_table, "subjects": _subjects_table}
+    tables = {
+        "one-mode": _one_mode_table,
+        "mixtures": lambda: _mixture_table("quick", 200),
+        "mixtures-stan": lambda: _mixture_table("stan", 60),
+        "subjects": _subjects_table,
+    }
     for name in sys.argv[1:] or tables:
         tables[name]()
         print()

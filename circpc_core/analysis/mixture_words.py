@@ -28,7 +28,8 @@ def mixture_sentences(posterior: Posterior, level: float) -> list[str]:
             f"The {place}{' mode' * (not index)} holds {share}{' of the observations' * (not index)} {ends}, "
             f"at {mean} ({arc}), with κ about {median} ({reach})."
         )
-        doubtful += [place] * (not direction.width <= math.pi or weight.q05 < _SLIGHT)
+        is_flat = direction.width > math.pi and concentration.q05 < 1
+        doubtful += [place] * (is_flat or weight.q05 < _SLIGHT)
     if shape.has_background:
         sentences.append(
             "The rest, {} {}, are spread evenly round the circle.".format(*_share(summaries[-1]))

@@ -116,7 +116,7 @@ def chains(posterior: Posterior, seed: int) -> dict[str, np.ndarray]:
 
 def _pointwise(posterior: Posterior, seed: int) -> tuple[Floats, Floats]:
     sample, draws = posterior.sample, posterior.draws(None, np.random.default_rng(seed))
-    angles = np.repeat(sample.angles, sample.weights.astype(int))
+    angles = np.repeat(sample.angles, sample.repeats)
     log_p = posterior.log_p_by_unit(draws)
     return sample.convention.from_radians(angles), log_p.reshape(posterior.chains, -1, log_p.shape[1])
 
@@ -137,7 +137,7 @@ def data_tree(posteriors: Mapping[str, Posterior], seed: int) -> Any:
     groups = {"posterior": draws, "sample_stats": stacked([part.sampler_stats or calm for part in parts])}
     dims = {name: ["group"] for own in groups.values() for name in own if is_grouped}
     dims |= {"angle": ["observation"], "subject": ["subject_index"]}
-    if sum(part.sample.n for part in parts) <= MOST_POINTWISE:
+    if sum(part.sample.size for part in parts) <= MOST_POINTWISE:
         angles, log_p = zip(*(_pointwise(part, seed + i) for i, part in enumerate(parts)), strict=True)
         groups["observed_data"] = {"angle": np.concatenate(angles)}
         groups["log_likelihood"] = {

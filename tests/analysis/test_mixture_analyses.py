@@ -33,7 +33,7 @@ def log_masses(prior):
 
 
 def test_a_learning_rate_tempers_the_mixture():
-    fit, each = cpc.fit_modes(SAMPLE, PRIOR, "background", eta=0.5), log_p(SAMPLE)
+    fit, each = cpc.fit_modes(SAMPLE, PRIOR, "background", eta=0.5, engine="quick"), log_p(SAMPLE)
     joint, found = 0.5 * each.sum(0) + log_masses(PRIOR), fit.to_dict()
     loo = (logsumexp(joint + 0.5 * each, 1) - logsumexp(joint - 0.5 * each, 1)).sum()
     weight = np.exp(joint - logsumexp(joint)) @ WEIGHT.ravel()
@@ -57,7 +57,7 @@ def test_the_learned_rate(target):
 
 
 def test_the_plane():
-    fit, total = cpc.fit_modes(SAMPLE, modes="background"), log_p(SAMPLE).sum(0)
+    fit, total = cpc.fit_modes(SAMPLE, modes="background", engine="quick"), log_p(SAMPLE).sum(0)
     plane = cpc.sensitivity_plane(fit, size=5)
     for row, column in ((1, 2), (2, 3), (3, 1)):
         joint = total + log_masses(cpc.pc_prior(u=plane.u[column], alpha=plane.alpha[row]))

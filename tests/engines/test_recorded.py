@@ -12,9 +12,9 @@ from scipy import special, stats
 import circpc_core as cpc
 from circpc_core.angles import TAU, wrap
 from circpc_core.engines.likelihood import Likelihood
+from circpc_core.engines.mixture.optima import bounded
+from circpc_core.engines.mixture.start import mixture_start
 from circpc_core.engines.stan.build import PROGRAMS, compiled
-from circpc_core.engines.stan.programs import two_modes
-from circpc_core.engines.stan.target import Target
 from circpc_core.families import VON_MISES
 from circpc_core.model.draws import Draws
 from circpc_core.model.shapes import SHAPES
@@ -150,16 +150,16 @@ def test_stans_likelihood_matches_brute_force(prior, name, eta, beta):
 def test_a_mixture_matches_brute_force_in_python_and_in_stan(name):
     case, prior = CASES[name](), PRIORS["von-mises uniform"]
     model = replace(pooled_fit(case, "von-mises uniform").model, shape=SHAPES["2"])
-    target = Target(model, Likelihood.of(case.sample, model))
-    data = two_modes(target, 1, np.random.default_rng(0)).data | {"facing": [0.3, 2.5], "turn_scale": [1, 1]}
+    target, optima = bounded(case.sample, model, 0.0, rng := np.random.default_rng(0))
+    data = mixture_start(target, optima, 1, rng).data | {"facing": [0.3, 2.5], "turn_scale": [1, 1]}
 
     def pdf(x):
         return stats.vonmises.pdf(x - case.sample.centre, [np.e, 1], [0.3, 2.5]) @ special.expit([0.4, -0.4])
 
     draws = target.draws(np.array([[0.4, 1, 0, 0.3, 2.5]]))
     assert target.likelihood.at_draws(draws, 1e-8) == approx(-case.loss(pdf, 1), abs=1e-6)
-    point = {"weight_logit": 0.4, "z": [1, 0], "ring": [[1, 0], [1, 0]]}
-    program = compiled(PROGRAMS / "two_modes.stan")
+    point = {"ratios": [0.4], "z": [1, 0], "ring": [[1, 0], [1, 0]]}
+    program = compiled(PROGRAMS / "mixture.stan")
     tempered = [program.log_prob(point, data | {"eta": eta}, sig_figs=15)["lp__"].item() for eta in (0, 0.5)]
     assert model.prior == prior
     assert tempered[1] - tempered[0] == approx(-0.5 * case.loss(pdf, 1), abs=1e-4)

@@ -21,7 +21,7 @@ UNSCALED = {"z_centre": 0, "z_scale": 1, "mu_centre": 0, "mu_scale": 1, "funnel"
 
 
 def one_mode_inputs(posterior):
-    return one_mode(Target(posterior.model, posterior.likelihood), 4, np.random.default_rng(0)).data
+    return one_mode(Target(posterior.model, posterior.likelihood)).data
 
 
 def stan_log_density(data, z, mu=0.0):
@@ -135,9 +135,9 @@ def test_chains_that_agree_on_the_wrong_place_are_caught(wind):
     assert "miss part of the exact posterior" in fit.warnings[0]
 
 
-@pytest.mark.parametrize("modes", [1, "opposed"])
-def test_intervals_hold_the_share_of_the_draws_that_the_level_says(modes):
-    fit = cpc.fit(cpc.load_example("turtles"), modes=modes, level=0.95, sampling=BRIEF)
+@pytest.mark.parametrize(("modes", "engine"), [(1, "stan"), ("opposed", "quick")])
+def test_intervals_hold_the_share_of_the_draws_that_the_level_says(modes, engine):
+    fit = cpc.fit(cpc.load_example("turtles"), engine=engine, modes=modes, level=0.95, sampling=BRIEF)
     draws, summary = fit.draws_table(), fit.summary()
     for name in draws.columns.intersection(summary.index):
         below = [(draws[name] < summary.loc[name, end]).mean() for end in ("lower", "upper")]

@@ -26,7 +26,7 @@ _SHARPER = 4
 def _step(target: Mixture, points: Floats, angles: Floats, counts: Floats) -> Floats:
     shape, draws, total = target.shape, target.draws(points), counts.sum()
     moments = draws.shares(angles) @ (counts * [np.ones(len(angles)), np.cos(angles), np.sin(angles)]).T
-    size, sums = moments[..., 0].T + 1e-10, (moments[..., 1] + 1j * moments[..., 2]).T
+    size, sums = np.maximum(moments[..., 0].T, 1e-12), (moments[..., 1] + 1j * moments[..., 2]).T
     mu = np.angle(sums)
     if shape.peaks > shape.directions:
         pulls = sums * np.exp(draws.z)
@@ -67,6 +67,17 @@ def _optima(target: Mixture, rng: np.random.Generator) -> Floats:
     return points[unlike[heights[unlike] > heights.max() - _RIVAL]]
 
 
+def _least_sd(likelihood: Likelihood) -> float:
+    sample, offsets = likelihood.sample, likelihood.sample.distinct[0]
+    least = likelihood.resolution / 8 or sample.resolution or float(np.median(np.diff(offsets))) / 4
+    if sample.weighted_by and sample.weights.max() > 2:
+        # A heavy row would pass for a cluster of tied angles, so a peak must be wide enough to hold many rows.
+        rows = np.sort(offsets[sample.places])
+        many = math.ceil(len(rows) * min(max(0.05, 4 / sample.n), 0.25))
+        least = max(least, float((rows[many:] - rows[:-many]).min()) / 2)
+    return least
+
+
 def bounded(
     sample: Sample, model: Model, narrowest: float, rng: np.random.Generator
 ) -> tuple[Mixture, Floats]:
@@ -78,10 +89,7 @@ def bounded(
             f"This mixture takes at least {fewest} angles, and they must not all be the same. "
             f"Fit {'one mode' if fewest == _FEWEST else 'fewer modes'}."
         )
-    least = (
-        narrowest or likelihood.resolution / 8 or sample.resolution or float(np.median(np.diff(offsets))) / 4
-    )
-    target = Mixture(model, likelihood, least)
+    target = Mixture(model, likelihood, least := narrowest or _least_sd(likelihood))
     found = target.relabelled(_optima(target, rng), 0)
     if not narrowest and len(offsets) > _MOST_SEEN:
         sharpest = math.exp(-max(model.shape.split(found)[1].max(), 0) / 2)

@@ -13,13 +13,14 @@ from circpc_core.engines.mixture.optima import bounded
 from circpc_core.engines.mixture.proposal import Labelled
 from circpc_core.engines.mixture.start import mixture_start
 from circpc_core.engines.mixture.target import Mixture
-from circpc_core.engines.posterior import Evidence, Posterior
+from circpc_core.engines.posterior import DRAWS, Evidence, Posterior
 from circpc_core.engines.progress import Progress
 from circpc_core.engines.sampled.posterior import SampledPosterior
 from circpc_core.engines.sampled.run import Run
 from circpc_core.engines.stan.evidence import bridged_log_evidence
 from circpc_core.engines.stan.programs import run_from
 from circpc_core.engines.stan.run import Sampling
+from circpc_core.model.draws import about_their_mean
 from circpc_core.model.model import Model
 from circpc_core.model.shapes import POSITIVE, Parameter
 
@@ -54,25 +55,44 @@ class MixturePosterior(SampledPosterior):
         return Evidence.weigh(estimate, self.likelihood, None, se)
 
     @property
+    def _rival_places(self) -> list[str]:
+        """A peak that surely holds angles, but often lies several of its own SDs from its mean direction."""
+        draws, found = self._draws, []
+        for index in range(self.model.shape.directions):
+            away = np.abs(about_their_mean(draws.mu[:, index])) * np.exp(
+                np.minimum(draws.z[:, index], 50) / 2
+            )
+            if (away > 3).mean() > 0.1 and np.quantile(draws.weight[:, index], 0.05) > 0.05:
+                found.append(
+                    f"The data allow more than one way to place mode {index + 1}, so its mean direction may lie "
+                    "between them. Try more modes, or the smooth curve."
+                )
+        return found
+
+    @property
     def cautions(self) -> list[str]:
         sample, share, least = self.sample, float(self._at_bound.max()), self.target.narrowest
-        if share < 0.001 and (sample.resolution or len(sample.distinct[0]) == len(sample.angles)):
-            return []
+        if share < 0.001 and (sample.resolution or len(sample.distinct[0]) == sample.size):
+            return self._rival_places
         return [
+            *self._rival_places,
             f"So that no mode can collapse onto a few angles, κ is bounded at {least**-2:.3g} (an SD of "
             f"{sample.convention.format_width(least)}). "
-            + (f"{share:.1%} of the draws reach the bound." if share else "No draw reaches the bound.")
+            + (f"{share:.1%} of the draws reach the bound." if share else "No draw reaches the bound."),
         ]
 
     def labelled_like(self, other: Posterior) -> Self:
         target, rng = self.target, np.random.default_rng(0)
         if target.shape.peaks < 2 or other.model.shape != target.shape:
             return self
-        ours, theirs = (
-            target.division(target.shape.packed(own.mu, own.z, own.weight)).mean(0)
-            for own in (one.draws_given_direction(400, rng) for one in (self, other))
+
+        def division(one: Posterior) -> Floats:
+            own, turn = one.draws_given_direction(400, rng), one.sample.centre - self.sample.centre
+            return target.division(target.shape.packed(own.mu + turn, own.z, own.weight)).mean(0)
+
+        points = target.shape.reordered(
+            self._points, target.orders_like(division(self)[None], division(other))
         )
-        points = target.shape.reordered(self._points, target.orders_like(ours[None], theirs))
         return type(self)(target, points, self.run, self._weighed)
 
 
@@ -81,7 +101,9 @@ def quick_mixture(
 ) -> MixturePosterior:
     """By importance sampling, or else `Unsettled` is raised. It finds its own `narrowest` SD unless given one."""
     target, optima = bounded(sample, model, narrowest, rng := np.random.default_rng(seed))
-    run = importance_sample(target.log_joint, Labelled.at(target, optima), rng, progress)
+    run = importance_sample(
+        target.log_joint, Labelled.at(target, optima, rng).explored(target, rng), rng, progress, DRAWS
+    )
     points = target.relabelled(np.vstack([optima[:1], run.points]), 0)[1:]
     return MixturePosterior(target, points, run, (run.log_evidence, run.se))
 

@@ -20,6 +20,16 @@ from circpc_core.special.sums import log_sum_exp
 _NEWTON_STEPS = 8
 # Finite differences reach this many SDs from a mode.
 _REACH = 0.3
+# A weak peak leaves the prior's exponential tails, so these stay heavy whatever the dimension.
+_FREEDOM = 5.0
+_NEW_PARTS, _MOST_PARTS = 2, 16
+# Surveys go on, between these numbers of them, until this share of one's points count.
+_FEWEST_SURVEYS, _MOST_SURVEYS, _ENOUGH = 3, 9, 0.2
+_SURVEYED = 1500
+# A survey draws this much wider than the proposal, and is weighed against the posterior to this power.
+_WIDER, _POWER = 1.3, 0.8
+# At each refit, what was seen before keeps this share of its weight.
+_KEPT = 0.7
 
 
 def _charted(shape: Shape, points: Floats) -> Floats:
@@ -75,19 +85,53 @@ def _laplace(target: Mixture, point: Floats) -> tuple[Floats, Floats, float]:
     return place, axes, float(values.max())
 
 
+def _joined(old: StudentMixture, centres: Floats, factors: Floats, share: float) -> StudentMixture:
+    shares = np.append(old.shares, np.full(len(centres), share))
+    parts = np.vstack([old.centres, centres]), np.vstack([old.factors, factors])
+    return StudentMixture(shares / shares.sum(), *parts, old.freedom)
+
+
+def _spares(target: Mixture, mode: Floats, axes: Floats, rng: np.random.Generator) -> list[Floats]:
+    """Clouds of places where the lightest peak is not needed: it holds next to nothing, or shares another's angles."""
+    shape, size = target.shape, 200
+    mu, z, weight = shape.unpacked(_uncharted(shape, mode + rng.standard_normal((size, len(mode))) @ axes))
+    spare, *others = np.argsort(weight.mean(0)[: shape.peaks])
+    heir = max(others, key=lambda peak: np.cos(mu[:, peak] - mu[:, spare]).mean())
+    weight[:, heir] += weight[:, spare]
+    weight[:, spare] = rng.exponential(
+        2 / (2 + target.likelihood.eta * target.likelihood.sample.n) ** 0.75, size
+    )
+    mu[:, spare], z[:, spare] = rng.uniform(-math.pi, math.pi, size), rng.normal(1, 2, size)
+    clouds = [shape.packed(mu, z, weight)]
+    for peak in others:
+        own, cut = weight.copy(), rng.beta(2, 5, size)
+        own[:, spare], own[:, peak] = cut * own[:, peak], (1 - cut) * own[:, peak]
+        mu[:, spare] = mu[:, peak] + rng.normal(0, 0.5, size) * np.exp(-np.maximum(z[:, peak], 0) / 2)
+        z[:, spare] = z[:, peak] + rng.normal(0, 0.6, size)
+        clouds.append(shape.packed(mu, z, own))
+    return [_charted(shape, cloud) for cloud in clouds]
+
+
 @dataclass(frozen=True, eq=False)
 class Labelled:
     """It draws one labelling, and its density is the mean over them all. The posterior cannot tell the difference."""
 
     shape: Shape
     students: StudentMixture
+    # The places that it was last fitted to, and how many independent draws each is worth.
+    seen: Floats
+    worth: Floats
 
     @classmethod
-    def at(cls, target: Mixture, optima: Floats) -> Self:
+    def at(cls, target: Mixture, optima: Floats, rng: np.random.Generator) -> Self:
         modes, axes, heights = map(np.array, zip(*(_laplace(target, own) for own in optima), strict=True))
-        return cls(
-            target.shape, StudentMixture.of_modes(modes, np.linalg.inv(axes.swapaxes(1, 2) @ axes), heights)
-        )
+        students = StudentMixture.of_modes(modes, np.linalg.inv(axes.swapaxes(1, 2) @ axes), heights)
+        if target.shape.directions > 1:
+            clouds = _spares(target, modes[0], axes[0], rng)
+            students = _joined(
+                students, np.mean(clouds, 1), np.linalg.cholesky([np.cov(own.T) for own in clouds]), 0.15
+            )
+        return cls(target.shape, replace(students, freedom=_FREEDOM), modes[:0], heights[:0])
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
         return _uncharted(self.shape, self.students.draw(size, rng))
@@ -102,7 +146,31 @@ class Labelled:
         return log_sum_exp(each := self._versions(points)[1], 0) - math.log(len(each))
 
     def refitted(self, points: Floats, weights: Floats) -> Self:
-        places, each = self._versions(points)
-        return replace(
-            self, students=self.students.refitted(places[each.argmax(0), np.arange(len(points))], weights)
-        )
+        """With new parts where the weights show that it falls short, and then all parts moved."""
+        order = np.argsort(-weights)
+        # No few points may decide the fit, and the many that weigh next to nothing need not slow it.
+        weights = np.minimum(weights[order] / max(weights[order[10]], 1e-300), 1)
+        weights = weights[: np.searchsorted(np.cumsum(weights), 0.98 * weights.sum()) + 10]
+        (places, each), old = self._versions(points[order[: len(weights)]]), self.students
+        places = places[each.argmax(0), np.arange(len(weights))]
+        new = places[: min(_NEW_PARTS, _MOST_PARTS - len(old.shares))]
+        nearest = np.linalg.norm(new[:, None] - old.centres, axis=2).argmin(1)
+        students = _joined(old, new, old.factors[nearest], 0.05)
+        seen = np.vstack([self.seen, places])
+        worth = np.append(_KEPT * self.worth, weights * weights.sum() / (weights @ weights))
+        for _ in range(2):
+            students = students.refitted(seen, worth / worth.sum())
+        return replace(self, students=students, seen=seen, worth=worth)
+
+    def explored(self, target: Mixture, rng: np.random.Generator) -> Self:
+        """Refitted to draws that reach well past it. Pareto k cannot see a shoulder that no draw has visited."""
+        found = self
+        for survey in range(1, _MOST_SURVEYS + 1):
+            own = found.students
+            wide = replace(self, students=replace(own, factors=_WIDER * own.factors, freedom=3.0))
+            points = wide.draw(_SURVEYED, rng)
+            ratios = _POWER * target.log_joint(points) - wide.log_density(points)
+            found = found.refitted(points, weights := np.exp(ratios - log_sum_exp(ratios)))
+            if survey >= _FEWEST_SURVEYS and 1 / (weights @ weights) > _ENOUGH * _SURVEYED:
+                break
+        return found

@@ -27,7 +27,7 @@ def bridged_log_evidence(target: Target, points: Floats, rng: np.random.Generato
     proposal = multivariate_t(fitting.mean(0) / scale, np.corrcoef(fitting.T), df=5, seed=rng)
 
     def log_ratio(rows: Floats) -> Floats:
-        # Exchanging labels leaves the posterior as it is, so the proposal covers both labellings.
+        # Exchanging labels leaves the posterior as it is, so the proposal covers every labelling.
         versions = target.shape.labellings(rows)
         log_q = np.logaddexp.reduce([proposal.logpdf(local(v) / scale) for v in versions])
         return target.log_joint(rows) - log_q + math.log(len(versions)) + np.log(scale).sum()
@@ -36,7 +36,11 @@ def bridged_log_evidence(target: Target, points: Floats, rng: np.random.Generato
     on_circle = (np.abs(proposed[:, -free:]) <= math.pi).all(1)
     from_posterior, from_proposal = log_ratio(held), np.full(len(held), -np.inf)
     from_proposal[on_circle] = log_ratio(proposed[on_circle] + centre)
+    return bridged(from_posterior, from_proposal)
 
+
+def bridged(from_posterior: Floats, from_proposal: Floats) -> tuple[float, float]:
+    """The log evidence and its rough standard error, from log(joint / proposal) at as many draws of each."""
     estimate = float(np.median(from_posterior))
     for _ in range(50):
         up, down = expit(from_proposal - estimate), expit(estimate - from_posterior)
