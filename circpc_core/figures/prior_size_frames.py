@@ -21,13 +21,14 @@ from circpc_core.model.wording import leading_first, ratio_note, size_event, siz
 from circpc_core.priors.numbers import percent
 from circpc_core.priors.sizes import Kind
 
-LINES = 20
 # The concentration of the shape that the roses start from, as z.
-_BASE = {"bend": 0.0, "turn": math.log(4), "ratio": math.log(2)}
+_BASE = {"bend": math.log(2), "turn": math.log(4), "ratio": math.log(2)}
 _ROUND = np.arange(72) * TAU / 72
-_ALONG = np.linspace(0, 1, 41)
-# Each line stands for an equal share of the prior.
-_LEVELS = (np.arange(LINES) + 0.5) / LINES
+_ALONG = np.linspace(0, 1, 49)
+# Each line stands for an equal share of the prior. Bends wander, and more of them would be a tangle.
+LINES = {"bend": 6, "turn": 20, "ratio": 20}
+_OUTLINES = {"bend": [["petals", "base"]] * 2, "turn": [["drawn", "drawn", "base"]]}
+_OUTLINES["ratio"] = _OUTLINES["turn"]
 
 
 def _root(falling: Callable[[Floats], Floats], target: Floats, low: float, high: float) -> Floats:
@@ -95,17 +96,19 @@ class SizePicture:
 
     def _lines(self, rate: Floats, size: Floats, alpha: Floats) -> tuple[Floats, np.ndarray]:
         """Shaped (frame, line, point), and whether each line is beyond the threshold."""
-        rng, is_beyond = np.random.default_rng(4), 1 - alpha[:, None] < _LEVELS
+        many = LINES[self.kind]
+        levels = (np.arange(many) + 0.5) / many
+        rng, is_beyond = np.random.default_rng(4), 1 - alpha[:, None] < levels
         if self.kind == "bend":
             harmonics = Basis().harmonics(TAU * (_ALONG - 0.5))
-            shapes = rng.standard_normal((LINES, harmonics.shape[1])) @ harmonics.T
+            shapes = rng.standard_normal((many, harmonics.shape[1])) @ harmonics.T
             shapes /= np.sqrt((shapes[:, 1:] ** 2).mean(1, keepdims=True))
-            return (-np.log1p(-_LEVELS) / rate[:, None])[..., None] * shapes, is_beyond
+            return (-np.log1p(-levels) / rate[:, None])[..., None] * shapes, is_beyond
         first, role = leading_first(self.codings)[0], role_of(self._part, self.codings)
         count = 2 ** sum(own.kind == CYCLIC for own in self.codings)
-        lengths = gammaincinv(count, _LEVELS) / rate[:, None] * (-1) ** np.arange(LINES)
+        lengths = gammaincinv(count, levels) / rate[:, None] * (-1) ** np.arange(many)
         if first.kind == CYCLIC:
-            phases = np.exp(1j * rng.uniform(0, TAU, (LINES, 1)))
+            phases = np.exp(1j * rng.uniform(0, TAU, (many, 1)))
             shapes = (phases * (np.exp(1j * TAU * _ALONG) - first.resultant)).real
         else:
             shapes = np.clip(2.5 * _ALONG - 0.75, 0, 1) if first.kind == FACTOR else 4 * _ALONG - 2
@@ -122,34 +125,36 @@ class SizePicture:
             texts = [f"{reach * share:.3g}".replace("-", "−") for share in (-1, -0.5, 0, 0.5, 1)]
             top = reach * math.pi / half
         else:
-            ratio = next((own for own in (1.5, 4, 10) if math.log(own) > 0.9 * size), 30)
+            ratio = next(
+                (own for own in (1.5, 4, 10) if math.log(own) > size * (1 + (self.kind == "bend"))), 30
+            )
             texts = [f"÷{ratio**2:g}", f"÷{ratio:g}", "1", f"×{ratio:g}", f"×{ratio**2:g}"]
             top = 2 * math.log(ratio)
         return top, [(place / 4, text) for place, text in enumerate(texts)]
 
     def _roses(self, sizes: Floats) -> Floats:
-        """Radii shaped (frame, percentile, outline, angle), with the base last. Area follows probability."""
-        base, size = floats(_BASE[self.kind]), sizes[..., None, None]
+        """Radii shaped (frame, percentile, rose, layer, angle), with the base last. Area follows probability."""
+        base, size = floats(_BASE[self.kind]), sizes[..., None, None, None]
         flat, signs = self.family.log_density(_ROUND, base), floats([[-1], [1]])
         if self.kind == "bend":
             harmonics = Basis().harmonics(_ROUND)
-            shapes = np.random.default_rng(11).standard_normal((3, 3, harmonics.shape[1])) @ harmonics.T
-            heights = flat + size * shapes / shapes.std(2, keepdims=True)
+            shapes = np.random.default_rng(11).standard_normal((3, 2, 1, harmonics.shape[1])) @ harmonics.T
+            heights = flat + size * shapes / shapes.std(3, keepdims=True)
         elif self.kind == "turn":
             heights = self.family.log_density(_ROUND - size * signs, base)
         else:
             heights = self.family.log_density(_ROUND, base + np.minimum(size, 5) * signs)
-        heights = np.concatenate([heights, np.broadcast_to(flat, (*sizes.shape, 1, len(_ROUND)))], 2)
-        densities = np.exp(heights - heights.max(3, keepdims=True))
-        densities /= densities.sum(3, keepdims=True)
-        return 255 * np.sqrt(densities / densities.max((2, 3), keepdims=True))
+        heights = np.concatenate([heights, np.broadcast_to(flat, (*heights.shape[:3], 1, len(_ROUND)))], 3)
+        densities = np.exp(heights - heights.max(4, keepdims=True))
+        densities /= densities.sum(4, keepdims=True)
+        return 255 * np.sqrt(densities / densities.max((3, 4), keepdims=True))
 
     def _notes(self, size: float) -> list[str]:
         if self.kind == "bend":
             factor = size_text("ratio", size, self.convention)
             return [f"A bend of that size typically multiplies or divides the density by {factor}."]
         measured = f"The effect is measured {span(self.codings)}."
-        return [measured, ratio_note(self.family)] if self.kind == "ratio" else [measured]
+        return [f"{measured} {ratio_note(self.family)}" if self.kind == "ratio" else measured]
 
     def _densities(self, rate: Floats, size: Floats) -> list[Frame]:
         ends, scale, title = 3 * size, 1.0, "Bend σ"
@@ -240,7 +245,7 @@ class SizePicture:
             up = turn if self.kind == "turn" else "Concentration"
         return {
             "distance": {"range": [0, 1], "top": 1, "along": along, "title": title, "upTitle": up},
-            "outlines": ["drawn"] * (3 if self.kind == "bend" else 2) + ["base"],
+            "outlines": _OUTLINES[self.kind],
             "rate": "",
             "boundary": "",
         }

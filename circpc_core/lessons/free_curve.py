@@ -1,13 +1,14 @@
 """Lesson 12: from a von Mises to a free curve on the winds, as the penalty on the bend is lifted."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import plotly.graph_objects as go
 
 from circpc_core.analysis.fitting import fit
-from circpc_core.angles import Floats
+from circpc_core.angles import DEGREES, Floats
 from circpc_core.engines.progress import Progress
 from circpc_core.figures import style
 from circpc_core.figures.rose import rose
@@ -28,8 +29,9 @@ from circpc_core.lessons.wind_study import WIND
 from circpc_core.model.curve import BEND
 from circpc_core.priors.sizes import SizePrior
 
-RATES = (0.1, 0.7, 3, 10, 20, 40, 70, 100, 200, 1000)
+RATES = (0.1, 0.7, 5, 20, 60, 100, 150, 200, 250, 300, 1000)
 _BIN = 10
+_IN_DEGREES = replace(WIND, convention=DEGREES)
 
 
 def prior_at(rate: float) -> SizePrior:
@@ -94,7 +96,7 @@ def view(rate: float) -> View:
         verdict = f"which gains {own.gain:.0f} in ELPD. A weaker penalty hardly changes it: the data have had their say"
     return View(
         {
-            "The winds, and both fits": enlarged(rose(WIND, dict(outlines))),
+            "The winds, and both fits": enlarged(rose(_IN_DEGREES, dict(outlines))),
             "Unrolled, with the curve's 90% band": _unrolled(plain, own),
             "How well each predicts new winds": scores,
         },

@@ -117,3 +117,10 @@ def test_a_visitors_own_prior_is_replaced_only_once_they_agree(visit):
     assert "u=0.7" in page.url
     page.get_by_role("button", name="Replace", exact=True).click()
     page.wait_for_url(lambda url: "u=0.4&alpha=0.2" in url)
+
+
+def test_the_lesson_on_the_curve_carries_its_penalty_to_the_fit_and_the_prior_page(visit):
+    page = visit("/lesson-12?penalty=20")
+    page.get_by_role("button", name="Fit this curve").click()
+    page.get_by_role("button", name="State the prior on the bend").click()
+    expect(page.get_by_test_id("sentence")).to_contain_text("von Mises is above 0.0347.")

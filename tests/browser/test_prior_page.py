@@ -5,7 +5,7 @@ import math
 import re
 from dataclasses import replace
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -221,3 +221,29 @@ def test_a_prior_too_wide_for_axial_data_says_so(visit):
     page = visit("/data?scale=arc&u=250&alpha=0.3")
     click(page, "button", "Feldspar laths")
     shows(page, "does not suit axial data")
+
+
+def test_an_effects_curves_follow_the_slider_and_each_edit_stays_with_its_term(visit):
+    page = visit('/?v=3&u=0.4&unit=hours&mean=[["rain"],["moon"]]')
+    click(page, "radio", "Effects on the mean time")
+    sentence, line = page.get_by_test_id("sentence"), page.locator(".distance .beyond").last
+    expect(sentence).to_have_text("50% chance that rain shifts the mean time by more than 3 h.")
+    box, before = page.get_by_role("slider", name="Chance").bounding_box(), line.get_attribute("d")
+    page.mouse.move(box["x"] + box["width"] / 2, y := box["y"] + box["height"] / 2)
+    page.mouse.down()
+    page.mouse.move(box["x"] + box["width"] * 0.2, y, steps=3)
+    alpha = float(page.get_by_label("Type α").input_value())
+    assert (line.get_attribute("d") != before, "sizes" in page.url) == (True, False)
+    expect(page.locator(".distance .beyond")).to_have_count(4)
+    page.mouse.up()
+    # This edit is still unsent when the other term is asked for.
+    page.get_by_label("Type U").fill("1:30")
+    page.get_by_role("radio", name="moon").click()
+    expect(sentence).to_have_text("50% chance that moon shifts the mean time by more than 3 h.")
+    type_into(page, "Type U", "13")
+    expect(page.get_by_text("is over 12 h")).to_be_visible()
+    for name in ("Concentration", "Effects on", "Concentration", "Effects on"):
+        page.get_by_role("radio", name=name).first.click()
+    click(page, "radio", "rain")
+    expect(sentence).to_have_text(f"{alpha:.0%} chance that rain shifts the mean time by more than 1.5 h.")
+    assert json.loads(parse_qs(urlsplit(page.url).query)["sizes"][0]) == [["turn", 22.5, alpha, ["rain"]]]

@@ -12,6 +12,7 @@ from circpc_core.project.choices import ModelChoices, RateChoices, SettingChoice
 from circpc_core.project.data_file import DataFile
 from circpc_core.project.file import Project
 from circpc_core.project.grid import Grid, Row
+from circpc_core.project.sizes import Size
 
 
 def holding(name):
@@ -64,3 +65,22 @@ def test_two_sources_takes_the_saved_files_each_in_its_own_unit(circpc, tmp_path
     assert (found["direction"], round(found["direction"]["mean"], -1)) == (wanted["direction"], 350)
     assert "<h2>Two sources" in (tmp_path / "r.html").read_text("utf-8")
     assert circpc("two-sources", "--project", "p.json", "--gamma", 0.2, "--json")["method"] == "gamma"
+
+
+def test_options_state_priors_on_effects_over_the_projects(circpc, tmp_path):
+    sizes = (Size("turn", 10, 0.3), Size("turn", 20, 0.4, ("target",)))
+    replace(holding("maze"), model=ModelChoices(mean=(("maze",),), sizes=sizes)).save(tmp_path / "p.json")
+    export = ("export", "--project", "p.json", "--to", "methods", "--json")
+    typed = ("--mean", "maze,target", "--turn-u", "MAZE=35", "--concentration", "maze", "--ratio-u", 3)
+    text = circpc(*export, *typed)["export"]
+    assert "30% chance that maze turns the mean direction by more than 35°" in text
+    assert "40% chance that target turns the mean direction by more than 20°" in text
+    assert "50% chance that maze multiplies or divides the concentration by more than 3" in text
+    assert (
+        "P(σ > 0.3) = 0.1"
+        in circpc(*export, "--mean", "none", "--modes", "any", "--bend-u", 0.3, "--bend-alpha", 0.1)["export"]
+    )
+    assert (
+        "more than 10 degrees"
+        in circpc("prior", "--project", "p.json", "--export", "brms", "--json")["export"]
+    )

@@ -1,6 +1,7 @@
 """The priors whose exports are checked: between them, every family, base and kind."""
 
 import numpy as np
+import pandas as pd
 
 import circpc_core as cpc
 
@@ -36,3 +37,38 @@ def log_likelihood(prior, mu, z):
 def log_direction(prior, mu):
     """Zero for a uniform direction, whose constant the programs leave out."""
     return float(prior.direction.log_density(np.array(mu))) if prior.direction.kappa else 0.0
+
+
+def _table():
+    rng = np.random.default_rng(3)
+    table = pd.DataFrame({"depth": rng.normal(50, 9, 90), "hour": rng.uniform(0, 24, 90).round(2)})
+    table[AWKWARD] = rng.choice(["a", "b\u00e9 */", "c"], 90)
+    mean = (
+        2.9
+        + 0.7 * (table[AWKWARD] == "c")
+        + 0.03 * (table.depth - 50)
+        + 0.3 * np.cos(table.hour * np.pi / 12)
+    )
+    return table.assign(radians=rng.vonmises(mean, 6))
+
+
+AWKWARD = 'site"); quit() #'
+TABLE = _table()
+COLUMNS = {
+    "angles": TABLE.radians.tolist(),
+    "x1": TABLE.depth.tolist(),
+    "x2": (pd.factorize(TABLE[AWKWARD], sort=True)[0] + 1).tolist(),
+    "x3": (TABLE.hour * np.pi / 12).tolist(),
+}
+SAMPLE = cpc.read(TABLE, column="radians", unit="radians", resolution=0, series="none", subject="none")
+TERMS = {
+    "mean": ["depth", AWKWARD, "hour", f"hour:{AWKWARD}"],
+    "concentration": ["depth", "hour"],
+    "turn": {"depth": cpc.turn_prior(0.4, 0.2)},
+    "ratio": cpc.ratio_prior(1.5, 0.3),
+}
+MODELS = {
+    "von-mises": TERMS | {"prior": cpc.pc_prior().expecting(EXPECTED)},
+    "wrapped-cauchy": TERMS | {"prior": PRIORS["wrapped-cauchy"]},
+    "curve": {"modes": "any", "bend": cpc.bend_prior(0.3, 0.2)},
+}

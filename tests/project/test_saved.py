@@ -10,13 +10,15 @@ import pytest
 
 import circpc_core as cpc
 from circpc_core.angles import DEGREES, RADIANS, Convention, unit_convention
+from circpc_core.data.examples import EXAMPLES
 from circpc_core.project import edits
-from circpc_core.project.choices import ModelChoices
+from circpc_core.project.choices import ModelChoices, SettingChoices
 from circpc_core.project.data_file import DataFile
 from circpc_core.project.elicitation import Agreement, Elicitation, Expectation, Expert, Judgement
 from circpc_core.project.file import Project
 from circpc_core.project.grid import Grid, Row
-from circpc_core.project.link import from_link, to_link
+from circpc_core.project.link import from_link, link_of, to_link, with_linked_model
+from circpc_core.project.sizes import Size
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SAVED = FIXTURES / "version-1.json"
@@ -244,3 +246,67 @@ def test_changing_family_moves_only_what_it_must():
     met, notice = edits.made_meetable(moved)
     assert "above 0.459" in notice
     assert met.prior().achieved_alpha == pytest.approx(0.46)
+
+
+def example(name):
+    return DataFile(EXAMPLES[name].file_name, EXAMPLES[name].content(), EXAMPLES[name].options)
+
+
+REGRESSION = ModelChoices(
+    mean=(("maze",), ("target",), ("maze", "target")),
+    concentration=(("maze",),),
+    sizes=(
+        Size("turn", 20, 0.1),
+        Size("turn", 30, 0.2, ("target", "maze")),
+        Size("ratio", 3),
+        Size("bend", 0.4),
+    ),
+)
+
+
+@pytest.mark.parametrize(
+    "model", [REGRESSION, ModelChoices("3+background"), ModelChoices("any", mean=(('a,"b":c',),))]
+)
+def test_a_model_survives_its_file_and_its_link(model):
+    project = Project(model=model, settings=SettingChoices("quick"))
+    assert cpc.load_project(project.to_json().encode()) == project
+    assert with_linked_model(Project(), link_of(project)) == project
+    assert from_link(link_of(project)) == (Elicitation(), None)
+    assert with_linked_model(project, {"v": "1", "u": "0.3"}) == project
+
+
+@pytest.mark.parametrize(
+    ("link", "cause"),
+    [
+        ({"fit": "7"}, "Unknown model"),
+        ({"engine": "fast"}, "Unknown engine"),
+        ({"mean": '[["a"'}, "cut short"),
+        ({"mean": '[["a","b","c"]]'}, "one column, or two"),
+        ({"sizes": '[["ratio",0.5,0.5,[]]]'}, "above 1"),
+        ({"sizes": '[["turn",30,1,[]]]'}, "between 0 and 1"),
+    ],
+)
+def test_a_bad_model_in_a_link_says_what_is_wrong(link, cause):
+    with pytest.raises(cpc.InputError, match=cause):
+        with_linked_model(Project(), link)
+
+
+@pytest.mark.parametrize("axial", [False, True])
+def test_each_term_takes_its_own_prior_or_else_that_of_its_kind(axial):
+    project = Project(files={"main": example("maze")}, model=REGRESSION)
+    model = project.inputs(project.read(axial=axial)).model
+    turns = [math.radians(degrees) * (1 + axial) for degrees in (20, 20, 30)]
+    assert [term.prior.u for term in model.terms] == pytest.approx([*turns, math.log(3)])
+    assert ([term.prior.alpha for term in model.terms], model.by_group) == ([0.1, 0.1, 0.2, 0.5], False)
+    curve = replace(project, model=replace(REGRESSION, name="any")).inputs().model
+    assert (curve.terms, curve.bend) == ((), cpc.bend_prior(0.4))
+
+
+def test_an_example_opens_with_its_model_and_takes_it_away_again():
+    project, seen = Project(), []
+    for name in ("fractures", "maze", "periwinkles", "fractures", "ants"):
+        project = edits.with_new_file(project, "main", example(name))
+        model = project.inputs().model
+        seen.append((model.shape.name, *(term.name for term in model.terms)))
+    assert seen == [("2+background",), ("1", "maze", "target"), ("1", "distance"), ("2+background",), ("1",)]
+    assert edits.with_new_file(Project(model=REGRESSION), "main", example("maze")).model == REGRESSION

@@ -123,22 +123,24 @@ function outline(radii, axial) {
   return `M${all.map(point).join("L")}Z`;
 }
 
-// A rose is a sample's petals, or else one outline for each class in `frame.outlines`.
+// Each percentile has a sample's petals, or else the roses that `frame.outlines` lists, each as its layers' classes.
 function drawRoses(container, frame, axial) {
   const counts = bytes(frame.roses);
-  const layers = frame.outlines ?? ["petals"];
-  const sectors = counts.length / frame.captions.length / layers.length;
-  const path = (i) => (name, k) => {
-    const start = (i * layers.length + k) * sectors;
-    return shape("path", { class: name, d: (frame.outlines ? outline : petals)(counts.subarray(start, start + sectors), axial) });
-  };
+  const stack = frame.outlines ?? [["petals"]];
+  const sectors = counts.length / frame.captions.length / stack.flat().length;
+  let start = 0;
+  const layer = (name) =>
+    shape("path", { class: name, d: (frame.outlines ? outline : petals)(counts.subarray(start, (start += sectors)), axial) });
   const roses = frame.captions.map(([concentration, arc], i) => {
     const name = ["10th percentile", "Median", "90th percentile"][i];
-    const svg = shape("svg", { viewBox: "-50 -50 100 100", role: "img", "aria-label": `A rose at ${concentration}` });
-    svg.append(shape("circle", { class: "grid", r: 49 }), ...layers.map(path(i)));
+    const pictures = stack.map((layers) => {
+      const svg = shape("svg", { viewBox: "-50 -50 100 100", role: "img", "aria-label": `A rose at ${concentration}` });
+      svg.append(shape("circle", { class: "grid", r: 49 }), ...layers.map(layer));
+      return svg;
+    });
     const rose = element("div", "");
     rose.className = "rose";
-    rose.append(element("span", name), svg, element("b", concentration), element("span", arc));
+    rose.append(element("span", name), ...pictures, element("b", concentration), element("span", arc));
     return rose;
   });
   container.replaceChildren(...roses);

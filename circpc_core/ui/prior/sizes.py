@@ -23,6 +23,7 @@ from circpc_core.ui.prior import markup
 from circpc_core.ui.prior.panel import Changes, Panel, packed, typed_number
 from circpc_core.ui.prior.reach import chosen, claim, stated_sizes
 from circpc_core.ui.text import plain
+from circpc_core.ui.titles import unflagged
 
 _HINTS = {
     "bend": "The smooth curve starts from a von Mises, and the data bend it only as far as they must. Say how "
@@ -40,13 +41,14 @@ def _picture(kind: Kind, term: Columns) -> tuple[SizePicture, Covariate | None]:
     picture = partial(SizePicture, kind, project.elicitation.convention, family)
     if sample and term:
         try:
-            sample = sample.complete_in([name for _, own in project.model.used_terms for name in own])
+            names = [name for _, own in project.model.used_terms for name in own if name in sample.columns]
+            sample = sample.complete_in(names)
             codings = state.remembered(
                 "codings", (sample, term), lambda: tuple(Coding.of(sample, name) for name in term)
             )
             return picture(codings), sample.columns[leading_first(codings)[0].name]
         except InputError as error:
-            st.warning(plain(error), icon=":material/warning:")
+            st.warning(plain(unflagged(error)), icon=":material/warning:")
     return picture(tuple(Coding(name, NUMERIC) for name in term)), None
 
 
@@ -75,9 +77,9 @@ def _words(kind: Kind) -> dict[str, str]:
     return {
         "prior": "Your prior on the bend" if is_bend else "Your prior on the effect's size",
         "distance": "Bends that it allows" if is_bend else "Curves that it allows",
-        "key": f"{LINES} equally likely ones. Blue ones exceed U.",
+        "key": f"{LINES[kind]} equally likely ones. Blue ones exceed U.",
         "samples": "Shapes that it allows" if is_bend else "What it would do to the angles",
-        "about": "Three shapes at each bend, about a dashed von Mises"
+        "about": "Two shapes at each bend, from the dashed von Mises"
         if is_bend
         else "The effect either way, beside a dashed example with none",
     }
