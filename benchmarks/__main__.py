@@ -10,7 +10,17 @@ from benchmarks.timing import print_row, table_head
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 NAMES = (
-    *("fits", "models", "curve", "regression", "subjects", "reading", "commands", "learning_rate"),
+    *(
+        "fits",
+        "models",
+        "mixtures",
+        "curve",
+        "regression",
+        "subjects",
+        "reading",
+        "commands",
+        "learning_rate",
+    ),
     *("elicitation", "lessons", "scaling", "classroom", "matrix"),
 )
 if unknown := set(sys.argv[1:]) - set(NAMES):

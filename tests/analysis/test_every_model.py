@@ -50,7 +50,7 @@ KINDS = {
     "subjects with eta and beta": fitted(SUBJECTS, engine="exact", eta=0.8, beta=1.1),
     "subjects in groups": fitted(replace(SUBJECTS, groups=GROUPED.groups), engine="exact", by_group=True),
     "subjects in a mixture": fitted(SUBJECTS, modes="background", engine="quick"),
-    "three modes and a background": fitted(modes="3+background", engine="quick"),
+    "two modes and a background": fitted(modes="2+background", engine="quick"),
     "curve": fitted(modes="any", engine="quick"),
     "curve in Stan": fitted(modes="any"),
     "widened curve": fitted(SERIES, modes="any", engine="quick"),
