@@ -6,9 +6,9 @@ import re
 import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
-from steps import click, downloaded, go_to, pick, row, shows, upload
 
 import circpc_core as cpc
+from tests.browser.steps import click, downloaded, go_to, pick, row, shows, upload
 
 
 def birds():
