@@ -12,6 +12,7 @@ from scipy.stats import kstest
 from threadpoolctl import threadpool_limits
 
 import circpc_core as cpc
+from benchmarks import curve_calibration, regression_calibration
 from benchmarks.data import on_subjects, recorded
 from benchmarks.timing import print_row, table_head
 from circpc_core.angles import Floats, wrap
@@ -167,6 +168,9 @@ if __name__ == "__main__":
         "mixtures": lambda: _mixture_table("quick", 200),
         "mixtures-stan": lambda: _mixture_table("stan", 60),
         "subjects": _subjects_table,
+        "curve": curve_calibration.PARTS["quick"],
+        "curve-stan": curve_calibration.PARTS["stan"],
+        "regression": regression_calibration.tables,
     }
     for name in sys.argv[1:] or tables:
         tables[name]()

@@ -11,8 +11,11 @@ from circpc_core.angles import Floats, wrap
 from circpc_core.engines.marginals import LEVEL, Interval
 from circpc_core.engines.posterior import Posterior
 from circpc_core.families import VON_MISES
+from circpc_core.model.curve import BEND
+from circpc_core.model.design import EFFECT
 from circpc_core.model.model import Model
 from circpc_core.model.shapes import ANGLE, BETWEEN, CONCENTRATION, POSITIVE, Parameter
+from circpc_core.model.terms import MEAN
 from circpc_core.special.bessel import bessel_ratio
 
 GIVEN = "concentration_given_direction"
@@ -43,6 +46,15 @@ def given_name(model: Model) -> str:
     return f"{model.vanishing.name}_given_direction"
 
 
+def _has_unit(parameter: Parameter) -> bool:
+    """Directions, and effects that turn them, are reported in the data's unit."""
+    return parameter.kind == ANGLE or parameter.name.startswith(f"{MEAN}.")
+
+
+def _effect_scale(posterior: Posterior, parameter: Parameter) -> float:
+    return float(posterior.sample.convention.width(1)) if _has_unit(parameter) else 1.0
+
+
 def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
     """`direction` and `concentration` are those of the first mode."""
     model, evidence = posterior.model, posterior.evidence
@@ -60,6 +72,8 @@ def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
             GIVEN: posterior.summary(BETWEEN, level, given_direction=True).to_dict(),
             "agreement": agreement(posterior, level).to_dict(),
         }
+    if BEND in posterior.parameters:
+        found[BEND.name] = posterior.summary(BEND, level).to_dict()
     if model.shape.is_mixture:
         background = components[-1].get("background")
         found |= {"components": components[: model.shape.peaks], "background_weight": background}
@@ -72,11 +86,14 @@ def result_fields(posterior: Posterior, level: float) -> dict[str, Any]:
 
 def summary_table(posterior: Posterior, level: float) -> pd.DataFrame:
     model, convention, rows = posterior.model, posterior.sample.convention, dict[str, dict[str, Any]]()
-    for parameter in model.parameters:
-        rows[parameter.name] = posterior.summary(parameter, level).to_dict(convention)
+    for parameter in posterior.parameters:
+        row = posterior.summary(parameter, level).to_dict(convention)
         if parameter.kind == ANGLE:
             usual = posterior.summary(parameter, LEVEL).to_dict(convention)
-            rows[parameter.name] |= {"q05": usual["lower"], "q95": usual["upper"], "unit": convention.name}
+            row |= {"q05": usual["lower"], "q95": usual["upper"]}
+        elif parameter.kind == EFFECT:
+            row = {name: _effect_scale(posterior, parameter) * value for name, value in row.items()}
+        rows[parameter.name] = row | ({"unit": convention.name} if _has_unit(parameter) else {})
     if model.between:
         rows["agreement"] = agreement(posterior, level).to_dict()
     if model.boundary_mass:
@@ -103,10 +120,12 @@ def chains(posterior: Posterior, seed: int) -> dict[str, np.ndarray]:
         if parameter.kind == POSITIVE:
             limit = whole.z_limit if model.shape.is_mixture else math.inf
             return model.prior_on(parameter).family.concentration(np.minimum(whole.of(parameter), limit))
-        return whole.of(parameter)
+        return _effect_scale(posterior, parameter) * given.of(parameter)
 
     # A model with no parameters still says that it has no direction.
-    columns = {p.name: values(p) for p in model.parameters if p.is_free} or {"concentration": 0 * given.mu}
+    columns = {p.name: values(p) for p in posterior.parameters if p.is_free} or {
+        "concentration": 0 * given.mu
+    }
     if model.boundary_mass:
         columns[given_name(model)] = model.prior_on(model.vanishing).family.concentration(
             given.of(model.vanishing)
@@ -128,9 +147,12 @@ def data_tree(posteriors: Mapping[str, Posterior], seed: int) -> Any:
     parts, is_grouped = list(posteriors.values()), "" not in posteriors
 
     def stacked(each: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
-        return (
-            {name: np.stack([own[name] for own in each], -1) for name in each[0]} if is_grouped else each[0]
-        )
+        # Groups may differ in their effects, and netCDF keeps the slash for its paths.
+        shared = [name for name in each[0] if all(name in own for own in each)]
+        return {
+            name.replace("/", "∕"): np.stack([own[name] for own in each], -1) if is_grouped else each[0][name]
+            for name in shared
+        }
 
     draws = stacked([chains(part, seed + index) for index, part in enumerate(parts)])
     calm = {"diverging": np.zeros(next(iter(draws.values())).shape[:2], bool)}
@@ -145,9 +167,8 @@ def data_tree(posteriors: Mapping[str, Posterior], seed: int) -> Any:
         }
     tree = from_dict(groups, dims=dims, coords={"group": list(posteriors)})
     unit = parts[0].sample.convention.name
-    for parameter in parts[0].model.parameters:
-        if parameter.kind == ANGLE and parameter.is_free:
-            tree["posterior"][parameter.name].attrs["units"] = unit
+    for name in {own.name.replace("/", "∕") for own in parts[0].parameters if _has_unit(own)} & set(draws):
+        tree["posterior"][name].attrs["units"] = unit
     if "observed_data" in groups:
         tree["observed_data"]["angle"].attrs["units"] = unit
     return tree

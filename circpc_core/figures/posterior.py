@@ -10,7 +10,8 @@ import plotly.graph_objects as go
 
 from circpc_core.analysis import numbers, words
 from circpc_core.analysis.fit import Fit
-from circpc_core.angles import Convention, Floats, wrap
+from circpc_core.angles import TAU, Convention, Floats, wrap
+from circpc_core.engines.posterior import Posterior
 from circpc_core.figures import style
 from circpc_core.model.shapes import ANGLE, POSITIVE, Parameter
 from circpc_core.priors.prior import Prior
@@ -44,14 +45,28 @@ def _prior_curve(x: Floats, density: Floats) -> style.Trace:
     return style.curve(x, density, "Prior", style.PRIOR, fill=True)
 
 
+def _shown(
+    fits: Mapping[str, Fit], parameter: Parameter
+) -> tuple[dict[str, tuple[Posterior, Parameter]], str]:
+    """That parameter of each fit or, for one fit with several modes, its like in each mode; and an axis title."""
+    first = next(iter(fits.values()))
+    title = words.parameter_title(parameter, first.model, first.sample.convention)
+    if len(fits) > 1 or first.model.shape.peaks < 2:
+        return {name: (fit.posterior, parameter) for name, fit in fits.items()}, title
+    alike = [own for own in first.model.parameters if own.kind == parameter.kind]
+    curves = {f"Mode {own.component + 1}": (first.posterior, own) for own in alike}
+    return curves, f"Each mode's {parameter.role} {title.rpartition(' ')[2]}"
+
+
 def concentration_figure(
     fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300, parameter: Parameter | None = None
 ) -> go.Figure:
-    """Named fits of one family, by default by their first mode. A curve leaves out any mass at zero."""
-    first, posteriors = next(iter(fits.values())), [fit.posterior for fit in fits.values()]
+    """Named fits of one family. A curve leaves out any mass at zero."""
+    first = next(iter(fits.values()))
     parameter = parameter or first.posterior.main(POSITIVE)
     family, can_vanish = first.model.prior_on(parameter).family, parameter == first.model.vanishing
-    ends = np.minimum([p.marginal(parameter).ppf([0.0005, 0.5, 0.995, 0.9995]) for p in posteriors], 100)
+    shown, title = _shown(fits, parameter)
+    ends = np.minimum([p.marginal(own).ppf([0.0005, 0.5, 0.995, 0.9995]) for p, own in shown.values()], 100)
     on_log = family.is_unbounded and (ends[:, 2] - ends[:, 1]).max() > math.log(30)
     if on_log:
         z = np.linspace(ends[:, 0].min(), ends[:, 2].max(), _POINTS)
@@ -65,8 +80,8 @@ def concentration_figure(
         z = family.coordinate(x)
         per_z = np.exp(-family.log_jacobian(z))
     densities = {
-        name: (1 - can_vanish * p.boundary_probability) * p.marginal(parameter).pdf(z) * per_z
-        for name, p in zip(fits, posteriors, strict=True)
+        name: (1 - can_vanish * p.boundary_probability) * p.marginal(own).pdf(z) * per_z
+        for name, (p, own) in shown.items()
     }
     traces = _posterior_curves(x, densities)
     if prior:
@@ -78,7 +93,6 @@ def concentration_figure(
         )
     top = 1.08 * max(float(y.max()) for y in densities.values())
     top = max(top, min(1.05 * float(traces[0]["y"].max()), 1.5 * top))
-    title = words.parameter_title(parameter, first.model, first.sample.convention)
     return style.figure(
         traces,
         height,
@@ -115,18 +129,25 @@ def direction_axis(convention: Convention, centre: float, reach: float, title: s
 def direction_figure(fits: Mapping[str, Fit], prior: Prior | None = None, height: int = 300) -> go.Figure:
     """Named fits, given that there is a direction, centred on the first one's mean."""
     first = next(iter(fits.values()))
-    convention, summaries = first.sample.convention, [fit.direction for fit in fits.values()]
+    convention, (shown, title) = first.sample.convention, _shown(fits, first.posterior.main(ANGLE))
+    summaries = [p.summary(own, first.settings.level) for p, own in shown.values()]
     centre = first.sample.centre if math.isnan(summaries[0].mean) else summaries[0].mean
+    if len(shown) > len(fits):
+        # Cut the circle in the widest gap between the modes.
+        means = np.sort([own.mean % TAU for own in summaries])
+        gaps = np.diff(means, append=means[0] + TAU)
+        centre = float((means + gaps / 2)[gaps.argmax()]) + math.pi
     reach = float(np.fmin(math.pi, np.max([abs(wrap(s.mean - centre)) + 1.3 * s.width for s in summaries])))
-    angles = centre + np.linspace(-reach, reach, _POINTS)
+    angles = centre + np.linspace(-reach, reach, _POINTS * (4 if len(shown) > len(fits) else 1))
     x, per_radian = convention.from_radians(centre) + convention.width(angles - centre), convention.width(1)
-    densities = {name: fit.posterior.mu.pdf(wrap(angles - fit.sample.centre)) for name, fit in fits.items()}
+    densities = {
+        name: p.marginal(own).pdf(wrap(angles - p.sample.centre)) for name, (p, own) in shown.items()
+    }
     traces = _posterior_curves(x, {name: density / per_radian for name, density in densities.items()})
     if prior:
         traces.insert(0, _prior_curve(x, np.exp(first.model.expected.log_density(angles)) / per_radian))
     # The axis runs on past the unit's zero, so x itself is no direction to show.
     hover = {"text": [convention.format(a, reach / 20) for a in angles], "hovertemplate": "%{text}: %{y:.3g}"}
-    title = words.parameter_title(first.posterior.main(ANGLE), first.model, convention)
     x_axis = direction_axis(convention, centre, reach, title)
     return style.figure([trace | hover for trace in traces], height, xaxis=x_axis, yaxis=_DENSITY_AXIS)
 

@@ -11,6 +11,7 @@ from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.numbers import agreement
 from circpc_core.analysis.ranking import Ranking
 from circpc_core.analysis.words import fixed
+from circpc_core.model.curve import BEND
 from circpc_core.model.shapes import CONCENTRATION
 from circpc_core.priors.numbers import percent
 from circpc_core.sections.files import as_csv
@@ -49,6 +50,8 @@ def parameter_cells(fit: Fit, in_full: bool = True) -> dict[str, str]:
     for own in model.parameters:
         title = words.parameter_title(own, model, convention)
         cells[title] = words.with_interval(posterior.summary(own, level), convention)
+    if BEND in posterior.parameters:
+        cells["Bend σ"] = words.with_interval(posterior.summary(BEND, level), convention)
     if CONCENTRATION not in model.parameters:
         return cells
     if model.between:
