@@ -8,11 +8,12 @@ import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import psutil
 from filelock import FileLock, Timeout
 
 from circpc_core.bundle_path import BUNDLE
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from cmdstanpy import CmdStanModel
 
 PROGRAMS = BUNDLE / "stan"
+# A container may have far less than its host reports, so few run at once.
+_MEMORY_A_COMPILER, _MOST_AT_ONCE = 3 * 2**30, 2
 
 # Failures reach users as StanError, so cmdstanpy need not print its own account of them.
 logging.getLogger("cmdstanpy").addHandler(logging.NullHandler())
@@ -57,14 +60,15 @@ def _cache_lock(progress: Progress) -> Iterator[None]:
         lock.release()
 
 
-def _compile(source: str, executable: Path, toolchain: Toolchain, progress: Progress) -> None:
-    """The caller holds the cache's lock, so any other scratch folder was left by a set-up that was killed."""
-    for abandoned in executable.parent.glob("tmp*"):
-        shutil.rmtree(abandoned, ignore_errors=True)
-    with tempfile.TemporaryDirectory(dir=executable.parent) as scratch:
-        target, log = Path(scratch, "model"), Path(scratch, "log")
+@contextmanager
+def _making(
+    source: str, folder: Path, toolchain: Toolchain
+) -> Iterator[tuple[subprocess.Popen[bytes], Path]]:
+    """A running `make`, and its target in a scratch folder beside its log."""
+    with tempfile.TemporaryDirectory(dir=folder) as scratch:
+        target = Path(scratch, "model")
         target.with_suffix(".stan").write_text(source, "utf-8")
-        with log.open("w") as output:
+        with target.with_name("log").open("w") as output:
             make = subprocess.Popen(
                 [toolchain.make, str(target)],
                 cwd=toolchain.cmdstan,
@@ -75,21 +79,34 @@ def _compile(source: str, executable: Path, toolchain: Toolchain, progress: Prog
                 start_new_session=True,
             )
         try:
-            while make.returncode is None:
-                progress("Compiling the model (under a minute, once)", None)
-                with suppress(subprocess.TimeoutExpired):
-                    make.wait(0.2)
+            yield make, target
         finally:
             if make.poll() is None:
                 os.killpg(make.pid, signal.SIGKILL)
                 make.wait()
-        if make.returncode:
-            lines = [line[:200] for line in log.read_text(errors="replace").splitlines() if line.strip()]
-            raise StanError(
-                "Stan could not compile the model:\n" + "\n".join(lines[-12:]) + "\nCompiling needs 2 GB of "
-                f"free memory, and some disk space. If you have both, delete {cache_folder()} and run `circpc setup`."
-            )
-        target.replace(executable)
+
+
+def _compile(sources: Mapping[Path, str], toolchain: Toolchain, progress: Progress) -> None:
+    """Each executable from its source, all at once."""
+    with ExitStack() as stack:
+        running = {
+            own: stack.enter_context(_making(text, own.parent, toolchain)) for own, text in sources.items()
+        }
+        for executable, (make, target) in running.items():
+            while make.returncode is None:
+                progress("Compiling the model (under a minute, once)", None)
+                with suppress(subprocess.TimeoutExpired):
+                    make.wait(0.2)
+            if make.returncode:
+                log = target.with_name("log").read_text(errors="replace")
+                lines = [line[:200] for line in log.splitlines() if line.strip()]
+                raise StanError(
+                    "Stan could not compile the model:\n"
+                    + "\n".join(lines[-12:])
+                    + "\nCompiling needs 2 GB of free "
+                    f"memory, and some disk space. If you have both, delete {cache_folder()} and run `circpc setup`."
+                )
+            target.replace(executable)
 
 
 def _load(executable: Path) -> "CmdStanModel | None":
@@ -103,34 +120,54 @@ def _load(executable: Path) -> "CmdStanModel | None":
         return None
 
 
-def compiled(program: Path, progress: Progress = silent) -> "CmdStanModel":
-    """The program's executable, installing the toolchain and compiling only if need be."""
+def _compile_missing(sources: Mapping[Path, str], progress: Progress) -> None:
+    (folder := cache_folder() / "models").mkdir(parents=True, exist_ok=True)
+    with _cache_lock(progress):
+        # Under the lock, any scratch folder was left by a set-up that was killed.
+        for abandoned in folder.glob("tmp*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        # The first goes alone, since it also builds what every program shares.
+        missing, size = [own for own in sources if _load(own) is None], 1
+        while missing:
+            _compile({own: sources[own] for own in missing[:size]}, ensure_toolchain(progress), progress)
+            room = min(
+                os.cpu_count() or 1, psutil.virtual_memory().available // _MEMORY_A_COMPILER, _MOST_AT_ONCE
+            )
+            missing, size = missing[size:], max(room, 1)
+
+
+def _models(programs: Sequence[Path], progress: Progress) -> list["CmdStanModel"]:
+    """Installing the toolchain and compiling only if need be."""
     try:
-        source = _source(program)
-        digest = hashlib.sha256(source.encode()).hexdigest()[:16]
-        executable = cache_folder() / "models" / f"model-{digest}"
-        model = (executable.exists() and _loaded.get(executable)) or _load(executable)
-        if model is None:
-            executable.parent.mkdir(parents=True, exist_ok=True)
-            with _cache_lock(progress):
-                if (model := _load(executable)) is None:
-                    _compile(source, executable, ensure_toolchain(progress), progress)
-                    model = _load(executable)
+        sources = {
+            cache_folder() / "models" / f"model-{hashlib.sha256(text.encode()).hexdigest()[:16]}": text
+            for text in map(_source, programs)
+        }
+        found = {own: (own.exists() and _loaded.get(own)) or _load(own) for own in sources}
+        if not all(found.values()):
+            _compile_missing(sources, progress)
+            found = {own: _load(own) for own in sources}
     except OSError as error:
         raise StanError(
             f"Stan could not be set up: {error.strerror} ({error.filename or cache_folder()}). "
             "Free some disk space, or set CIRCPC_CACHE to a folder that you can write to."
         ) from error
-    if model is None:
-        raise StanError(f"The compiled model does not run. Delete {cache_folder()} and run `circpc setup`.")
-    _loaded[executable] = model
-    return model
+    for executable, model in found.items():
+        if model is None:
+            raise StanError(
+                f"The compiled model does not run. Delete {cache_folder()} and run `circpc setup`."
+            )
+        _loaded[executable] = model
+    return [_loaded[own] for own in sources]
+
+
+def compiled(program: Path, progress: Progress = silent) -> "CmdStanModel":
+    return _models([program], progress)[0]
 
 
 def set_up(progress: Progress = silent) -> None:
     """Compile every program that circpc ships."""
-    for program in sorted(PROGRAMS.glob("*.stan")):
-        compiled(program, progress)
+    _models(sorted(PROGRAMS.glob("*.stan")), progress)
 
 
 def stan_version() -> str:
