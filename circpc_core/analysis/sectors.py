@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from circpc_core.angles import MONTHS, TAU, Floats, floats, wrap
+from circpc_core.angles import MONTHS, TAU, Floats, wrap
 from circpc_core.data.sample import Sample
 
 # A grid that holds less than this share of the angles draws no spokes worth hiding.
@@ -75,4 +75,4 @@ class Sectors:
         starts = (self.edges[:-1] - sample.centre + math.pi) % TAU - math.pi
         order = np.argsort(starts)
         running = np.append(0, np.cumsum(counts))[np.searchsorted(offsets, starts[order])]
-        return floats(np.diff(running, append=running[0] + sample.n)[np.argsort(order)])
+        return np.maximum(np.diff(running, append=running[0] + sample.n), 0.0)[np.argsort(order)]

@@ -158,7 +158,8 @@ def test_two_set_ups_at_once_compile_once(request, monkeypatch):
     good, waiting, compiles = build.compiled(ONE_MODE).exe_file, threading.Event(), []
     request.getfixturevalue("empty_cache")
 
-    def compile_slowly(source, executable, *_):
+    def compile_slowly(sources, *_):
+        (executable,) = sources
         compiles.append(waiting.wait(60))
         shutil.copy(good, executable)
 
