@@ -5,14 +5,13 @@ from collections.abc import Mapping
 
 from circpc_core.analysis.outline import SOME_EVIDENCE, Outline
 from circpc_core.analysis.outline_peaks import Peak
-from circpc_core.analysis.words import direction_text, fixed, joined, odds, spelled, strength
+from circpc_core.analysis.words import direction_text, fixed, joined, noun, odds, spelled, strength
 from circpc_core.angles import Convention
 from circpc_core.data.options import listed
 from circpc_core.engines.posterior import Posterior
 
 # A skew that is worth a word: this far from 0, and this many posterior SDs.
 _MATERIAL_SKEW, _SKEW_SDS = 0.1, 2.0
-_TAILS = {"compass": ("anticlockwise", "clockwise"), "maths": ("clockwise", "anticlockwise")}
 
 
 def verdict(log_factor: float, claim: str, denial: str) -> str:
@@ -43,7 +42,13 @@ def tail(peak: Peak, convention: Convention) -> str:
     """The way in which a peak trails off, if it is clearly skewed."""
     if abs(peak.skew.q50) < max(_MATERIAL_SKEW, _SKEW_SDS * peak.skew.sd):
         return ""
-    return _TAILS.get(convention.dial, ("earlier", "later"))[peak.skew.q50 > 0]
+    # A file seldom says which way its angles turn, so this does not say clockwise.
+    ways = (
+        ("earlier", "later")
+        if noun(convention) in ("time", "date")
+        else ("to smaller angles", "to larger angles")
+    )
+    return ways[peak.skew.q50 > 0]
 
 
 def share_text(share: float) -> str:

@@ -21,7 +21,7 @@ def _distances(posterior: Posterior, mean: float) -> tuple[Floats, Floats]:
     sample, codes = posterior.sample.levelled, posterior.sample.subject_codes
     if codes is None or not posterior.model.between:
         return np.abs(wrap(sample.distinct[0] + sample.centre - mean)), sample.distinct[1]
-    sizes = np.bincount(codes, sample.repeats)[codes]
+    sizes = np.bincount(codes, posterior.sample.repeats)[codes]
     turns = np.abs(wrap(turns_within(sample.angles, codes, sample.weights)))[sizes > 1]
     # A subject's few angles lie nearer to their own mean than to its true direction.
     return turns * np.sqrt(1 + 1 / (sizes[sizes > 1] - 1)), sample.weights[sizes > 1]

@@ -82,7 +82,10 @@ def test_deer_get_their_two_peaks_first_and_no_typical_midnight(deer):
     assert not shape["model_adequate"]
     assert [peak["direction"]["mean"] for peak in shape["peaks"]] == approx([5.5, 19.5], abs=0.5)
     assert [peak["share"]["mean"] for peak in shape["peaks"]] == approx([0.6, 0.4], abs=0.02)
-    assert shape["activity_level"]["mean"] == approx(0.8 * (2 * np.pi) ** 0.5 / 0.6 / 24, rel=0.2)
+    dawn = deer.convention.from_radians(deer.angles[:120])
+    assert shape["activity_level"]["mean"] == approx(
+        1 / (24 * 0.6 * stats.norm.pdf(0, 0, dawn.std())), rel=0.15
+    )
     assert text.startswith("A smooth curve predicts these data clearly better than the von Mises")
     assert "where few observations fall" in text
     assert "nine in ten" not in text

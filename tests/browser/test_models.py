@@ -30,7 +30,7 @@ def test_the_turtles_go_from_a_failed_check_to_two_modes_and_a_report(visit, bro
     shows(page, "fails none")
     go_to(page, "Fit")
     expect(row(page, "Mode 1: μ")).to_contain_text("6")
-    shows(page, "The second holds about")
+    shows(page, re.compile(r"The second holds about (1[6-9]|2[0-4])%"))
     shows(page, "The quick engine's diagnostics")
 
     go_to(page, "Sensitivity")
