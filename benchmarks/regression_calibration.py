@@ -3,6 +3,7 @@
 `python -m benchmarks.regression_calibration ENGINE REPLICATES [STUDY …]` runs a part at another size.
 """
 
+import itertools
 import math
 import sys
 from collections.abc import Iterator, Sequence
@@ -10,6 +11,8 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
 from scipy.special import expit
 from scipy.stats import kstest
 from threadpoolctl import threadpool_limits
@@ -81,7 +84,8 @@ def simulated(
     z, w = (own.coordinate_ppf(rng.random((1, 1))) for own in (study.prior, _BETWEEN))
     mu, one, between = rng.uniform(-math.pi, math.pi, (1, 1)), np.ones((1, 1)), w if study.subjects else None
     truth = RegressionDraws(model.family, mu, z, one, 22.0, between, coefficients=coefficients, design=design)
-    exact = truth.of_new_subjects(codes, rng).simulate(1, rng) if study.subjects else truth.simulate(n, rng)
+    means = truth.directions(design.matrix) - mu + truth.own_directions(codes, rng)
+    exact = means + model.family.simulate(truth.zs(design.matrix), means.shape, rng)
     return _sample(study, exact.ravel(), columns), choices, truth
 
 
@@ -156,17 +160,38 @@ def factor_table(replicates: int, names: Sequence[str] = ()) -> None:
     print(f"\nWith no effect, the Bayes factor was over 3 in {np.mean(logs[~is_real] > math.log(3)):.1%}.")
 
 
+def series_table(replicates: int) -> None:
+    """A trend over the years, with errors that are AR(1). The reader decides whether the rows are a series."""
+    print(table_head("Years", "Autocorrelation", "Widened", "90% intervals cover", "If taken as independent"))
+    rng = np.random.default_rng(0)
+    for years, phi in itertools.product((40, 150), (0.0, 0.4, 0.7)):
+        found, year = [], np.arange(years) + 1850.0
+        for _ in range(replicates):
+            errors = lfilter([math.sqrt(1 - phi**2)], [1, -phi], rng.normal(0, 0.15, years + 50))[50:]
+            angles = 2 * np.arctan((slope := rng.uniform(0.1, 0.4) / years) * (year - year.mean())) + errors
+            frame = pd.DataFrame({"year": year, "heading_deg": np.degrees(angles + 2)})
+            fit = cpc.fit(cpc.read(frame, column="heading_deg"), engine="quick", mean="year")
+            ends = [
+                own.summary(own.parameters[-1], 0.9) for own in (fit.posterior, fit.independent().posterior)
+            ]
+            found.append([fit.is_widened, *(own.lower < 2 * slope < own.upper for own in ends)])
+        print_row(str(years), str(phi), *(f"{own:.0%}" for own in np.mean(found, 0)))
+
+
 def tables() -> None:
     for engine, replicates in (("quick", 300), ("stan", 60)):
         rank_table(engine, replicates)
         print()
     factor_table(200)
+    series_table(200)
 
 
 if __name__ == "__main__":
     threadpool_limits(1)
     if len(sys.argv) < 3:
         tables()
+    elif sys.argv[1] == "series":
+        series_table(int(sys.argv[2]))
     elif sys.argv[1] == "factors":
         factor_table(int(sys.argv[2]), sys.argv[3:])
     else:

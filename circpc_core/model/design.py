@@ -29,7 +29,7 @@ EFFECT = "effect"
 MOST_COEFFICIENTS, MOST_ROWS = 60, 200_000
 _ANGLES_A_PARAMETER = 2
 _TYPICAL = 96
-_latest: WeakKeyDictionary[Sample, dict[tuple[Term, ...], "TermDesign"]] = WeakKeyDictionary()
+_latest: WeakKeyDictionary[Sample, "TermDesign"] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -134,8 +134,9 @@ class TermDesign:
     @classmethod
     def of(cls, sample: Sample, terms: Sequence[Term]) -> "TermDesign":
         """The design of these `terms` on the `sample`'s columns, or an InputError that says what is wrong."""
-        if (terms := tuple(terms)) in _latest.get(sample, {}):
-            return _latest[sample][terms]
+        terms, latest = tuple(terms), _latest.get(sample)
+        if latest and latest.terms == terms:
+            return latest
         if len(sample.angles) > MOST_ROWS:
             raise InputError(
                 f"A regression takes up to {MOST_ROWS:,} rows, and these data have {len(sample.angles):,}. "
@@ -154,7 +155,7 @@ class TermDesign:
         for part in dict.fromkeys(term.part for term in terms):
             design._require_distinct([own for own in design.coefficients if own.term.part == part])
         design._require_enough_subjects(sample)
-        _latest[sample] = {terms: design}
+        _latest[sample] = design
         return design
 
     def _require_distinct(self, part: Sequence[Coefficient]) -> None:

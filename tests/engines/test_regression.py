@@ -197,13 +197,17 @@ def test_rotating_the_angles_and_rescaling_a_column_change_nothing_else():
         assert second.term_evidence(term)[0] == approx(first.term_evidence(term)[0], abs=0.08)
 
 
-def test_counts_are_repeated_rows():
-    sample, rows = study(12), np.repeat(np.arange(12), counts := np.resize([1, 3], 12))
+@pytest.mark.parametrize("width", [0, np.pi / 4])
+def test_counts_are_repeated_rows(width):
+    sample, rows = study(12, width=width), np.repeat(np.arange(12), counts := np.resize([1, 3], 12))
     tallied, repeated = (
         quick(own, mean="x") for own in (replace(sample, counts=counts * 1.0), sample.take(rows))
     )
-    assert tallied.evidence.log_evidence == approx(repeated.evidence.log_evidence, abs=0.01)
-    assert tallied.scores.totals["elpd_loo"] == approx(repeated.scores.totals["elpd_loo"], abs=0.01)
+    evidence, scores = repeated.evidence, repeated.scores
+    assert tallied.evidence.log_evidence == approx(evidence.log_evidence, abs=5 * evidence.se)
+    assert tallied.scores.totals["elpd_loo"] == approx(
+        scores.totals["elpd_loo"], abs=4 * scores.monte_carlo_se
+    )
 
 
 def test_a_subject_whose_weights_fail_is_scored_by_a_fit_without_it():
@@ -237,13 +241,6 @@ def test_a_trend_is_no_serial_dependence_but_wandering_about_it_is():
         sample = cpc.with_columns(year / 200 + errors, {"year": year})
         assert sample.is_series
         assert least <= regression_rate(inputs_of(sample, mean="year").model, sample) <= most
-
-
-def test_simulated_residuals_are_like_the_observed_ones_when_the_model_is_true():
-    sample, rng = study(120, subjects=4, width=np.pi / 4), np.random.default_rng(0)
-    posterior = quick(sample, mean="x,level")
-    observed, simulated = posterior.replicated(posterior.draws(40, rng), rng)
-    assert np.cos(simulated).mean() == approx(np.cos(observed).mean(), abs=0.01)
 
 
 def test_true_parameters_rank_uniformly():

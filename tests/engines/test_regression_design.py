@@ -99,7 +99,7 @@ def test_what_the_data_cannot_bear_is_refused():
         (
             replace(SAMPLE, angles=(COLUMNS["level"] == "a") * 1.0),
             {"mean": "level"},
-            "fit the angles exactly",
+            "fit the angles almost exactly",
         ),
     ):
         with pytest.raises(cpc.InputError, match=message):

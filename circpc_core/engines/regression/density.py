@@ -18,7 +18,6 @@ from circpc_core.families import VON_MISES, Family
 
 MOST_STRATA = 200
 TABLE_FROM, TABLE_STEP, _TABLE_CELLS = -8.0, 0.1, 720
-_ROUNDS = 200
 Rows = slice | np.ndarray
 ALL = slice(None)
 
@@ -44,6 +43,8 @@ class RowDensity:
     family: Family
     is_binned: bool = False
     is_watched: bool = False
+    # The positions of the sample's rows that it is for, if not all of them.
+    kept: np.ndarray | None = None
 
     @classmethod
     def of(cls, sample: Sample, family: Family, t: Floats, z: Floats) -> "RowDensity":
@@ -62,7 +63,7 @@ class RowDensity:
 
     @cached_property
     def offsets(self) -> Floats:
-        return wrap(self.sample.angles - self.sample.centre)
+        return wrap(self.sample.angles[ALL if self.kept is None else self.kept] - self.sample.centre)
 
     @cached_property
     def blur(self) -> float:
@@ -80,9 +81,9 @@ class RowDensity:
     @cached_property
     def strata(self) -> np.ndarray:
         exposure = self.sample.recording.exposure
-        return (
-            np.zeros(len(self.offsets), int) if not exposure or exposure.strata is None else exposure.strata
-        )
+        if not exposure or exposure.strata is None:
+            return np.zeros(len(self.offsets), int)
+        return exposure.strata[ALL if self.kept is None else self.kept]
 
     @cached_property
     def tables(self) -> Floats:
@@ -146,24 +147,6 @@ class RowDensity:
         step = 1e-5 * np.exp(-self.family.sharpening * np.logaddexp(0, z))
         found = self.log_p(t, z)
         return found, (self.log_p(t + step, z) - found) / step, (self.log_p(t, z + 1e-5) - found) / 1e-5
-
-    def simulate(self, means: Floats, z: Floats, rows: Rows, rng: np.random.Generator) -> Floats:
-        """Offsets about these means, seen and written down as the sample's were."""
-        sample, z = self.sample, np.broadcast_to(z, means.shape)
-        angles = sample.centre + means + self.family.simulate(z, means.shape, rng)
-        if exposure := sample.recording.exposure:
-            chances = exposure.levels / exposure.levels.max(1, keepdims=True)
-            strata, waiting = np.broadcast_to(self.strata[rows, None], z.shape), np.nonzero(np.ones(z.shape))
-            for _ in range(_ROUNDS):
-                chance = chances[strata[waiting], exposure.place(angles[waiting])]
-                is_missed = rng.random(len(chance)) > chance
-                if not is_missed.any():
-                    break
-                waiting = tuple(own[is_missed] for own in waiting)
-                again = self.family.simulate(z[waiting], (len(waiting[0]),), rng)
-                angles[waiting] = sample.centre + means[waiting] + again
-        written = sample.recording.rounded(angles, float(sample.angles[0]), sample.resolution, rng)
-        return wrap(written - sample.centre)
 
 
 def z_for(family: Family, z: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from circpc_core.angles import Floats
 from circpc_core.data.sample import Sample
-from circpc_core.engines.importance.sampler import Unsettled
+from circpc_core.engines.importance.sampler import EFFECTIVE, Unsettled
 from circpc_core.engines.progress import Progress
 from circpc_core.engines.regression.likelihood import W, Z
 from circpc_core.engines.regression.posterior import RegressionPosterior
@@ -16,6 +16,7 @@ from circpc_core.engines.regression.weighing import Approximation, modes_of
 from circpc_core.engines.stan.diagnostics import Chains
 from circpc_core.engines.stan.run import Sampling, run_nuts
 from circpc_core.model.model import Model
+from circpc_core.special.pareto import PARETO_LIMIT
 
 _DEEPEST = 9
 _LEAPS = 10
@@ -36,7 +37,7 @@ def quick(sample: Sample, model: Model, seed: int, progress: Progress) -> Regres
 
 def _seconds(target: Target, sampling: Sampling) -> float:
     """Roughly the processor time that Stan would take."""
-    likelihood, layout = target.likelihood, target.likelihood.layout
+    likelihood, layout = target.likelihood.tallied, target.likelihood.tallied.layout
     if likelihood.density.is_conjugate:
         each = len(likelihood.cells.rows) * (100 + 2 * layout.slopes.shape[1]) + 1500 * len(layout.levels)
         each += 2000 * likelihood.cells.subjects.max()
@@ -81,6 +82,8 @@ def stan(
     data, aim = model_inputs(target) | places, 0.95 if is_vague else 0.8
     output = run_nuts(PROGRAM, data, seed, sampling, progress, inits, aim, _DEEPEST)
     points = output["point"].reshape(-1, len(places["centre"]))[:, target.free]
+    if weighed.effective < EFFECTIVE or weighed.pareto_k > PARETO_LIMIT:
+        weighed = (fitted := fitted.refitted(points)).at_best(rng, progress)
     if fitted.modes > 1:
         points = _leapt(fitted, points, rng)
     return RegressionPosterior(fitted, weighed, points, Chains.of(output, _DEEPEST))

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, i0e
 
-from circpc_core.angles import LOG_TAU, Floats, versine, wrap
+from circpc_core.angles import LOG_TAU, Floats, versine
 from circpc_core.data.dependence import Codes, count_of, crossed
 from circpc_core.engines.regression.density import ALL, RowDensity, Rows, blurred
 from circpc_core.families import VON_MISES, WRAPPED_CAUCHY
@@ -24,8 +24,6 @@ MU, Z, W, FIRST = range(4)
 # Beyond this log τ, subjects agree more closely than any data can show.
 W_LIMIT = 30.0
 _NODES = (6, 9, 14, 20, 30, 45, 70)
-# Steps of reweighting that take a subject's nodes to the middle of its heavy-tailed angles.
-_STEPS = 5
 # Arrays of this size stay in the processor's cache.
 _BLOCK = 50_000
 
@@ -59,6 +57,14 @@ class Layout:
         places = {role: FIRST + own for role, own in design.roles.items()}
         return cls(places, *_alike(offsets), *_alike(levels), np.ascontiguousarray(slopes))
 
+    def of_rows(self, rows: Rows) -> "Layout":
+        (patterns, pattern_of), (levels, level_of) = (
+            np.unique(own[rows], return_inverse=True) for own in (self.pattern_of, self.level_of)
+        )
+        return Layout(
+            self.places, pattern_of, self.patterns[patterns], level_of, self.levels[levels], self.slopes[rows]
+        )
+
     def turns(self, points: Floats) -> Floats:
         """Each pattern's."""
         return points[:, MU] + self.patterns @ points[:, self.places[OFFSET]].T
@@ -89,14 +95,39 @@ class RegressionLikelihood:
     weights: Floats
     subjects: Codes | None
     nodes: int = _NODES[0]
+    # Steps of reweighting that take a subject's nodes to the middle of its heavy-tailed angles.
+    steps: int = 0
+    # Where many rows are the same: which of the different ones each is, and their likelihood at any weights.
+    repeats: tuple[Codes, "RegressionLikelihood"] | None = None
+
+    def of(self, density: RowDensity) -> "RegressionLikelihood":
+        """Under this density, with rows that repeat one another found once for all."""
+        layout, found = self.layout, replace(self, density=density, repeats=None)
+        angles = _alike(np.column_stack([density.offsets, layout.slopes]))[0]
+        codes = crossed(self.subjects, layout.pattern_of, layout.level_of, density.strata, angles)
+        if codes is None or count_of(codes) > 0.7 * len(codes):
+            return found
+        rows = np.unique(codes, return_index=True)[1]
+        subjects = None if self.subjects is None else self.subjects[rows]
+        fewer = replace(
+            found, density=replace(density, kept=rows), layout=layout.of_rows(rows), subjects=subjects
+        )
+        return replace(found, repeats=(codes, fewer))
+
+    @property
+    def tallied(self) -> "RegressionLikelihood":
+        """The same function, from as few rows as can give it."""
+        return self._tallied if self.repeats else self
+
+    @cached_property
+    def _tallied(self) -> "RegressionLikelihood":
+        assert self.repeats
+        codes, fewer = self.repeats
+        return replace(fewer, weights=np.bincount(codes, self.weights), nodes=self.nodes, steps=self.steps)
 
     @property
     def z_limit(self) -> float:
         return min(Z_HIGHEST, self.density.family.z_limit)
-
-    @property
-    def steps(self) -> int:
-        return _STEPS * (self.density.family is WRAPPED_CAUCHY)
 
     @cached_property
     def unit_of(self) -> Codes:
@@ -129,26 +160,12 @@ class RegressionLikelihood:
     def residuals(self, points: Floats, rows: Rows = ALL) -> tuple[Floats, Floats]:
         """Each row's angle less its mean direction, unwrapped; and its z, which may be one row for all."""
         layout = self.layout
-        own = layout if rows is ALL else self._of_rows(rows)
+        own = layout if rows is ALL else layout.of_rows(rows)
         t = self.density.offsets[rows, None] - own.turns(points)[own.pattern_of]
         if layout.slopes.size:
             t -= 2 * np.arctan(self._links(points, rows))
         z = replace(self, layout=own).level_zs(points)
         return t, z if len(z) == 1 else z[own.level_of]
-
-    def _of_rows(self, rows: Rows) -> Layout:
-        layout = self.layout
-        (patterns, pattern_of), (levels, level_of) = (
-            np.unique(own[rows], return_inverse=True) for own in (layout.pattern_of, layout.level_of)
-        )
-        return Layout(
-            layout.places,
-            pattern_of,
-            layout.patterns[patterns],
-            level_of,
-            layout.levels[levels],
-            layout.slopes[rows],
-        )
 
     def by_row(self, points: Floats, rows: Rows = ALL) -> Floats:
         """One observation's log density in each row, without subjects, shaped (point, row)."""
@@ -204,8 +221,9 @@ class RegressionLikelihood:
         blur, unit = self.density.blur, np.exp(1j * t)
         r = blurred(np.exp(z), blur) if self.density.family is VON_MISES else expit(z)
         found = self._by_unit @ (r * unit) + tau
-        for _ in range(self.steps):
-            gaps = versine(t - np.angle(found)[self.unit_of])
+        for step in range(1, self.steps + 1):
+            # The peak sharpens step by step, so that it does not settle on a lone angle.
+            gaps = versine(t - np.angle(found)[self.unit_of]) + 0.25**step
             found = self._by_unit @ (2 * r / ((1 - r) ** 2 + 2 * r * (blur + gaps)) * unit) + tau
         return found
 
@@ -232,6 +250,8 @@ class RegressionLikelihood:
 
     def by_unit(self, points: Floats) -> Floats:
         """The log likelihood of each subject, or of all the rows as one unit, shaped (point, unit)."""
+        if self.repeats:
+            return self.tallied.by_unit(points)
         if self.density.is_conjugate:
             return self._blocks(self._conjugate, points, len(self.cells.rows))
         if self.subjects is None:
@@ -249,12 +269,14 @@ class RegressionLikelihood:
         """With nodes enough that more would not change the likelihood at these points."""
         if self.subjects is None or self.density.is_conjugate:
             return self
-        finer = replace(self, nodes=_NODES[0])(points)
+        sharpness = float(np.logaddexp(0, self.level_zs(points).max()))
+        steps = math.ceil(3 + 1.5 * sharpness) * (self.density.family is WRAPPED_CAUCHY)
+        finer = replace(self, nodes=_NODES[0], steps=steps)(points)
         for count, more in itertools.pairwise(_NODES):
-            coarser, finer = finer, replace(self, nodes=more)(points)
+            coarser, finer = finer, replace(self, nodes=more, steps=steps)(points)
             if np.abs(finer - coarser).mean() < 0.01 + 1e-5 * len(self.weights):
-                return replace(self, nodes=count)
-        return replace(self, nodes=_NODES[-1])
+                return replace(self, nodes=count, steps=steps)
+        return replace(self, nodes=_NODES[-1], steps=steps)
 
     def own_turns(self, points: Floats, rng: np.random.Generator) -> Floats:
         """For each point, a draw of every subject's own turn, shaped (point, subject)."""
@@ -271,14 +293,10 @@ class RegressionLikelihood:
 
         return self._blocks(some, points, len(self.weights))
 
-    def within_subjects(
-        self, points: Floats, rng: np.random.Generator, rows: Rows = ALL
-    ) -> tuple[Floats, Floats]:
-        """The `residuals`, wrapped, and less a draw of any subject's own turn."""
-        t, z = self.residuals(points, rows)
-        if self.subjects is not None:
-            t -= self.own_turns(points, rng).T[self.subjects[rows]]
-        return wrap(t), z
+    def within_subjects(self, points: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+        """The `residuals`, less a draw of any subject's own turn."""
+        t, z = self.residuals(points)
+        return t if self.subjects is None else t - self.own_turns(points, rng).T[self.subjects], z
 
     def row_slopes(self, points: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The log likelihood; one observation's slopes in its t and its z, by row; and the slope in w.
@@ -324,7 +342,7 @@ class RegressionLikelihood:
         return np.column_stack([value, found])
 
     def with_gradient(self, points: Floats) -> tuple[Floats, Floats]:
-        found = self._blocks(self._gradient, points, len(self.weights))
+        found = self._blocks(self.tallied._gradient, points, len(self.tallied.weights))
         return found[:, 0], found[:, 1:]
 
 

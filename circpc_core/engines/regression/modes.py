@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from circpc_core.angles import Floats, floats, wrap
-from circpc_core.data.dependence import count_of, crossed
+from circpc_core.data.dependence import Codes, centred, coded, count_of
 from circpc_core.engines.regression.likelihood import MU, W, Z, summing
 from circpc_core.engines.regression.target import Target
 from circpc_core.model.design import OFFSET, SLOPE
@@ -18,41 +18,44 @@ _MOST_STEPS = 200
 _REMOTE = 15.0
 
 
-def _candidates(columns: Floats, unit: np.ndarray) -> Floats:
-    """Slopes of every steepness, along the directions in which the angles vary most, and along some others."""
-    size, about_mean = columns.shape[1], unit - unit.mean()
-    ways = np.ones((1, 1))
+def _candidates(columns: Floats, unit: np.ndarray, codes: Codes) -> Floats:
+    """Slopes of every steepness, along the ways in which the angles vary most within groups, and some others."""
+    size, ways = columns.shape[1], np.ones((1, 1))
     if size > 1:
-        fitted = np.linalg.lstsq(columns, np.column_stack([about_mean.real, about_mean.imag]), rcond=1e-3)[0]
-        leading = np.linalg.svd(fitted, full_matrices=False)[0].T
-        ways = np.vstack([leading, np.eye(size)[:8], np.random.default_rng(0).normal(size=(6, size))])
+        turned = unit * np.exp(-1j * np.angle(summing(codes, unit).sum(1)))[codes]
+        parts = centred(floats([turned.real, turned.imag]), codes).T
+        leading = np.linalg.svd(np.linalg.lstsq(columns, parts, rcond=1e-3)[0], full_matrices=False)[0].T
+        others = np.random.default_rng(count_of(codes)).normal(size=(min(3 * size, 12), size))
+        ways = np.vstack([leading, leading[0] + 0.6 * others / math.sqrt(size), np.eye(size)[:8], others])
     ways = ways / np.maximum((columns @ ways.T).std(0), 0.1)[:, None]
-    return np.vstack([np.zeros(size), *(sign * own * ways for own in _STEEPNESS for sign in (1, -1))])
+    return np.vstack([sign * own * ways for own in _STEEPNESS for sign in (1, -1)])
 
 
 def _slope_starts(target: Target, places: np.ndarray) -> Floats:
-    """Those that best line up the angles: all together, level by level, and subject by subject."""
+    """No slopes, and those that best line up the angles: all together, level by level, and subject by subject."""
     likelihood, layout = target.likelihood, target.likelihood.layout
-    groupings = [0 * layout.pattern_of, layout.pattern_of, crossed(likelihood.unit_of, layout.pattern_of)]
     order = np.lexsort([layout.pattern_of, likelihood.unit_of])
     order = order[likelihood.weights[order] > 0]
     # Short runs keep several rows of a subject together.
     rows = order[np.arange(len(order)) // _RUN % math.ceil(len(order) / _SCREENED_ROWS) == 0]
     columns = layout.slopes[rows][:, np.isin(layout.places[SLOPE], places)]
-    unit = np.exp(1j * likelihood.density.offsets[rows])
-    slopes = _candidates(columns, unit)
-    link = 2 / (1 + 1j * (columns @ slopes.T)) - 1
-    chosen, size = [0], 0
-    for codes in groupings:
-        if codes is not None and count_of(codes) > size:
-            size, is_open = count_of(codes), np.ones(len(slopes), bool)
-            fits = np.abs(summing(codes[rows], likelihood.weights[rows] * unit) @ link).sum(0)
-            for _ in range(_A_GROUPING):
-                best = int(np.argmax(fits * is_open))
-                is_open &= np.abs(link[:, best].conj() @ link) < 0.85 * len(rows)
-                if all(abs(np.vdot(link[:, best], link[:, own])) < 0.97 * len(rows) for own in chosen):
-                    chosen.append(best)
-    return slopes[chosen]
+    unit, patterns, units = (
+        np.exp(1j * likelihood.density.offsets[rows]),
+        layout.pattern_of,
+        likelihood.unit_of,
+    )
+    groupings = [coded(own[rows]) for own in (0 * units, patterns, units, units * len(patterns) + patterns)]
+    chosen, links = [np.zeros(len(places))], [np.ones(len(rows))]
+    for codes in {count_of(own): own for own in groupings}.values():
+        slopes = _candidates(columns, unit, codes)
+        link = 2 / (1 + 1j * (columns @ slopes.T)) - 1
+        fits = np.abs(summing(codes, likelihood.weights[rows] * unit) @ link).sum(0)
+        for _ in range(_A_GROUPING + (len(places) > 1)):
+            best = int(fits.argmax())
+            fits[np.abs(link[:, best].conj() @ link) > 0.85 * len(rows)] = 0
+            if np.abs(np.array(links) @ link[:, best].conj()).max() < 0.97 * len(rows):
+                chosen, links = [*chosen, slopes[best]], [*links, link[:, best]]
+    return floats(chosen)
 
 
 def _log_concentration(shortfall: Floats) -> Floats:

@@ -13,7 +13,6 @@ from circpc_core.engines.likelihood import Likelihood
 from circpc_core.engines.marginals import DirectionSummary, SampledMarginal, direction_summary
 from circpc_core.engines.pointwise import Pointwise
 from circpc_core.engines.posterior import Evidence
-from circpc_core.engines.regression.density import ALL, Rows
 from circpc_core.engines.regression.likelihood import MU
 from circpc_core.engines.regression.scores import left_out
 from circpc_core.engines.regression.target import points_of
@@ -210,19 +209,6 @@ class RegressionPosterior(SampledPosterior):
             label: direction_summary(SampledMarginal(offsets), self.sample.centre, level)
             for label, offsets in zip(self.subject_labels, own.T, strict=True)
         }
-
-    def residuals(self, draws: Draws, rng: np.random.Generator, rows: Rows = ALL) -> Floats:
-        """Each angle less its row's mean direction and its subject's own turn, shaped (draw, row)."""
-        return self.target.likelihood.within_subjects(_points(draws), rng, rows)[0].T
-
-    def replicated(self, draws: Draws, rng: np.random.Generator, rows: Rows = ALL) -> tuple[Floats, Floats]:
-        """The `residuals`, and those of new angles about the same means, recorded as the sample's were."""
-        density, (t, z) = (
-            self.target.likelihood.density,
-            self.target.likelihood.within_subjects(_points(draws), rng, rows),
-        )
-        means = density.offsets[rows, None] - t
-        return t.T, wrap(density.simulate(means, z, rows, rng) - means).T
 
     @cached_property
     def mean_residuals(self) -> Floats:

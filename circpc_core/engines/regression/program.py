@@ -70,7 +70,7 @@ def _bin_inputs(likelihood: RegressionLikelihood) -> tuple[Codes, dict[str, Any]
 
 
 def model_inputs(target: Target) -> dict[str, Any]:
-    likelihood, model, design = target.likelihood, target.model, target.design
+    likelihood, model, design = target.likelihood.tallied, target.model, target.design
     layout, density, has_subjects = likelihood.layout, likelihood.density, likelihood.subjects is not None
     rows, found = (_cell_inputs if density.is_conjugate else _bin_inputs)(likelihood)
     for role, places in layout.places.items():
@@ -109,6 +109,7 @@ def model_inputs(target: Target) -> dict[str, Any]:
         "expected_mu": expected.mean,
         "expected_kappa": expected.kappa,
         "blocks": len(design.rates),
+        "block_of": [own.block + 1 for own in design.coefficients],
         "members": design.members.T,
         "rates": design.rates,
         "wraps": design.wraps.astype(int),

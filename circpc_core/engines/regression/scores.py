@@ -62,7 +62,7 @@ def left_out(fitted: Approximation, points: Floats, log_evidence: Callable[[], f
     """
     target, rng = fitted.target, np.random.default_rng(0)
     found, likelihood = _weighed(target, points), target.likelihood
-    most = int(_PATIENCE / (_POINTS * likelihood.work / 4 + _OVERHEAD))
+    most = int(_PATIENCE / (_POINTS * target.work / 4 + _OVERHEAD))
     failed = np.flatnonzero(found.pareto_k > PARETO_LIMIT)
     for unit in failed[np.argsort(-found.pareto_k[failed])[:most]]:
         weights = likelihood.weights.copy()

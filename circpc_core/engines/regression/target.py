@@ -39,12 +39,17 @@ class Target:
         design, subjects = TermDesign.of(sample, model.terms), sample.subject_codes if model.between else None
         weights = model.loss.eta * sample.weights
         likelihood = RegressionLikelihood(RowDensity(sample, VON_MISES), Layout.of(design), weights, subjects)
+        likelihood = likelihood.of(likelihood.density)
         places = np.arange(FIRST + len(design.coefficients))
         return cls(model, design, likelihood, places if model.between else np.delete(places, W))
 
     @property
     def sample(self) -> Sample:
         return self.likelihood.density.sample
+
+    @property
+    def work(self) -> float:
+        return self.likelihood.tallied.work
 
     def _holding(self, places: list[int]) -> "Target":
         return replace(self, free=np.setdiff1d(self.free, places))

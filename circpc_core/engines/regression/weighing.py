@@ -32,14 +32,14 @@ def modes_of(sample: Sample, model: Model) -> tuple[Target, Floats, Floats]:
     t, z = pilot.likelihood.within_subjects(whole[:1], rng := np.random.default_rng(0))
     if not (sample.resolution or sample.recording.grids) and z.max() > pilot.likelihood.z_limit - 1:
         raise InputError(
-            "These terms fit the angles exactly, or those of one level, which drives the concentration to its "
+            "These terms fit the angles almost exactly, or those of one level, which drives the concentration to its "
             "limit. Give the resolution to which the angles were recorded, or leave out a term."
         )
     density = RowDensity.of(sample, family, t, z)
     if density.is_conjugate:
         return pilot, modes, inverses
     whole[:, Z] = z_for(family, np.minimum(whole[:, Z], -math.log(density.blur / 3 + 1e-12)))
-    likelihood = replace(pilot.likelihood, density=density).refined(whole[:1])
+    likelihood = pilot.likelihood.of(density).refined(whole[:1])
     modes, inverses = summits(target := replace(pilot, likelihood=likelihood), whole[:, pilot.free])
     around = modes[0] + rng.standard_normal((8, len(target.free))) @ np.linalg.cholesky(inverses[0]).T
     return replace(target, likelihood=likelihood.refined(target.whole(around))), modes, inverses
@@ -53,7 +53,7 @@ def _gaussian(
     Unlike Laplace's fit, that sees past the priors' kinks, and past a concentration that is high only at the mode.
     """
     size = factor.shape[1]
-    pairs = int(np.clip(_A_STEP / target.likelihood.work / 2, size + 6, 8 * size + 8))
+    pairs = int(np.clip(_A_STEP / target.work / 2, size + 6, 8 * size + 8))
     for _ in range(6):
         noise = np.linalg.qr(rng.standard_normal((pairs, size)))[0] * math.sqrt(pairs)
         noise = np.vstack([noise, -noise])
@@ -137,7 +137,7 @@ class Approximation:
 
     def weighed(self, rng: np.random.Generator, progress: Progress = silent) -> Weighed:
         """Raises `Unsettled` if the weights cannot be trusted."""
-        batch = 1600 if self.target.likelihood.work > _DEAR else 3000
+        batch = 1600 if self.target.work > _DEAR else 3000
         return importance_sample(self.log_joint, self.proposal, rng, progress, batch)
 
     def at_best(self, rng: np.random.Generator, progress: Progress = silent) -> Weighed:
@@ -145,6 +145,13 @@ class Approximation:
             return self.weighed(rng, progress)
         except Unsettled as unsettled:
             return unsettled.best
+
+    def refitted(self, points: Floats) -> "Approximation":
+        """To another sampler's draws."""
+        proposal, points = self.proposal, self.nearest_copies(points)
+        for _ in range(5):
+            proposal = proposal.refitted(points, np.full(len(points), 1 / len(points)))
+        return replace(self, proposal=proposal)
 
     def glimpsed(self, size: int, rng: np.random.Generator) -> tuple[float, float]:
         """The log evidence and its standard error, from one small batch."""
@@ -158,7 +165,7 @@ class Approximation:
 
         Where points are dear the posterior is near to Gaussian, and a few often settle the difference.
         """
-        if other.likelihood.work > _DEAR:
+        if other.work > _DEAR:
             points, inverses = self._conditional(other)
             modes, heights = climbed(other, points, inverses)
             near = Approximation(
