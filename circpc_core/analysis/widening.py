@@ -50,7 +50,7 @@ def _curve_scores(sample: Sample) -> Floats:
     orders = np.arange(1 if basis.lumps else 2, _MOST_HARMONICS + 1)
     some = slice(None, None, len(nodes) // _NODES + 1)
     moments = np.exp(1j * np.outer(orders, basis.warp(nodes[some]))) @ weights[some]
-    kept, warped = [0, 1 + np.abs(moments[1:]).argmax()], basis.warp(offsets)
+    kept, warped = [0, 1 + int(np.abs(moments[1:]).argmax())], basis.warp(offsets)
     turns = [offsets, *(orders[own] * warped - np.angle(moments[own]) for own in kept)]
     return np.vstack([von_mises_scores(own) for own in turns])
 

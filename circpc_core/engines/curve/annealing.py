@@ -91,7 +91,7 @@ class _Swarm:
             self._move_outer()
             self.moves += 1
             pairs = zip(before, (self.ratios, self.outer[:, 0]), strict=True)
-            left = max(float(np.corrcoef(np.argsort(pair).argsort())[0, 1]) for pair in pairs)
+            left = max(float(np.corrcoef(np.argsort(pair).argsort()).min()) for pair in pairs)
             if left < _MIXED or self.moves > _MOST_MOVES:
                 return left
 

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from circpc_core.angles import Floats
+from circpc_core.angles import Floats, floats
 from circpc_core.engines.curve.target import Target
 from circpc_core.engines.curve.walls import Walls
 from circpc_core.special.sums import log_sum_exp
@@ -78,7 +78,7 @@ class Laplace:
         pulls, covariances = self.linear[:2] - (variances * linear) @ shared.T, np.linalg.inv(precisions)
         means = (covariances @ pulls[..., None])[..., 0]
         volume = np.log(variances / bends[:, None] ** 2).sum(1) + np.linalg.slogdet(covariances)[1]
-        return (variances @ linear**2 + (means * pulls).sum(1) + volume) / 2, means, covariances
+        return (variances @ linear**2 + (means * pulls).sum(1) + volume) / 2, means, floats(covariances)
 
 
 @dataclass
@@ -135,13 +135,17 @@ def laplace_fit(target: Target, kappa: float, rng: np.random.Generator) -> tuple
     # The more the curve bends, the further it can fall where there are no angles.
     if search.bend > 1 and target.is_open.any():
         walls = Walls(target, at, gradient, _positive(curvature) if target.has_bins else curvature)
-        at_mode = copy(search)
+        # Bins' terms are known only near the mode, and a stand-in that strays from there runs away.
+        furthest = search.bend * (1.35 if target.has_bins else 3)
         for rounds in range(1, _MOST_ROUNDS):
-            if search.has_settled(at, *walls.slopes(search.precisions)) and rounds >= min(
-                1.5 * (search.bend - 1), 10
-            ):
+            tried = copy(search)
+            try:
+                is_settled = tried.has_settled(at, *walls.slopes(tried.precisions))
+            except np.linalg.LinAlgError:
                 break
-        # The bins' terms are known only near the mode, and a stand-in that strays from there is lost.
-        if target.has_bins and search.bend > 1.5 * at_mode.bend:
-            search = at_mode
+            if not (tried.bend < furthest and tried.kappa < 2 * target.most_kappa + 10 * search.kappa):
+                break
+            search = tried
+            if is_settled and rounds >= min(1.5 * (search.bend - 1), 10):
+                break
     return search.laplace, search.cloud(rng)

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from circpc_core.angles import Floats
+from circpc_core.angles import Floats, floats
 from circpc_core.engines.curve.laplace import Laplace
 from circpc_core.engines.curve.proposal import CurveProposal
 from circpc_core.engines.curve.target import Target
@@ -31,7 +31,7 @@ class Program:
 
     @property
     def _base(self) -> tuple[Floats, Floats]:
-        return self.outer[:, 1:].mean(0), np.linalg.cholesky(np.cov(self.outer[:, 1:].T))
+        return self.outer[:, 1:].mean(0), floats(np.linalg.cholesky(np.cov(self.outer[:, 1:].T)))
 
     @property
     def data(self) -> dict[str, Any]:

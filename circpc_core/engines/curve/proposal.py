@@ -110,7 +110,9 @@ def _sizes(target: Target) -> list[float]:
     own = min(1 / (sample.circular_sd**2 + sample.resolution**2 / 12 + 1e-300), target.most_kappa / 4)
     if own < _SHARP:
         return [own]
-    if target.least_kappa and target.model.prior.tails(np.log([target.least_kappa]))[1][0] > 1e-3:
+    prior = target.model.prior
+    # The bound rules out a small κ, unless the user's prior pulls harder.
+    if target.least_kappa and not prior.direction.kappa and prior.tails(np.log([own]))[1][0] > 1e-4:
         return [own]
     return [0, own] if own < _SHARP**2 else [0, math.sqrt(own), own]
 
@@ -130,8 +132,9 @@ def proposal_for(target: Target, rng: np.random.Generator) -> CurveProposal:
         shares.append(0.3)
     if target.worth < _FEW or len(target.likelihood.sample.distinct[0]) < 3:
         parts += _rungs(target)
-    shares = np.array(shares + [0.1] * (len(parts) - len(shares)))
-    mixture = StudentMixture(shares / shares.sum(), *map(np.array, zip(*parts, strict=True)), _FREEDOM)
+    shares += [0.1] * (len(parts) - len(shares))
+    centres, factors = map(np.array, zip(*parts, strict=True))
+    mixture = StudentMixture(np.array(shares) / sum(shares), centres, factors, _FREEDOM)
     proposal = CurveProposal(mixture, fits, sizes[1:] * sizes[:-1], target.worth)
     for _ in range(min(len(parts) - 2, 2)):
         # At the harmonics' means, a weight is Laplace's estimate for the outer part, with no noise.

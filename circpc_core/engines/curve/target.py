@@ -12,7 +12,7 @@ from typing import Self
 import numpy as np
 from scipy.sparse import block_diag, csr_array
 
-from circpc_core.angles import LOG_TAU, TAU, Floats, wrap
+from circpc_core.angles import LOG_TAU, TAU, Floats, floats, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.engines.curve.warp import basis_for
 from circpc_core.engines.likelihood import Likelihood
@@ -90,15 +90,13 @@ class Target:
         (offsets, counts), shares = sample.distinct, recorded.shares
         if isinstance(rates, np.ndarray):
             rates = np.maximum(rates, 1e-12) * sample.weights
-            counts, shares = (
-                np.bincount(sample.places, rates, len(offsets)),
-                exposure.shares(rates) if exposure else shares,
-            )
+            counts = floats(np.bincount(sample.places, rates, len(offsets)))
+            shares = exposure.shares(rates) if exposure else shares
         else:
             counts = rates * counts
         is_exact = _is_exact(likelihood, basis)
         centres, widths, weights = np.hstack(recorded.bins(offsets[~is_exact]))
-        values, named = np.count_nonzero(~is_exact), np.flatnonzero(weights)
+        values, named = int(np.count_nonzero(~is_exact)), np.flatnonzero(weights)
         arcs, spans, log_masses = recorded.arcs if exposure else ([0.0], [TAU], [[LOG_TAU]])
         rule = basis.rule(np.append(centres[named], arcs), np.append(widths[named], spans))
         # Each value is a weighted sum of its bins' means, and each stratum's normaliser is one of its arcs'.
