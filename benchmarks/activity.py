@@ -33,16 +33,16 @@ def _plain(first: Peaks, second: Peaks, n: int, m: int) -> tuple[Design, Callabl
     return shaped((first, n), (second, m)), lambda: truths(density(first), density(second))
 
 
-def _by_cameras(first: Peaks, second: Peaks) -> tuple[Design, Callable[[], list[float]]]:
+def _by_cameras(first: Peaks, second: Peaks, count: int = 15) -> tuple[Design, Callable[[], list[float]]]:
     """The truth is that of very many cameras."""
 
     def truth() -> list[float]:
-        many = cameras(first, second, 20_000, 40, True)(np.random.default_rng(0))
+        many = cameras(first, second, 3000, 200, True)(np.random.default_rng(0))
         counts = (np.histogram(many.group(label).angles, 72, (0, TAU))[0] for label in many.group_rows)
         ours, theirs = (own.repeat(20) / (20 * own.sum()) for own in counts)
         return truths(ours, ours if first == second else theirs)
 
-    return cameras(first, second, 15, 10, True), truth
+    return cameras(first, second, count, 150 // count, True), truth
 
 
 STUDIES = {
@@ -56,6 +56,8 @@ STUDIES = {
     "daytime against night, 60 and 400": _plain(_DAYTIME, _NIGHT, 60, 400),
     "15 cameras: twilight against itself": _by_cameras(_TWILIGHT, _TWILIGHT),
     "15 cameras: twilight against daytime": _by_cameras(_TWILIGHT, _DAYTIME),
+    "4 cameras: twilight against itself": _by_cameras(_TWILIGHT, _TWILIGHT, 4),
+    "4 cameras: twilight against night": _by_cameras(_TWILIGHT, _NIGHT, 4),
 }
 
 

@@ -27,8 +27,8 @@ _BENDS = -np.log1p(-(np.arange(400) + 0.5) / 400)
 _MARKS = 200
 # Keeps the fit finite when one group lies wholly beside the other.
 _RIDGE = 1e-6
-# The scores, in order of weight, whose dependence sets the rate.
-_LEADING = 4
+# The scores, in order of weight, that have rates of their own. The rest take the lowest of those.
+_LEADING = 6
 # With this many subjects in both groups, what each brings to both is seen to cancel.
 _ENOUGH_PAIRED = 5
 
@@ -72,20 +72,30 @@ def _best(design: Floats, offset: Floats, counts: Floats, ridge: Floats) -> tupl
     return offset + design @ found, gain(found) - gain(0 * found)
 
 
-def _rate(samples: Sequence[Sample], scores: Sequence[Floats]) -> float:
-    """What the rows are worth to the sum of these scores, one array for each group."""
-    first, second = samples
+def _rates(samples: Sequence[Sample], scores: Sequence[Floats]) -> tuple[Floats, int]:
+    """What the rows are worth to the sum of each score, given an array for each group, and how many subjects say so.
+
+    Each has a rate of its own, since subjects may weigh two peaks very differently and yet agree on where they are.
+    """
     subjects = [set() if own.subjects is None else set(own.subjects.unique()) for own in samples]
-    each = list(zip(samples, scores, subjects, strict=True))
+    each, count = list(zip(samples, scores, subjects, strict=True)), len(subjects[0] | subjects[1])
     if len(subjects[0] & subjects[1]) >= _ENOUGH_PAIRED:
-        return first.joined(second).rate_of(
-            np.hstack([centred(rows, None, own.weights) for own, rows, _ in each])
-        )
+        both = np.hstack([centred(rows, None, own.weights) for own, rows, _ in each])
+        whole = samples[0].joined(samples[1])
+        return floats([whole.rate_of(row[None]) for row in both]), count
     # One subject cannot show how much subjects vary, so against others it counts as one row.
-    alone = 1 if subjects[0] != subjects[1] else None
-    inflations = [own.n if len(who) == alone else 1 / own.rate_of(rows) for own, rows, who in each]
-    shares = [(rows**2 @ own.weights).sum() + 1e-300 for own, rows, _ in each]
-    return 1 / float(np.average(inflations, weights=shares))
+    alone = 1 if count > 1 else None
+    inflations = [
+        [own.n if len(who) == alone else 1 / own.rate_of(row[None]) for row in rows]
+        for own, rows, who in each
+    ]
+    return 1 / np.average(inflations, 0, [rows**2 @ own.weights + 1e-300 for own, rows, _ in each]), count
+
+
+def _terms(bends: Floats, slopes: Floats, spreads: Floats, rates: Floats | float) -> tuple[Floats, Floats]:
+    """For each bend, what a quadratic log likelihood gains by it, and what its freedom costs."""
+    narrowings = 1 + rates * (bends[:, None] * spreads) ** 2
+    return ((rates * bends[:, None] * slopes) ** 2 / narrowings).sum(1) / 2, np.log(narrowings).sum(1) / 2
 
 
 def log_curve_factor(
@@ -130,24 +140,24 @@ def log_curve_factor(
     waves = waves @ axes.T
     slopes = waves.T @ (counts[0] - totals * chances)
 
-    rate = model.loss.eta
-    if any(own.has_dependent_rows for own in samples):
-        leading = waves[:, spreads >= spreads[0] / 100].T[:_LEADING] * is_shared
-        worth = _rate(
-            samples, [(leading * (y - chances))[:, at] for y, at in zip((1, 0), cells, strict=True)]
-        )
-        rate = min(rate, worth) if worth < 1 else rate
-    bends = _BENDS[:, None] / model.bend.rate
-    narrowings = 1 + rate * (bends * spreads) ** 2
-    gains, costs = ((rate * bends * slopes) ** 2 / narrowings).sum(1) / 2, np.log(narrowings).sum(1) / 2
-    terms = gains - costs
-    if gains[likeliest := terms.argmax()] > 1:
+    eta, bends, scale = model.loss.eta, _BENDS / model.bend.rate, 1.0
+    gains, costs = _terms(bends, slopes, spreads, eta)
+    if gains[best := (gains - costs).argmax()] > 1:
         # The quadratic overrates a row that stands where its group was hardly expected, and underrates a large
         # difference. Laplace's method at the likeliest bend corrects it.
-        waves *= bends[likeliest]
-        logits, gain = _best(
-            np.hstack([design, waves]), logits, rate * counts, np.append(ridge, np.ones(len(slopes)))
+        bent, ridge = waves * bends[best], np.append(ridge, np.ones(len(slopes)))
+        logits, gain = _best(np.hstack([design, bent]), logits, eta * counts, ridge)
+        curvature = (bent.T * eta * totals * expit(logits) * expit(-logits)) @ bent + np.eye(len(slopes))
+        scale = (gain - np.linalg.slogdet(curvature)[1] / 2 + costs[best]) / gains[best]
+    if any(own.has_dependent_rows for own in samples):
+        leading = waves.T[:_LEADING] * is_shared
+        rates, count = _rates(
+            samples, [(leading * (y - chances))[:, at] for y, at in zip((1, 0), cells, strict=True)]
         )
-        curvature = (waves.T * rate * totals * expit(logits) * expit(-logits)) @ waves + np.eye(len(slopes))
-        terms += (gain - np.linalg.slogdet(curvature)[1] / 2 - terms[likeliest]) * gains / gains[likeliest]
-    return float(log_sum_exp(terms)) - math.log(len(_BENDS))
+        rates = np.append(rates, np.full(len(slopes) - len(rates), rates.min()))
+        if count > 1:
+            # A variance from few subjects may be far too small, so each t² becomes its likelihood ratio.
+            squares = rates * (slopes / (spreads + 1e-100)) ** 2 / count + 1e-300
+            slopes = slopes * np.sqrt(np.log1p(squares) / squares)
+        gains, costs = _terms(bends, slopes, spreads, np.where(rates < 1, np.minimum(rates, eta), eta))
+    return float(log_sum_exp(scale * gains - costs)) - math.log(len(bends))

@@ -40,10 +40,10 @@ def share_with_interval(share: Interval, level: float = 0.0) -> str:
 
 
 def _peaks(side: Side) -> str:
-    peaks, convention = side.outline.peaks, side.posterior.sample.convention
+    peaks, convention = side.described.peaks, side.posterior.sample.convention
     skew = tail(peaks[0], convention) if len(peaks) == 1 else ""
     return (
-        f"{listed([side.label])} has {brief(side.outline)}"
+        f"{listed([side.label])} has {brief(side.described)}"
         + f", with a longer tail running {skew}" * bool(skew)
     )
 

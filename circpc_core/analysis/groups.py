@@ -143,7 +143,7 @@ class SideBySide:
             f"no clear {'common ' * bool(own.model.between)}direction": not (
                 side.by_curve or side.is_directed
             ),
-            brief(side.outline) + ", not one mean" * (not own.model.shape.is_mixture): side.by_curve,
+            brief(side.described) + ", not one mean" * (not own.model.shape.is_mixture): side.by_curve,
             f"widened for {'serial ' * own.sample.is_series}dependence": own.model.loss
             != self.inputs.model.loss,
             f"its mode 2 matches mode 1 of {listed([self.largest])}": side.is_renumbered,

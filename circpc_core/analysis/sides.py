@@ -12,6 +12,7 @@ from scipy.special import logit
 
 from circpc_core.analysis.difference import CLEAR
 from circpc_core.analysis.outline import Outline
+from circpc_core.analysis.overlap import of_rows
 from circpc_core.analysis.pairing import by_subject
 from circpc_core.analysis.traits import Trait, Vectors, kappa_near, matched_pull, ratio_to_prior
 from circpc_core.angles import Floats, circular_mean, versine, wrap
@@ -58,9 +59,15 @@ class Side:
             self.is_renumbered = bool(versine(ours[::-1] - theirs).sum() < versine(ours - theirs).sum())
 
     @cached_property
+    def described(self) -> Outline:
+        """The curve whose peaks are named. A few subjects may each have two that are unproven for their kind."""
+        is_plain = len(self.outline.peaks) > 1 or len(of_rows(self.outline).peaks) < 2
+        return self.outline if is_plain else of_rows(self.outline)
+
+    @cached_property
     def by_curve(self) -> bool:
         """Whether only its curve can be set against others: the model misses its peaks, or has too many to match."""
-        shape, peaks = self.posterior.model.shape, len(self.outline.peaks)
+        shape, peaks = self.posterior.model.shape, len(self.described.peaks)
         if shape.components > 2 or peaks > max(shape.peaks, 1):
             return True
         return peaks > 1 and not self.outline.judge(self.posterior).is_adequate

@@ -35,7 +35,7 @@ def _table(found: Activity) -> pd.DataFrame:
             "Activity level": share_with_interval(own["level"]),
             "Day": percentages(own["day"]),
             "Night": percentages(own["night"]),
-            "Pattern": capitalised(brief(found.parts[label].outline)),
+            "Pattern": capitalised(brief(found.fit.side_by_side.sides[label].described)),
         }
         for label, own in found.summaries.items()
     )
