@@ -210,13 +210,14 @@ def interpret(table: Table, options: ReadOptions) -> Reading:
     used = _in_use(values.numbers, column, ledger)
     unit = _unit(values, used, table.label(column), options, ledger)
     values, convention = _on_circle(values, unit, options, ledger)
-    by = structure.columns_named(table, options.by, "by") if options.by else []
+    by = (
+        structure.columns_named(table, options.by, "by", parts if len(parts) == 1 else ())
+        if options.by
+        else []
+    )
     groups = labels.read_groups(table, by, options, ledger) if by else None
     used = _in_use(values.numbers, column, ledger)
     count = structure.count_column(table, options, parts, used, ledger)
-    if {*by, count} & set(parts) and len(parts) == 1:
-        option = "by" if parts[0] in by else "count"
-        raise Question(f"Column {listed(parts)} holds the angles.", f"Give another for --{option}.", option)
     drop_calms(table, column, values, convention, options, ledger, tallied=count is not None)
     _in_use(values.numbers, column, ledger)
     tally = structure.read_counts(table, count, options.sample_size, ledger) if count else None

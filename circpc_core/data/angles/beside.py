@@ -188,8 +188,7 @@ class Beside:
 
     def _values(self, name: str, unit: str | None, may_be_coded: bool = True) -> Values:
         """For the rows in use, with NaN where one has no value."""
-        told, ledger = self.options, Ledger(len(self.table))
-        ledger.drop("unused", ~self.used)
+        told, ledger = self.options, Ledger.of(self.used)
         options = ReadOptions(
             unit=unit,
             missing=self._codes,

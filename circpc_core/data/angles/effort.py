@@ -8,8 +8,9 @@ import pandas as pd
 
 from circpc_core.angles import TAU, Convention, Floats, floats
 from circpc_core.data.angles import times
+from circpc_core.data.angles.filters import numbers_in
 from circpc_core.data.angles.numbers import plain_numbers
-from circpc_core.data.angles.values import Values, side_numbers
+from circpc_core.data.angles.values import Values
 from circpc_core.data.options import NONE, Question, counted, listed
 from circpc_core.data.recording import Exposure, Grid, Places
 from circpc_core.data.sample import Sample
@@ -72,9 +73,7 @@ def from_column(listing: Listing, name: str, strata: Places, months: Grid | None
     if sample.counts is None:
         problem = f"An exposure is the denominator of a count, and no column of counts goes with {title}."
         raise Question(problem, "Name one with --count, or leave out --exposure.", "exposure")
-    amounts = plain_numbers(column, listing.table.decimal)[listing.rows]
-    if np.isnan(amounts).any():
-        amounts = np.where(np.isnan(amounts), side_numbers(column)[listing.rows], amounts)
+    amounts = numbers_in(column, listing.table.decimal)[listing.rows]
     if (wrong := ~((amounts >= 0) & (amounts < 1e100))).any():
         problem = (
             f"The exposure in {title} must be a number, 0 or more, and is not in {listing.which(wrong)}."

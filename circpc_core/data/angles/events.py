@@ -38,8 +38,7 @@ def with_dates(
             else:
                 problem += "no column gives it. Add one to the file, or leave that choice out."
             raise Question(problem, "Name the column with --date.", "date", found)
-        own = Ledger(len(table))
-        own.drop("unused", ~ledger.used)
+        own = Ledger.of(ledger.used)
         plain = ReadOptions(unit="day-of-year", date_order=options.date_order, timezone=options.timezone)
         try:
             days = read_values(table, structure.columns_named(table, found[0], "date"), plain, own).days

@@ -32,6 +32,13 @@ class Ledger:
             earlier = self.dropped.get(reason)
             self.dropped[reason] = positions if earlier is None else np.sort(np.append(earlier, positions))
 
+    @classmethod
+    def of(cls, used: Mask) -> "Ledger":
+        """A fresh one for these rows, in which to read another column without dropping any."""
+        own = cls(len(used))
+        own.drop("unused", ~used)
+        return own
+
     def kept(self, values: Sliceable) -> Sliceable:
         return values[self.used] if self.dropped else values
 

@@ -1,6 +1,7 @@
 """The columns beside the angles: finding them by name, and reading counts."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -28,8 +29,8 @@ def split(table: Table, given: str) -> list[str]:
     return [given] if table.lookup(given) and not all(map(table.lookup, found)) else found
 
 
-def columns_named(table: Table, given: str, option: str) -> list[str]:
-    return list(dict.fromkeys(table.find(name, option) for name in split(table, given)))
+def columns_named(table: Table, given: str, option: str, angles: Sequence[str] = ()) -> list[str]:
+    return list(dict.fromkeys(table.find(name, option, angles) for name in split(table, given)))
 
 
 def _amounts(table: Table, name: str, option: str, ledger: Ledger) -> Floats:
@@ -39,8 +40,7 @@ def _amounts(table: Table, name: str, option: str, ledger: Ledger) -> Floats:
     is_grouped = [bool(_GROUPED_DIGITS.fullmatch(cell)) for cell in seen if not cell.isdecimal()]
     if option == "count" and is_grouped and all(is_grouped) and len(is_grouped) < len(seen):
         column = pc.replace_substring_regex(column, r"[.,' ](\d{3})", r"\1")
-    own = Ledger(len(table))
-    own.drop("unused", ~ledger.used)
+    own = Ledger.of(ledger.used)
     try:
         counts = read_numbers(column, name, ReadOptions(decimal=table.decimal), own)
     except Question as question:
@@ -89,9 +89,7 @@ def read_counts(table: Table, name: str, sample_size: int | None, ledger: Ledger
 
 
 def read_weights(table: Table, options: ReadOptions, parts: list[str], ledger: Ledger) -> tuple[str, Floats]:
-    name = table.find(str(options.weight), "weight")
-    if name in parts:
-        raise Question(f"Column {listed([name])} holds the angles.", "Give another for --weight.", "weight")
+    name = table.find(str(options.weight), "weight", parts)
     weights = _amounts(table, name, "weight", ledger)
     ledger.drop(
         "weight marked as missing",
@@ -122,7 +120,7 @@ def count_column(
             raise Question(
                 "Rows can have counts or weights, but not both.", "Leave out --count or --weight.", "weight"
             )
-        return None if is_declined else table.find(options.count, "count")
+        return None if is_declined else table.find(options.count, "count", parts if len(parts) == 1 else ())
     if options.sample_size:
         raise Question("A sample size needs a column of shares.", "Name it with --count.", "count")
     taken = {*parts, *with_other_roles(table, options)}

@@ -229,14 +229,10 @@ def with_design(
 
     subject, why = None, STATED
     if _stated(table, options.subject, NONE):
-        subject = table.find(str(options.subject), "subject")
+        subject = table.find(str(options.subject), "subject", sources)
     elif not options.subject:
         by = told or next(iter(orders), Order() if is_open and not is_events else None)
         subject, why = evidence.subject(by), "because each one's rows are alike"
-    if subject in sources:
-        raise Question(
-            f"Column {listed([subject])} holds the angles.", "Give another for --subject.", "subject"
-        )
     has_levels = subject and _with_subjects(sample, columns, subject, why).subjects is not None
     within = subject if has_levels else None
 

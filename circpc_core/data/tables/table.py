@@ -117,13 +117,19 @@ class Table:
             return list(self.columns)[int(wanted) - 1]
         return None
 
-    def find(self, wanted: str, option: str) -> str:
-        if (name := self.lookup(wanted)) is None:
+    def find(self, wanted: str, option: str, angles: Sequence[str] = ()) -> str:
+        """The column that an option names, which may not be one that holds the `angles`."""
+        flag = option.replace("_", "-")
+        if (name := self.lookup(wanted)) in angles:
+            raise Question(
+                f"Column {listed([name])} holds the angles.", f"Give another for --{flag}.", option
+            )
+        if name is None:
             asked = set(words(wanted).split())
             similar_first = sorted(self.columns, key=lambda name: -len(asked & set(words(name).split())))
             raise Question(
                 f"There is no column {listed([wanted])}.",
-                f"For --{option.replace('_', '-')}, choose one of: {listed(similar_first, 30)}.",
+                f"For --{flag}, choose one of: {listed(similar_first, 30)}.",
                 option,
             )
         return name
