@@ -100,9 +100,9 @@ class Effects:
         largest = max(effects, key=lambda own: abs(own.size.mean))
         return f"{self.sentence(largest)} That is the largest of its {len(effects)} effects."
 
-    def _baseline(self) -> list[str]:
+    def _baseline(self, is_doubtful: bool) -> list[str]:
         posterior, level, model = self.posterior, self.level, self.inputs.model
-        convention, is_doubtful = self.sample.convention, posterior.evidence.log_bayes_factor < math.log(20)
+        convention = self.sample.convention
         mean, arc = words.direction_text(posterior.summary(DIRECTION, level), convention)
         what = f"{'common' if model.between else 'mean'} {words.noun(convention)}{', if there is one,' * is_doubtful}"
         kappa = words.with_interval(posterior.summary(CONCENTRATION, level, True), convention)
@@ -113,13 +113,13 @@ class Effects:
         }
         clauses = ([self.wording.baseline(part), text] for part, text in found.items())
         sentences = [words.capitalised(", ".join(filter(None, own))) + "." for own in clauses]
-        sentences += [meaning.agreement_sentence(posterior, level)] if model.between else []
-        return [meaning.model_verdict(posterior)] * is_doubtful + sentences
+        return sentences + ([meaning.agreement_sentence(posterior, level)] if model.between else [])
 
     @cached_property
     def sentences(self) -> list[str]:
-        told = self.told
-        found = [self._of_term(term) for term in told]
+        told, is_doubtful = self.told, self.posterior.evidence.log_bayes_factor < math.log(20)
+        found = [meaning.model_verdict(self.posterior)] if is_doubtful else []
+        found += map(self._of_term, told)
         if rest := [term for term in self.by_term if term not in told]:
             evident = sum(self.log_bayes_factor(term) > EVIDENT for term in rest)
             found.append(
@@ -129,11 +129,9 @@ class Effects:
         reasons = [f"no value in {name}" for name in self.draws.design.columns]
         lacking = {why: n for why, n in self.sample.provenance.dropped.items() if why in reasons}
         left_out = joined([f"{counted(n, 'row')} with {why}" for why, n in lacking.items()])
-        is_adjusted = len({term.part for term in self.by_term}) < sum(
-            len(t.columns) == 1 for t in self.by_term
-        )
-        found += ["Each effect allows for the other columns."] * is_adjusted
-        return found + self._baseline() + [f"This leaves out {left_out}."] * bool(lacking)
+        parts = [term.part for term in self.by_term if len(term.columns) == 1]
+        found += ["Each effect allows for the model's other terms."] * (len(set(parts)) < len(parts))
+        return found + self._baseline(is_doubtful) + [f"This leaves out {left_out}."] * bool(lacking)
 
     @property
     def notes(self) -> list[str]:

@@ -55,7 +55,8 @@ def _turn_texts(radians: Sequence[float], convention: Convention) -> list[str]:
 
 def _rounded(value: float, side: Coding, column: Covariate) -> str:
     """A column's mean, or the like, to a hundredth or so of its SD."""
-    return column.format(value if column.is_date else round(value, 2 - math.floor(math.log10(side.scale))))
+    decimals = 1 if column.unit == "year" else 2 - math.floor(math.log10(side.scale))
+    return column.format(value if column.is_date else round(value, decimals))
 
 
 def joined(phrases: Sequence[str]) -> str:
