@@ -9,7 +9,7 @@ import os
 import resource
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -67,16 +67,16 @@ def _spent(*whose: int) -> float:
     return sum(sum(resource.getrusage(own)[:2]) for own in whose)
 
 
-def _peer(study: pd.DataFrame) -> float:
-    """With its usual 4 chains of 1,000 warm-up steps and 1,000 draws. The subjects' own effects are not counted."""
+def _peer(study: pd.DataFrame, chains: int) -> float:
+    """With its usual 1,000 warm-up steps and 1,000 draws. The subjects' own effects are not counted."""
     with tempfile.TemporaryDirectory() as name:
         study.to_csv((folder := Path(name)) / "study.csv", index=False)
         subprocess.run([_R / "bin/Rscript", "-e", _WRITER], cwd=folder, check=True, capture_output=True)
         compiled(program := folder / "peer.stan")
         data, start = json.loads((folder / "peer.json").read_text()), _spent(resource.RUSAGE_CHILDREN)
-        draws = run_nuts(program, data, 1, cpc.Sampling(timeout=7200), silent)
+        draws = run_nuts(program, data, 1, cpc.Sampling(chains, timeout=7200), silent)
         seconds = _spent(resource.RUSAGE_CHILDREN) - start
-    each = [draws[own].reshape(4, -1) for own in ("b_Intercept", "b", "sd_1", "kappa")]
+    each = [draws[own].reshape(chains, -1) for own in ("b_Intercept", "b", "sd_1", "kappa")]
     return float(array_stats().ess(np.array(each)).min()) / seconds
 
 
@@ -86,7 +86,7 @@ def _ours(study: pd.DataFrame, engine: str) -> float:
     # What is compiled or imported only once is not timed.
     cpc.fit(sample.take(np.arange(200)), engine=engine, mean="x")
     start = _spent(resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
-    posterior = cpc.fit(sample, engine=engine, mean="x").posterior
+    posterior = cpc.fit(sample, engine=engine, mean="x", sampling=cpc.Sampling(timeout=7200)).posterior
     seconds = _spent(resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN) - start
     assert posterior.engine == engine
     return posterior.diagnostics["ess_bulk"] / seconds
@@ -100,15 +100,14 @@ def _wide(rows: int, columns: int) -> Callable[[], object]:
     return lambda: fit(replace(sample)).scores
 
 
-def run() -> list[Row]:
+def run() -> Iterator[Row]:
     _install()
-    rows = []
-    for subjects in (40, 400):
-        peer = _peer(study := _study(subjects))
+    for subjects, chains in ((40, 4), (400, 2)):
+        peer = _peer(study := _study(subjects), chains)
         for engine, title, target in (("stan", "Stan", 10), ("quick", "the quick engine", 100)):
             ours = _ours(study, engine)
             measured = f"{ours / peer:,.0f}× ({ours:,.0f} against {peer:,.1f} effective draws a second)"
             work = f"Regression on {subjects} subjects × {_ANGLES} angles: {title} against brms"
-            rows.append((work, measured, f"{target}×" if subjects == 40 else ""))
+            yield work, measured, f"{target}×" if subjects == 40 else ""
     growth = best_in_turns(1, _wide(100_000, 50), _wide(10_000, 50))
-    return [*rows, ("50 coefficients with LOO: 100,000 rows against 10,000", times(*growth), "10×")]
+    yield "50 coefficients with LOO: 100,000 rows against 10,000", times(*growth), "10×"

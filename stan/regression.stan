@@ -4,17 +4,21 @@ functions {
 #include functions/families.stan
 #include functions/priors.stan
 
-  vector each_log_i0e(vector z) {
-    vector[rows(z)] found;
-    for (i in 1:rows(z)) {
-      found[i] = log_i0e(z[i]);
-    }
-    return found;
+  // The von Mises concentration that slight rounding leaves. `blur` is the variance that it adds.
+  real blurred(real kappa, data real blur) {
+    return blur > 0 ? kappa / (1 + blur * (kappa - 1 + 1.5 * exp(-kappa))) : kappa;
   }
 
-  // The von Mises concentration that slight rounding leaves. `blur` is the variance that it adds.
-  vector blurred(vector kappa, data real blur) {
-    return blur > 0 ? kappa ./ (1 + blur * (kappa - 1 + 1.5 * exp(-kappa))) : kappa;
+  // A design's columns times the coefficients at these places of a point.
+  vector combined(data matrix design, vector point, array[] int places) {
+    vector[size(places)] coefficients;
+    for (k in 1:size(places)) {
+      coefficients[k] = point[places[k]];
+    }
+    if (size(places) == 0) {
+      return rep_vector(0 * point[1], rows(design));
+    }
+    return design * coefficients;
   }
 
   // The whole part of x, from 0 to count - 1. A parameter cannot be cast to an integer.
@@ -32,6 +36,17 @@ functions {
     return low;
   }
 
+  // log_i0e from cubics, 20 to a unit of z from -12 to 12. That is many times quicker, and right to 1e-7.
+  real quick_log_i0e(real z, data matrix cubics) {
+    if (abs(z) >= 12) {
+      return z < 0 ? -exp(z) : 0.125 * exp(-z) - 0.5 * (z + log(2 * pi()));
+    }
+    real place = 20 * (z + 12);
+    int k = whole_part(place, cols(cubics)) + 1;
+    real x = place - (k - 1);
+    return cubics[1, k] + x * (cubics[2, k] + x * (cubics[3, k] + x * cubics[4, k]));
+  }
+
   // Between a table's entries, at places that count from 0.
   real looked_up(data matrix table, real down, real across) {
     int i = whole_part(down, rows(table) - 1);
@@ -43,7 +58,6 @@ functions {
 }
 data {
   int<lower=1, upper=3> family;
-  real sharpening;
   real z_lowest;
   real z_limit;
   real w_limit;
@@ -81,7 +95,6 @@ data {
   // Otherwise there are no cells, the starts are of rows, and each row is in one bin or more.
   vector[cells > 0 ? 0 : N] angles;
   vector[cells > 0 ? 0 : N] weights;
-  array[cells > 0 ? 0 : N] int subject_of;
   int<lower=0> B;
   array[B] int bin_rows;
   vector[B] bin_shifts;
@@ -115,7 +128,7 @@ data {
   real expected_mu;
   real<lower=0> expected_kappa;
   int<lower=1> blocks;
-  matrix[blocks, K] members;
+  array[K] int block_of;
   vector[blocks] rates;
   array[blocks] int wraps;
 
@@ -129,17 +142,21 @@ data {
 transformed data {
   int units = max(J, 1);
   array[K_offset + 1] int circular = append_array({1}, offset_places);
-  array[N] int each_row = linspaced_int_array(N, 1, N);
-  array[cells] int each_cell;
-  vector[cells] ones = rep_vector(1, cells);
-  vector[cells] cell_cosines;
-  vector[cells] cell_sines;
-  for (c in 1:cells) {
-    each_cell[c] = c;
-    cell_cosines[c] = sum(cosines[cell_starts[c]:(cell_starts[c + 1] - 1)]);
-    cell_sines[c] = sum(sines[cell_starts[c]:(cell_starts[c + 1] - 1)]);
-  }
+  matrix[4, 480] cubics;
   vector[nodes] tangents;
+  for (k in 1:480) {
+    vector[2] values;
+    vector[2] slopes;
+    for (side in 1:2) {
+      real z = (k + side - 2) / 20.0 - 12;
+      values[side] = log_i0e(z);
+      slopes[side] = -exp(z + bessel_ratio_logs(z)[2]) / 20;
+    }
+    cubics[1, k] = values[1];
+    cubics[2, k] = slopes[1];
+    cubics[3, k] = 3 * (values[2] - values[1]) - 2 * slopes[1] - slopes[2];
+    cubics[4, k] = 2 * (values[1] - values[2]) + slopes[1] + slopes[2];
+  }
   for (k in 1:nodes) {
     tangents[k] = tan(pi() * ((k - 0.5) / nodes - 0.5));
   }
@@ -148,121 +165,136 @@ parameters {
   vector[K + 2 + (J > 0)] raw;
 }
 transformed parameters {
-  vector[K + 3] point;
-  real log_jacobian;
+  vector[K + 3] point = factor * raw;
+  real log_jacobian = 0;
   {
-    vector[K + 3] away = factor * raw;
-    real z = fmin(centre[2] + away[2], z_limit);
-    real w = fmin(centre[3] + away[3], w_limit);
-    vector[K + 3] log_scales = funnels * [log1p_exp(z) - log1p_exp(centre[2]),
-                                          log(inv(1 + exp(w)) + 1 / pull) - log(inv(1 + exp(centre[3])) + 1 / pull)]';
-    away = away .* exp(log_scales);
+    real sharper = log1p_exp(fmin(centre[2] + point[2], z_limit)) - log1p_exp(centre[2]);
+    real wider = log((inv_logit(-centre[3] - point[3]) + 1 / pull) / (inv_logit(-centre[3]) + 1 / pull));
+    for (k in 1:(K + 3)) {
+      real log_scale = funnels[k, 1] * sharper + funnels[k, 2] * wider;
+      point[k] *= exp(log_scale);
+      log_jacobian += log_scale;
+    }
     // Each circle is cut opposite the posterior's centre, where the chains have least need to cross.
-    vector[K_offset + 1] stretched = away[circular] * (2 / pi());
-    away[circular] = pi() * tanh(stretched / 2);
-    log_jacobian = sum(log_scales) + sum(log_inv_logit(stretched) + log1m_inv_logit(stretched));
-    point = centre + away;
+    for (k in circular) {
+      log_jacobian += log_inv_logit(2 / pi() * point[k]) + log_inv_logit(-2 / pi() * point[k]);
+      point[k] = pi() * tanh(point[k] / pi());
+    }
+    for (k in 1:(K + 3)) {
+      point[k] += centre[k];
+    }
   }
 }
 model {
-  vector[patterns] turns = rep_vector(point[1], patterns);
-  vector[levels] z = rep_vector(point[2], levels);
-  vector[K_slope > 0 ? N : 0] u;
+  // These are loops because vector expressions take far longer to compile.
+  vector[patterns] turns = combined(offset_design, point, offset_places);
+  vector[N] u = combined(slope_design, point, slope_places);
+  vector[levels] z = combined(sharpness_design, point, sharpness_places);
+  vector[levels] kappa;
   real w = fmin(point[3], w_limit);
   real tau = exp(w);
-  if (K_offset > 0) {
-    turns += offset_design * point[offset_places];
+  for (p in 1:patterns) {
+    turns[p] += point[1];
   }
-  if (K_slope > 0) {
-    u = slope_design * point[slope_places];
+  for (l in 1:levels) {
+    z[l] = fmin(fmax(z[l] + point[2], z_lowest), z_limit);
+    kappa[l] = family == 1 ? blurred(exp(z[l]), blur) : inv_logit(z[l]);
   }
-  if (K_sharpness > 0) {
-    z += sharpness_design * point[sharpness_places];
-  }
-  z = fmin(fmax(z, z_lowest), z_limit);
 
   if (cells > 0) {
-    vector[levels] kappa = blurred(exp(z), blur);
-    vector[cells] x = cell_cosines;
-    vector[cells] y = cell_sines;
-    if (K_slope > 0) {
-      // exp(-2i atan(u)) = 2 / (1 + iu) - 1, which needs no trigonometry.
-      vector[N] even = (levels > 1 ? kappa[level_of] ./ (1 + square(u)) : inv(1 + square(u)));
-      vector[N] odd = even .* u;
-      if (levels > 1) {
-        even -= kappa[level_of] / 2;
-      }
-      x = 2 * (csr_matrix_times_vector(cells, N, cosines, each_row, cell_starts, even)
-               + csr_matrix_times_vector(cells, N, sines, each_row, cell_starts, odd)) - (levels == 1) * cell_cosines;
-      y = 2 * (csr_matrix_times_vector(cells, N, sines, each_row, cell_starts, even)
-               - csr_matrix_times_vector(cells, N, cosines, each_row, cell_starts, odd)) - (levels == 1) * cell_sines;
-    } else if (levels > 1) {
-      x = csr_matrix_times_vector(cells, N, cosines, each_row, cell_starts, kappa[level_of]);
-      y = csr_matrix_times_vector(cells, N, sines, each_row, cell_starts, kappa[level_of]);
+    for (l in 1:levels) {
+      target += -level_weights[l] * (kappa[l] + quick_log_i0e(log(kappa[l]), cubics) + log(2 * pi()));
     }
-    vector[cells] c = ((levels > 1 ? 1 : kappa[1]) * cos(turns))[cell_patterns];
-    vector[cells] s = ((levels > 1 ? 1 : kappa[1]) * sin(turns))[cell_patterns];
-    vector[units] along = csr_matrix_times_vector(units, cells, ones, each_cell, subject_starts, x .* c + y .* s);
-    target += -dot_product(level_weights, kappa + each_log_i0e(log(kappa)) + log(2 * pi()));
-    if (J == 0) {
-      target += along[1];
-    } else {
-      // Each own direction integrates out, to I0(|S + tau|) / I0(tau).
-      vector[J] across = square(csr_matrix_times_vector(J, cells, ones, each_cell, subject_starts, y .* c - x .* s));
-      vector[J] length = sqrt(square(along + tau) + across);
-      target += sum(each_log_i0e(log(length)) + (along .* (along + 2 * tau) + across) ./ (length + tau))
-                - J * log_i0e(w);
+    for (j in 1:units) {
+      real along = 0;
+      real across = 0;
+      for (c in subject_starts[j]:(subject_starts[j + 1] - 1)) {
+        int first = cell_starts[c];
+        int last = cell_starts[c + 1] - 1;
+        // exp(-2i atan(u)) = 2 (even - i odd), which needs no trigonometry.
+        vector[last - first + 1] even;
+        vector[last - first + 1] odd;
+        for (i in first:last) {
+          real part = inv(1 + square(u[i]));
+          even[i - first + 1] = levels > 1 ? kappa[level_of[i]] * (part - 0.5) : part - 0.5;
+          odd[i - first + 1] = levels > 1 ? kappa[level_of[i]] * part * u[i] : part * u[i];
+        }
+        real x = dot_product(cosines[first:last], even) + dot_product(sines[first:last], odd);
+        real y = dot_product(sines[first:last], even) - dot_product(cosines[first:last], odd);
+        real cosine = cos(turns[cell_patterns[c]]);
+        real sine = sin(turns[cell_patterns[c]]);
+        along += x * cosine + y * sine;
+        across += y * cosine - x * sine;
+      }
+      along *= levels > 1 ? 2 : 2 * kappa[1];
+      across *= levels > 1 ? 2 : 2 * kappa[1];
+      if (J == 0) {
+        target += along;
+      } else {
+        // The subject's own direction integrates out, to I0(|S + tau|) / I0(tau).
+        real length = hypot(along + tau, across);
+        target += quick_log_i0e(log(length), cubics) + (along * (along + 2 * tau) + square(across)) / (length + tau);
+      }
     }
   } else {
-    vector[N] t = angles - turns[pattern_of];
-    vector[levels] z_seen = family == 1 && max(bin_widths) == 0 ? log(blurred(exp(z), blur)) : z;
-    vector[units] middle = rep_vector(0, units);
+    int is_blurred = family == 1 && max(bin_widths) == 0;
+    vector[N] t;
+    vector[units] middle;
     vector[units] length;
-    vector[units] width;
-    matrix[units, nodes] log_terms;
-    matrix[units, nodes] log_guides;
-    if (K_slope > 0) {
-      t -= 2 * atan(u);
+    array[units] vector[nodes] log_terms;
+    array[units] vector[nodes] log_guides;
+    for (i in 1:N) {
+      t[i] = angles[i] - turns[pattern_of[i]] - 2 * atan(u[i]);
     }
-    if (J > 0) {
-      // The nodes follow the von Mises that is most like each subject's own direction.
-      vector[N] r = (family == 1 ? blurred(exp(z), blur) : inv_logit(z))[level_of];
-      vector[N] cos_t = cos(t);
-      vector[N] sin_t = sin(t);
-      vector[N] pulls = weights .* r;
+    // The nodes follow the von Mises that is most like each subject's own direction.
+    for (j in 1:J) {
       for (step in 0:steps) {
-        if (step > 0) {
-          pulls = 2 * weights .* r ./ (square(1 - r) + 2 * r .* (blur + 2 * square(sin((t - middle[subject_of]) / 2))));
+        real x = tau;
+        real y = 0;
+        for (i in subject_starts[j]:(subject_starts[j + 1] - 1)) {
+          real r = kappa[level_of[i]];
+          real own = weights[i] * r;
+          if (step > 0) {
+            own *= 2 / (square(1 - r) + 2 * r * (blur + 0.25 ^ step + versine(t[i] - middle[j])));
+          }
+          x += own * cos(t[i]);
+          y += own * sin(t[i]);
         }
-        vector[J] x = csr_matrix_times_vector(J, N, rep_vector(1, N), each_row, subject_starts, pulls .* cos_t) + tau;
-        vector[J] y = csr_matrix_times_vector(J, N, rep_vector(1, N), each_row, subject_starts, pulls .* sin_t);
-        middle = atan2(y, x);
-        length = sqrt(square(x) + square(y));
+        middle[j] = atan2(y, x);
+        length[j] = hypot(x, y);
       }
-      width = inv_sqrt(1 + length / 2);
     }
     for (k in 1:nodes) {
-      vector[units] own = middle;
-      if (J > 0) {
-        vector[J] reach = square(width * tangents[k]);
-        vector[J] log_step = log1p(square(tangents[k])) - log1p(reach);
-        own += 2 * atan(width * tangents[k]);
-        log_guides[:, k] = log_step - 2 * length .* reach ./ (1 + reach);
-        log_terms[:, k] = log_step - 2 * tau * square(sin(own / 2));
-      } else {
-        log_terms[1, k] = 0;
-      }
-      vector[N] left = J > 0 ? t - own[subject_of] : t;
-      vector[B] from_mean = left[bin_rows] + bin_shifts;
+      vector[N] left = t;
       vector[B] each;
-      for (run in 1:R) {
-        int first = run_starts[run];
-        int last = run_starts[run + 1] - 1;
-        each[first:last] = family_log_density(from_mean[first:last], z_seen[level_of[bin_rows[first]]], family,
-                                              bin_widths[first], short_rule, long_rule);
+      vector[N] log_p;
+      log_terms[1, k] = 0;
+      for (j in 1:J) {
+        real reach = tangents[k] * inv_sqrt(1 + length[j] / 2);
+        real own = middle[j] + 2 * atan(reach);
+        real log_step = log1p(square(tangents[k])) - log1p(square(reach));
+        log_guides[j, k] = log_step - 2 * length[j] * square(reach) / (1 + square(reach));
+        log_terms[j, k] = log_step - tau * versine(own);
+        for (i in subject_starts[j]:(subject_starts[j + 1] - 1)) {
+          left[i] -= own;
+        }
       }
-      each += bin_log_weights;
-      vector[N] log_p = each[first_bins];
+      for (run in 1:R) {
+        int before = run_starts[run] - 1;
+        int level = level_of[bin_rows[before + 1]];
+        vector[run_starts[run + 1] - before - 1] found;
+        for (b in 1:rows(found)) {
+          found[b] = left[bin_rows[before + b]] + bin_shifts[before + b];
+        }
+        found = family_log_density(found, is_blurred ? log(kappa[level]) : z[level], family, bin_widths[before + 1],
+                                   short_rule, long_rule);
+        for (b in 1:rows(found)) {
+          each[before + b] = found[b] + bin_log_weights[before + b];
+        }
+      }
+      for (i in 1:N) {
+        log_p[i] = each[first_bins[i]];
+      }
       for (b in other_bins) {
         log_p[bin_rows[b]] = log_sum_exp(log_p[bin_rows[b]], each[b]);
       }
@@ -271,28 +303,35 @@ model {
         real down = fmin(fmax((z[level_of[i]] - table_from) / table_step, 0), table_rows - 1);
         log_p[i] -= looked_up(tables[stratum_of[i]], down, (circles - floor(circles)) * (table_columns - 1));
       }
-      log_terms[:, k] += csr_matrix_times_vector(units, N, weights, each_row, subject_starts, log_p);
+      for (j in 1:units) {
+        for (i in subject_starts[j]:(subject_starts[j + 1] - 1)) {
+          log_terms[j, k] += weights[i] * log_p[i];
+        }
+      }
     }
     for (j in 1:units) {
       target += log_sum_exp(log_terms[j]);
       if (J > 0) {
-        target += log_i0e(log(length[j])) - log_sum_exp(log_guides[j]);
+        target += quick_log_i0e(log(length[j]), cubics) - log_sum_exp(log_guides[j]);
       }
     }
-    target += -J * log_i0e(w);
   }
 
-  vector[blocks] sizes = sqrt(members * square(point[4:]) + 1e-300);
+  array[blocks] real squares = rep_array(1e-300, blocks);
+  for (k in 1:K) {
+    squares[block_of[k]] += square(point[3 + k]);
+  }
   for (b in 1:blocks) {
+    real extent = sqrt(squares[b]);
     if (wraps[b]) {
-      real turn = abs(atan2(sin(sizes[b]), cos(sizes[b])));
+      real turn = abs(atan2(sin(extent), cos(extent)));
       target += log_sum_exp(-rates[b] * turn, -rates[b] * (2 * pi() - turn));
     } else {
-      target += -rates[b] * sizes[b];
+      target += -rates[b] * extent;
     }
   }
   if (J > 0) {
-    target += prior_log_density(point[3], 1, between_kinds, between_terms);
+    target += prior_log_density(point[3], 1, between_kinds, between_terms) - J * quick_log_i0e(w, cubics);
   }
   target += prior_log_density(point[2], family, kinds, terms) - expected_kappa * versine(point[1] - expected_mu)
             + log_jacobian;

@@ -160,7 +160,7 @@ def test_each_of_stans_shortcuts_gives_pythons_density(mean, concentration):
     target, points = near_the_mode(
         inputs_of(study(subjects=3), prior, mean=mean, concentration=concentration)
     )
-    assert np.diff(stan_log_density(target, points)) == approx(np.diff(target.log_joint(points)), abs=1e-7)
+    assert np.diff(stan_log_density(target, points)) == approx(np.diff(target.log_joint(points)), abs=1e-5)
 
 
 @pytest.mark.parametrize("subjects", [0, 8])

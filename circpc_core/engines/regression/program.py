@@ -26,7 +26,7 @@ def _starts(codes: Codes, count: int) -> Codes:
 
 def _cell_inputs(likelihood: RegressionLikelihood) -> tuple[Codes, dict[str, Any]]:
     cells = likelihood.cells
-    unused = "angles weights subject_of bin_rows bin_shifts bin_widths bin_log_weights first_bins other_bins"
+    unused = "angles weights bin_rows bin_shifts bin_widths bin_log_weights first_bins other_bins"
     return cells.rows, dict.fromkeys(unused.split(), _NONE) | {
         "cells": len(cells.patterns),
         "cell_starts": _starts(cells.cell_of, len(cells.patterns)),
@@ -56,7 +56,6 @@ def _bin_inputs(likelihood: RegressionLikelihood) -> tuple[Codes, dict[str, Any]
         "subject_starts": _starts(likelihood.unit_of[rows], count_of(likelihood.subjects)),
         "angles": density.offsets[rows],
         "weights": likelihood.weights[rows],
-        "subject_of": likelihood.unit_of[rows] + 1,
         "B": len(bins),
         "bin_rows": bins % len(rows) + 1,
         "bin_shifts": shifts[bins],
@@ -82,7 +81,6 @@ def model_inputs(target: Target) -> dict[str, Any]:
         **prior_inputs(model.prior),
         **{f"between_{name}": value for name, value in prior_inputs(model.between or model.prior).items()},
         **dict(zip(("S", "table_rows", "table_columns"), tables.shape, strict=True)),
-        "sharpening": model.family.sharpening,
         "z_lowest": Z_LOWEST,
         "z_limit": likelihood.z_limit,
         "w_limit": W_LIMIT,
@@ -110,7 +108,6 @@ def model_inputs(target: Target) -> dict[str, Any]:
         "expected_kappa": expected.kappa,
         "blocks": len(design.rates),
         "block_of": [own.block + 1 for own in design.coefficients],
-        "members": design.members.T,
         "rates": design.rates,
         "wraps": design.wraps.astype(int),
     }
