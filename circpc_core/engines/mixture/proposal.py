@@ -24,10 +24,10 @@ _REACH = 0.3
 _FREEDOM = 5.0
 _NEW_PARTS, _MOST_PARTS = 2, 16
 # Surveys go on, between these numbers of them, until this share of one's points count.
-_FEWEST_SURVEYS, _MOST_SURVEYS, _ENOUGH = 3, 9, 0.2
+_FEWEST_SURVEYS, _MOST_SURVEYS, _ENOUGH = 4, 9, 0.2
 _SURVEYED = 1500
-# A survey draws this much wider than the proposal, and is weighed against the posterior to this power.
-_WIDER, _POWER = 1.3, 0.8
+# Over the dimension: how much wider than the proposal a survey draws, and how far it tempers the posterior.
+_WIDER, _FLATTER = 2.5, 1.5
 # At each refit, what was seen before keeps this share of its weight.
 _KEPT = 0.7
 
@@ -164,12 +164,14 @@ class Labelled:
 
     def explored(self, target: Mixture, rng: np.random.Generator) -> Self:
         """Refitted to draws that reach well past it. Pareto k cannot see a shoulder that no draw has visited."""
-        found = self
+        found, size = self, self.seen.shape[1]
         for survey in range(1, _MOST_SURVEYS + 1):
             own = found.students
-            wide = replace(self, students=replace(own, factors=_WIDER * own.factors, freedom=3.0))
+            wide = replace(
+                self, students=replace(own, factors=(1 + _WIDER / size) * own.factors, freedom=3.0)
+            )
             points = wide.draw(_SURVEYED, rng)
-            ratios = _POWER * target.log_joint(points) - wide.log_density(points)
+            ratios = (1 - _FLATTER / max(size, 5)) * target.log_joint(points) - wide.log_density(points)
             found = found.refitted(points, weights := np.exp(ratios - log_sum_exp(ratios)))
             if survey >= _FEWEST_SURVEYS and 1 / (weights @ weights) > _ENOUGH * _SURVEYED:
                 break

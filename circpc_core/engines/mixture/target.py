@@ -18,6 +18,8 @@ _SHARPEST = 13.0
 _STEEPEST = 0.6
 # This many terms at a time stay in the processor's cache.
 _BLOCK = 2**15
+# Up to this many distinct angles are summed sooner one by one than through nodes.
+_FEW = 350
 
 
 class MixtureDraws(Draws):
@@ -85,6 +87,13 @@ class Mixture(Target):
 
     def draws(self, points: Floats) -> MixtureDraws:
         return MixtureDraws(self.model.family, *self.shape.unpacked(points), self.z_limit)
+
+    def log_likelihood(self, draws: Draws) -> Floats:
+        likelihood, (offsets, counts) = self.likelihood, self.likelihood.sample.distinct
+        if len(offsets) > _FEW:
+            return likelihood.at_draws(draws)
+        blocks = (draws[first : first + 500] for first in range(0, len(draws), 500))
+        return likelihood.eta * np.concatenate([likelihood.log_p_at(own, offsets) @ counts for own in blocks])
 
     def quantile_angles(self, size: int) -> Floats:
         """A small stand-in for the sample."""

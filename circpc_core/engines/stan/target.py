@@ -28,9 +28,12 @@ class Target:
     def draws(self, points: Floats) -> Draws:
         return self.model.draws(points, self.z_limit)
 
+    def log_likelihood(self, draws: Draws) -> Floats:
+        return self.likelihood.at_draws(draws)
+
     def log_joint(self, points: Floats) -> Floats:
         draws = self.draws(points)
         # The flat Dirichlet, as a density of the weights' log ratios.
         on_weights = math.lgamma(self.shape.components) + np.log(draws.weight).sum(1)
         log_prior = on_weights + self.model.log_prior(draws, self.likelihood.sample.centre)
-        return log_prior + self.likelihood.at_draws(draws)
+        return log_prior + self.log_likelihood(draws)
