@@ -131,7 +131,7 @@ def learn_rate(result):
 
 def discounts(result):
     table = cpc.discounts(result)
-    assert table["count"].sum() == pytest.approx(result.as_fit().sample.n)
+    assert table["count"].sum() == result.as_fit().sample.size
     assert (table.weight == 1).all() == (result.as_fit().model.loss.beta == 1)
 
 

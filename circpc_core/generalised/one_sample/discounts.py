@@ -34,7 +34,7 @@ def weighed(fit: Fit) -> pd.DataFrame:
     sample, likelihood = fit.sample, fit.posterior.likelihood
     if fit.model.between and sample.subjects is not None:
         rows = pd.DataFrame(
-            {"subject": sample.subjects.astype(str), "angle": sample.angles, "count": sample.weights}
+            {"subject": sample.subjects.astype(str), "angle": sample.angles, "count": sample.repeats}
         )
         table = rows.groupby(["subject", "angle"], as_index=False).sum()
         own = fit.posterior.own_directions(fit.settings.level)
@@ -42,13 +42,12 @@ def weighed(fit: Fit) -> pd.DataFrame:
             table.subject.map({label: arc.mean for label, arc in own.items()}).fillna(table.angle).to_numpy()
         )
     else:
-        table = pd.DataFrame({"angle": sample.distinct[0] + sample.centre, "count": sample.distinct[1]})
+        counts = np.bincount(sample.places, sample.repeats)
+        table = pd.DataFrame({"angle": sample.distinct[0] + sample.centre, "count": counts})
         means = np.array([main_direction(fit)])
     offsets, mu = wrap(table.angle.to_numpy() - sample.centre), means - sample.centre
     weights = _weights(fit, lambda z: likelihood.log_p(offsets, mu, z) + likelihood.log_normaliser(mu, z))
-    return table.assign(turn=wrap(offsets - mu), weight=weights).astype(
-        {"count": float if sample.weighted_by else int}
-    )
+    return table.assign(turn=wrap(offsets - mu), weight=weights).astype({"count": int})
 
 
 def _of_one(fit: Fit) -> pd.DataFrame:
