@@ -179,7 +179,9 @@ def trusting_group(sample: Sample, label: str) -> Split:
         )
     held = np.asarray(sample.groups.astype(str)) == label
     training = sample.take(~held)
-    description = f"The {held_out.size:,} angles of the group {label} are held out, and the other {training.size:,} fitted"
+    description = (
+        f"The {held_out.size:,} angles of the group {label} are held out, and {training.size:,} others fitted"
+    )
     return Split("group", training, held_out, sample, description, partial(floats, held))
 
 
