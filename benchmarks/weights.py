@@ -34,12 +34,12 @@ def coverage(design: str, n: int, studies: int, seed: int) -> tuple[float, float
         found.append(
             (wrap(arc.lower) <= 0 <= wrap(arc.upper), spread.lower <= kappa <= spread.upper, sample.n)
         )
-    hits, held, sizes = np.transpose(found)
+    hits, held, sizes = np.array(found, float).T
     return float(hits.mean()), float(held.mean()), float(np.median(sizes))
 
 
 if __name__ == "__main__":
     for design in DESIGNS:
         for n in (50, 500):
-            direction, concentration, size = coverage(design, n, int((sys.argv[1:] or [300])[0]), seed=n)
+            direction, concentration, size = coverage(design, n, int((sys.argv[1:] or ["300"])[0]), seed=n)
             print(f"{design}, {n} rows, worth {size:.0f}: direction {direction:.0%}, κ {concentration:.0%}")
