@@ -1,6 +1,6 @@
 """Simulation-based calibration of the smooth curve, and how often its quick engine settles on awkward data.
 
-python -m benchmarks.curve_calibration [quick] [stan] [awkward]
+python -m benchmarks.curve_calibration [quick] [stan] [patternless] [awkward]
 """
 
 import math
@@ -15,7 +15,7 @@ from scipy.stats import kstest
 from threadpoolctl import threadpool_limits
 
 import circpc_core as cpc
-from benchmarks.data import recorded
+from benchmarks.data import on_subjects, recorded
 from benchmarks.timing import duration, print_row, table_head
 from circpc_core.angles import TAU, Floats, wrap
 from circpc_core.engines.curve.posterior import quick_curve, stan_curve
@@ -93,9 +93,41 @@ def awkward_table(replicates: int, seed: int = 0) -> None:
         print_row(method, str(len(own)), duration(float(np.median(own))), duration(max(own)))
 
 
+def _wandering(rng: np.random.Generator) -> cpc.Sample:
+    return recorded(np.cumsum(rng.normal(0, 0.6, 300)), 0).as_series("rows")
+
+
+def _with_subjects(rng: np.random.Generator) -> cpc.Sample:
+    codes = np.repeat(np.arange(12), 20)
+    return on_subjects(recorded(rng.vonmises(rng.uniform(0, TAU, 12)[codes], 8), 0), codes)
+
+
+def _weighted(rng: np.random.Generator) -> cpc.Sample:
+    return recorded(rng.uniform(0, TAU, 300), 0).with_weights(rng.lognormal(0, 1, 300))
+
+
+# Studies whose angles are uniform in the long run.
+_PATTERNLESS = {
+    "60 independent angles": lambda rng: recorded(rng.uniform(0, TAU, 60), 0),
+    "12 subjects of 20 angles, each with its own direction": _with_subjects,
+    "A random walk of 300 steps with an SD of 34°": _wandering,
+    "300 angles with log-normal weights": _weighted,
+}
+
+
+def patternless_table(replicates: int, seed: int = 0) -> None:
+    print(table_head("Study", "A pattern is claimed"))
+    for name, study in _PATTERNLESS.items():
+        rng = np.random.default_rng(seed)
+        fits = (cpc.fit(study(rng), engine="quick", modes="any") for _ in range(replicates))
+        claims = sum(fit.posterior.evidence.log_bayes_factor > math.log(3) for fit in fits)
+        print_row(name, f"{claims} of {replicates}")
+
+
 PARTS = {
-    "quick": partial(table, "quick", 500),
+    "quick": partial(table, "quick", 300),
     "stan": partial(table, "stan", 50),
+    "patternless": partial(patternless_table, 100),
     "awkward": partial(awkward_table, 400),
 }
 

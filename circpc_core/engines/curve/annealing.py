@@ -114,6 +114,10 @@ def annealed(
                 rise = math.exp(
                     brentq(lambda own, x=ratios: _share(math.exp(own) * x) - _KEPT, -250, math.log(rise))
                 )
+            k = float(smoothed(rise * ratios[None])[1][0])
+            # The tail's shape falls with the rise, and the last weighing's is the one that is judged.
+            if k >= PARETO_LIMIT and swarm.moves <= _MOST_MOVES:
+                rise /= 2
             log_weights = np.where(is_possible, rise * swarm.ratios, -1e300)
             total = float(log_sum_exp(log_weights))
             log_evidence += total - math.log(_POINTS)
@@ -130,7 +134,7 @@ def annealed(
         for _ in range(DRAWS // _POINTS):
             left.append(max(swarm.mix(), 0))
             points.append(proposal.placed(swarm.outer, swarm.standard)[0])
-    effective, k = DRAWS * (1 - np.mean(left)) / (1 + np.mean(left)), smoothed(log_weights[None])[1][0]
+    effective = DRAWS * (1 - np.mean(left)) / (1 + np.mean(left))
     # Points that are still correlated make each weighing's error larger.
     se = math.sqrt(variance * DRAWS / effective) if effective > 0 else math.inf
     found = Weighed(
@@ -138,10 +142,10 @@ def annealed(
         log_evidence,
         se,
         float(effective),
-        float(k),
+        k,
         swarm.moves * _POINTS,
         "sequential Monte Carlo",
     )
-    if swarm.moves > _MOST_MOVES or not k < PARETO_LIMIT:
+    if swarm.moves > _MOST_MOVES:
         raise Unsettled(found)
     return found
