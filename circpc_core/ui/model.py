@@ -19,6 +19,7 @@ from circpc_core.ui.prior.reach import size_priors_link
 from circpc_core.ui.text import plain
 
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
+_WITH = "+background"
 _ENGINE_HELP = {
     "exact": "**Exact** is instant, and has no simulation noise.",
     "quick": "This model has too many parameters for the exact engine. **Quick** draws from an approximation and "
@@ -50,49 +51,42 @@ def _applied(sample: Sample) -> terms.Applied:
     return state.remembered("inputs", asked, partial(terms.applied, project, sample))
 
 
-def _free_modes(name: str) -> tuple[int, bool]:
-    """How many free modes a mixture of this name has, or else 0, and whether it adds a uniform part."""
-    count, _, background = name.partition("+")
-    return int(count) if count.isdigit() else 0, bool(background)
+def _choose_modes(base: str) -> None:
+    choose_model(base + _WITH * model_name().endswith(_WITH))
 
 
-def _mixture_choice(count: int, has_background: bool) -> None:
-    def choose(count: int, has_background: bool) -> None:
-        choose_model(f"{count}{'+background' * has_background}")
-
-    st.segmented_control(
-        "Modes",
-        sorted({_free_modes(name)[0] for name in MODELS} - {0}),
-        required=True,
-        **state.bound("model.count", count, lambda new: choose(new, _free_modes(model_name())[1])),
-    )
-    st.segmented_control(
-        "Uniform background",
-        [False, True],
-        required=True,
-        format_func=lambda has: "With" if has else "Without",
-        help="A share of the angles that belongs to no mode, and is spread evenly.",
-        **state.bound(
-            "model.background", has_background, lambda new: choose(_free_modes(model_name())[0] or 2, new)
-        ),
-    )
+def _choose_background(is_wanted: bool) -> None:
+    if (name := model_name().removesuffix(_WITH) + _WITH * is_wanted) in MODELS:
+        choose_model(name)
 
 
 def model_choice() -> None:
-    """The mixtures of free modes share one entry, which opens their own controls."""
-    chosen = model_name()
-    count, has_background = _free_modes(chosen)
+    """The mixtures of free modes share one entry. Their number, and any background, have controls of their own."""
+    base = model_name().removesuffix(_WITH)
+    bases = list(dict.fromkeys(name.removesuffix(_WITH) for name in MODELS))
     st.selectbox(
         "Model",
-        list(dict.fromkeys((chosen if count else "2") if _free_modes(name)[0] else name for name in MODELS)),
+        [own for own in bases if not own.isdigit() or own == (base if base.isdigit() else "2")],
         format_func=TITLES.__getitem__,
         width=320,
         help="It holds on every page. Your statement about concentration carries over to it. The smooth curve "
         "takes any shape. Choose free modes for up to four, with or without a uniform background.",
-        **state.bound("model.name", chosen, choose_model),
+        **state.bound("model.name", base, choose_model),
     )
-    if count:
-        _mixture_choice(count, has_background)
+    if base.isdigit():
+        counts = sorted(filter(str.isdigit, bases))
+        st.segmented_control(
+            "Modes", counts, required=True, **state.bound("model.count", base, _choose_modes)
+        )
+    if base + _WITH in MODELS:
+        st.segmented_control(
+            "Uniform background",
+            [False, True],
+            required=True,
+            format_func=lambda has: "With" if has else "Without",
+            help="A share of the angles that belongs to no mode, and is spread evenly.",
+            **state.bound("model.background", base != model_name(), _choose_background),
+        )
 
 
 def level_choice() -> None:

@@ -52,12 +52,15 @@ def test_controls_go_to_both_ends(visit, path):
             group.get_by_role("radio").nth(end).click(force=True)
             assert_sound(page)
     for box in each(page, "combobox"):
-        for end in (-1, 0):
+        # A list of several choices loses each one that is picked, and stays open.
+        is_multiple = box.evaluate("box => !!box.closest('[data-testid=stMultiSelect]')")
+        for end in (-1,) if is_multiple else (-1, 0):
             # Scrolling closes an open list, so it has to be over before the click.
             box.scroll_into_view_if_needed()
             page.wait_for_timeout(200)
             box.click()
             page.get_by_role("option").nth(end).click()
+            page.keyboard.press("Escape")
             assert_sound(page)
     for toggle in each(page, "switch"):
         for _ in range(2):
