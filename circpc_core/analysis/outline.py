@@ -11,6 +11,8 @@ from circpc_core.analysis.inputs import Inputs
 from circpc_core.analysis.outline_peaks import Peak, cell_widths, peak_of, supported_basins
 from circpc_core.analysis.ranking import MATERIAL_ELPD, clear_at_se
 from circpc_core.angles import TAU, Floats, wrap
+from circpc_core.data.options import NONE
+from circpc_core.data.subject_means import subject_means
 from circpc_core.engines.choice import posteriors
 from circpc_core.engines.marginals import Interval
 from circpc_core.engines.posterior import Posterior
@@ -27,6 +29,8 @@ from circpc_core.priors.pc import pc_prior
 SOME_EVIDENCE = math.log(3)
 _DRAWS = 1000
 _NODES_A_PANEL = 6
+# Subjects whose own mean resultant length is above this have one peak each, wherever they point.
+_ONE_PEAK = 0.7
 _USUAL = Model(pc_prior(), CURVE)
 
 
@@ -137,6 +141,29 @@ class Outline:
         return np.exp(self._draws.log_density(wrap(angles - self.inputs.sample.centre), 0.0))
 
     @cached_property
+    def of_rows(self) -> "Outline":
+        """With the subjects set aside, if each spans the circle as a camera's records do. Otherwise this one."""
+        sample = self.inputs.sample
+        if sample.subjects is None or self.problem or self.posterior.model.loss == self.model.loss:
+            return self
+        subjects = subject_means(sample)
+        if subjects.deficits.sum() <= (1 - _ONE_PEAK) * (subjects.sizes - 1).clip(0).sum():
+            return self
+        rows = Outline(self.inputs._replace(sample=sample.curves.setdefault(NONE, sample.with_subject(NONE))))
+        return self if rows.problem else rows
+
+    def heights(self, grid: Floats) -> Floats:
+        """`density_draws` on sorted angles that go once round.
+
+        The rate for a few subjects flattens a curve as well as widening it, so these are moved back to the rows'.
+        """
+        draws = self.density_draws(grid) + 1e-300
+        if self.of_rows is not self:
+            draws *= np.exp(np.log(self.of_rows.density_draws(grid) + 1e-300).mean(0) - np.log(draws).mean(0))
+            draws /= (draws @ cell_widths(grid))[:, None]
+        return draws
+
+    @cached_property
     def _offsets(self) -> Floats:
         edges = self._draws.curves.basis.edges
         return np.linspace(edges[:-1], edges[1:], _NODES_A_PANEL, endpoint=False, axis=1).ravel()
@@ -153,6 +180,7 @@ class Outline:
         basins = supported_basins(density, cell_widths(self._offsets)) if self.has_pattern else []
         peaks = [peak_of(self._offsets, density, nodes, sample.centre, how.level) for nodes in basins]
         peaks.sort(key=lambda peak: float(sample.convention.from_radians(peak.direction.mean)))
+        density = density if self.of_rows is self else self.heights(self.grid)
         # Each draw's own highest point would be a ripple of its noise, so all are read at the mean curve's.
         return peaks, np.minimum(1 / (TAU * density[:, density.mean(0).argmax()]), 1)
 
