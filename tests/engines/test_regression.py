@@ -183,6 +183,21 @@ def test_a_steep_slope_is_found_among_the_false_modes(engine, slope):
     assert np.cos(posterior.mean_residuals).mean() > 0.85
 
 
+@pytest.mark.parametrize("engine", ["quick", "stan"])
+def test_two_modes_that_mirror_each_other_get_equal_shares(engine):
+    # Angles at the ends of x oppose those in the middle, and could have turned there either way.
+    x, noise = np.repeat([-1.0, 0, 1], 16), np.tile([-0.3, -0.1, 0.1, 0.3], 12)
+    sample = cpc.with_columns(recorded(np.pi * np.abs(x) + noise, 0), {"x": x}, {"x": "numeric"})
+    posterior = cpc.fit(sample, PRIOR, engine, mean="x", sampling=cpc.Sampling(3, 300, 300)).posterior
+    slopes = posterior.values_of(posterior.parameters[-1])
+    assert np.abs(slopes).min() > 2 and np.mean(slopes > 0) == approx(0.5, abs=0.08)
+
+
+def test_a_fit_that_stan_could_not_finish_goes_to_the_quick_engine():
+    fit = cpc.fit(study(400), PRIOR, "stan", mean="x", sampling=cpc.Sampling(timeout=0.5))
+    assert fit.posterior.engine == "quick" and "past its time limit" in fit.posterior.cautions[0]
+
+
 def test_rotating_the_angles_and_rescaling_a_column_change_nothing_else():
     sample, terms = study(48, subjects=6), {"mean": "x,level,hour", "concentration": "x"}
     x, level, hour = (sample.columns[name].values for name in ("x", "level", "hour"))

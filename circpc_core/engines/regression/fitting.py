@@ -39,12 +39,14 @@ def _seconds(target: Target, sampling: Sampling) -> float:
     """Roughly the processor time that Stan would take."""
     likelihood, layout = target.likelihood.tallied, target.likelihood.tallied.layout
     if likelihood.density.is_conjugate:
-        each = len(likelihood.cells.rows) * (100 + 2 * layout.slopes.shape[1]) + 1500 * len(layout.levels)
-        each += 2000 * likelihood.cells.subjects.max()
+        each = len(likelihood.cells.rows) * (100 + 2 * layout.slopes.shape[1]) + 400 * len(layout.levels)
+        each += 800 * likelihood.cells.subjects.max()
     else:
         each = 3 * likelihood.work * (1 + 5 * len(layout.levels) / len(layout.level_of))
     steps = 5 if len(target.free) < 10 else 10
-    return 1e-9 * each * steps * sampling.chains * (sampling.warmup + sampling.draws)
+    # Every chain reads each exposure's table.
+    reading = 2 * (1 + int(likelihood.density.strata.max())) * likelihood.density.is_watched
+    return sampling.chains * (reading + 1e-9 * each * steps * (sampling.warmup + sampling.draws))
 
 
 def _leapt(fitted: Approximation, points: Floats, rng: np.random.Generator) -> Floats:
@@ -70,7 +72,7 @@ def stan(
         with suppress(Unsettled):
             weighed = fitted.weighed(rng, progress)
             note = (
-                f"Stan would take about {seconds / 60:,.0f} minutes of processor time on these data, which is past "
+                f"Stan would take about {seconds:,.0f} s of processor time on these data, which is past "
                 "its time limit. The draws come from the quick engine, which fits the same model."
             )
             return RegressionPosterior(fitted, weighed, weighed.points, weighed, note)
