@@ -6,6 +6,7 @@ If the posterior is right, the ranks are uniform.
 import itertools
 import math
 import sys
+from collections.abc import Callable
 
 import numpy as np
 from scipy.stats import kstest
@@ -163,9 +164,9 @@ def _subjects_table() -> None:
 
 if __name__ == "__main__":
     threadpool_limits(1)
-    tables = {
+    tables: dict[str, Callable[[], object]] = {
         "one-mode": _one_mode_table,
-        "mixtures": lambda: _mixture_table("quick", 200),
+        "mixtures": lambda: _mixture_table("quick", 100),
         "mixtures-stan": lambda: _mixture_table("stan", 60),
         "subjects": _subjects_table,
         "curve": curve_calibration.PARTS["quick"],

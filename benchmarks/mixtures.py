@@ -7,11 +7,13 @@ import numpy as np
 
 import circpc_core as cpc
 from benchmarks.timing import Row, best_in_turns, best_of, duration, faster
+from circpc_core.analysis.fit import Fit
+from circpc_core.analysis.mixture_words import mixture_sentences
 
 _LEVELS = np.linspace(0.05, 0.95, 19)
 
 
-def _fit(sample: cpc.Sample, modes: str, engine: str) -> cpc.Fit:
+def _fit(sample: cpc.Sample, modes: str, engine: str) -> Fit:
     """With its evidence and LOO."""
     fit = cpc.fit(replace(sample), engine=engine, modes=modes, series="none")
     assert fit.posterior.engine == engine
@@ -19,7 +21,7 @@ def _fit(sample: cpc.Sample, modes: str, engine: str) -> cpc.Fit:
     return fit
 
 
-def _agreement(quick: cpc.Fit, stan: cpc.Fit) -> str:
+def _agreement(quick: Fit, stan: Fit) -> str:
     marginals = ([fit.posterior.marginal(own) for fit in (quick, stan)] for own in quick.model.parameters)
     gap = max(np.abs(theirs.cdf(ours.ppf(_LEVELS)) - _LEVELS).max() for ours, theirs in marginals)
     evidence, elpd = (
@@ -44,3 +46,19 @@ def run() -> list[Row]:
         seconds = best_of(2, partial(_fit, sample, "2+background", "quick"))
         rows.append((f"Two modes and a background on {name}", duration(seconds), ""))
     return rows
+
+
+def doubts(shares: list[float], studies: int, seed: int) -> str:
+    """How often a fit of three modes says that one may not be there, when the true modes have these shares."""
+    rng, brief, fits = np.random.default_rng(seed), cpc.Sampling(2, 200, 200), []
+    for _ in range(studies):
+        parts = rng.choice(len(shares), 250, p=shares)
+        angles = rng.vonmises(2.0 * parts + rng.uniform(0, 2), rng.uniform(6, 20, len(shares))[parts])
+        fits.append(cpc.fit(angles, engine="quick", modes=3, series="none", sampling=brief).posterior)
+    doubted = sum("may not be there" in " ".join(mixture_sentences(own, 0.9)) for own in fits)
+    return f"doubted in {doubted} of {studies}; Stan took over {sum(own.engine == 'stan' for own in fits)}"
+
+
+if __name__ == "__main__":
+    for seed, shares in enumerate([[0.6, 0.4], [0.55, 0.35, 0.1]]):
+        print(f"True shares {shares}: {doubts(shares, 20, seed)}", flush=True)

@@ -44,7 +44,7 @@ def test_a_learning_rate_tempers_the_mixture():
 
 @pytest.mark.parametrize("target", ["product", "pooled"])
 def test_the_learned_rate(target):
-    learned = cpc.learn_rate(SAMPLE, PRIOR, modes="background", target=target)
+    learned = cpc.learn_rate(SAMPLE, PRIOR, modes="background", engine="quick", target=target)
     training, held_out = (
         log_p(cpc.Sample(np.repeat(own.angles, own.counts.astype(int))))
         for own in (learned.split.training, learned.split.held_out)

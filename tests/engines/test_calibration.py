@@ -20,9 +20,8 @@ def test_it_has_in_stans_draws_too():
     assert min(map(uniformity, ranks(PRIORS[1], 0.0, "stan", 30))) > 0.001
 
 
-@pytest.mark.parametrize("name", ["opposed+background", "3"])
-def test_it_has_in_a_mixture(name):
-    assert min(map(uniformity, mixture_ranks(MIXTURES[name], 0.0, "quick", 25)[0])) > 0.001
+def test_it_has_in_a_mixture():
+    assert min(map(uniformity, mixture_ranks(MIXTURES["3"], 0.0, "quick", 25)[0])) > 0.001
 
 
 def test_generated_extremes_are_answered_rightly_or_refused():

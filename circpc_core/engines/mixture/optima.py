@@ -23,7 +23,7 @@ _MOST_SEEN = 60
 _SHARPER = 4
 
 
-def _step(target: Mixture, points: Floats, angles: Floats, counts: Floats) -> Floats:
+def _step(target: Mixture, points: Floats, angles: Floats, counts: np.ndarray) -> Floats:
     shape, draws, total = target.shape, target.draws(points), counts.sum()
     moments = draws.shares(angles) @ (counts * [np.ones(len(angles)), np.cos(angles), np.sin(angles)]).T
     size, sums = np.maximum(moments[..., 0].T, 1e-12), (moments[..., 1] + 1j * moments[..., 2]).T

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy.special import log_expit
 
-from circpc_core.angles import Floats
+from circpc_core.angles import Floats, floats
 from circpc_core.engines.importance.proposal import StudentMixture
 from circpc_core.engines.mixture.target import Mixture
 from circpc_core.model.shapes import Shape
@@ -128,9 +128,8 @@ class Labelled:
         students = StudentMixture.of_modes(modes, np.linalg.inv(axes.swapaxes(1, 2) @ axes), heights)
         if target.shape.directions > 1:
             clouds = _spares(target, modes[0], axes[0], rng)
-            students = _joined(
-                students, np.mean(clouds, 1), np.linalg.cholesky([np.cov(own.T) for own in clouds]), 0.15
-            )
+            factors = floats(np.linalg.cholesky([np.cov(own.T) for own in clouds]))
+            students = _joined(students, np.mean(clouds, 1), factors, 0.15)
         return cls(target.shape, replace(students, freedom=_FREEDOM), modes[:0], heights[:0])
 
     def draw(self, size: int, rng: np.random.Generator) -> Floats:
