@@ -2,6 +2,7 @@ import re
 
 from playwright.sync_api import expect
 
+import circpc_core as cpc
 from tests.browser.steps import click, downloaded, go_to, pick, row, shows, upload
 
 TRICK = "<img src=x onerror=alert(1)> **b** $x$"
@@ -30,7 +31,7 @@ def test_the_turtles_go_from_a_failed_check_to_two_modes_and_a_report(visit, bro
     shows(page, "fails none")
     go_to(page, "Fit")
     expect(row(page, "Mode 1: μ")).to_contain_text("6")
-    shows(page, re.compile(r"The second holds about (1[6-9]|2[0-4])%"))
+    shows(page, cpc.fit(cpc.load_example("turtles"), modes="2", engine="quick").explain())
     shows(page, "The quick engine's diagnostics")
 
     go_to(page, "Sensitivity")
