@@ -125,10 +125,10 @@ def patternless_table(replicates: int, seed: int = 0) -> None:
 
 
 PARTS = {
-    "quick": partial(table, "quick", 300),
+    "quick": partial(table, "quick", 500),
     "stan": partial(table, "stan", 50),
     "patternless": partial(patternless_table, 100),
-    "awkward": partial(awkward_table, 400),
+    "awkward": partial(awkward_table, 100),
 }
 
 if __name__ == "__main__":
