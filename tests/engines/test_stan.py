@@ -182,7 +182,9 @@ def test_the_tree_depth_and_the_energy_are_stans_own(monkeypatch):
 
     def watched(*arguments, **options):
         run = sample(*arguments, **options)
-        runs.append((run.method_variables(), run.max_treedepths))
+        # cmdstanpy's own count of the steps at the limit skips each chain's first.
+        own = run.method_variables()
+        runs.append((own, own["treedepth__"] == run.metadata.cmdstan_config["max_depth"]))
         return run
 
     monkeypatch.setattr(CmdStanModel, "sample", watched)
