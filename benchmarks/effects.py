@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -63,7 +64,7 @@ def named(study: str, rng: np.random.Generator) -> str | None:
     table = pd.DataFrame({"dose": rng.normal(size=rows), "mass": rng.lognormal(size=rows)})
     table["line"], table["hour"] = rng.choice(["a", "b", "c"], rows), rng.uniform(0, 24, rows)
     table["bearing"] = np.degrees(angles(table, rng) + 2) % 360
-    design = {
+    design: dict[str, Any] = {
         "subject": "animal" if "animal" in table else "none",
         "series": "rows" if angles is _series else "none",
     }

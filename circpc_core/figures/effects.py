@@ -11,7 +11,7 @@ from circpc_core.analysis import words
 from circpc_core.analysis.effects.curves import Along, Line, density_of_rows, residual_means, shown_rows
 from circpc_core.analysis.effects.summary import Effects
 from circpc_core.analysis.effects.wording import senses, turn_text
-from circpc_core.angles import TAU, Convention, Floats
+from circpc_core.angles import TAU, Convention, Floats, floats
 from circpc_core.data.covariates import Covariate
 from circpc_core.data.sample import Sample
 from circpc_core.figures import style
@@ -41,7 +41,7 @@ def _marks(low: float, high: float, convention: Convention) -> tuple[Floats, flo
     if not sizes or not sizes[0] / 2 < least <= sizes[-1]:
         sizes = [own * 10.0 ** math.floor(math.log10(least)) for own in (1, 2, 5, 10)]
     step = next(own for own in sizes if own >= least) * TAU / turn
-    return np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step, step
+    return floats(np.arange(math.ceil(low / step), math.floor(high / step) + 1)) * step, step
 
 
 def _angle_axis(title: str, low: float, high: float, convention: Convention) -> dict[str, Any]:
