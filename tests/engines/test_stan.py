@@ -184,7 +184,7 @@ def test_the_tree_depth_and_the_energy_are_stans_own(monkeypatch):
         run = sample(*arguments, **options)
         # cmdstanpy's own count of the steps at the limit skips each chain's first.
         own = run.method_variables()
-        runs.append((own, own["treedepth__"] == run.metadata.cmdstan_config["max_depth"]))
+        runs.append((own, own["treedepth__"] == options["max_treedepth"]))
         return run
 
     monkeypatch.setattr(CmdStanModel, "sample", watched)
