@@ -12,7 +12,6 @@ from scipy.special import logit
 
 from circpc_core.analysis.difference import CLEAR
 from circpc_core.analysis.outline import Outline
-from circpc_core.analysis.overlap import of_rows
 from circpc_core.analysis.pairing import by_subject
 from circpc_core.analysis.traits import Trait, Vectors, kappa_near, matched_pull, ratio_to_prior
 from circpc_core.angles import Floats, circular_mean, versine, wrap
@@ -61,8 +60,8 @@ class Side:
     @cached_property
     def described(self) -> Outline:
         """The curve whose peaks are named. A few subjects may each have two that are unproven for their kind."""
-        is_plain = len(self.outline.peaks) > 1 or len(of_rows(self.outline).peaks) < 2
-        return self.outline if is_plain else of_rows(self.outline)
+        is_plain = len(self.outline.peaks) > 1 or len(self.outline.of_rows.peaks) < 2
+        return self.outline if is_plain else self.outline.of_rows
 
     @cached_property
     def by_curve(self) -> bool:

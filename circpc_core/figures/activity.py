@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 
 from circpc_core.analysis import words
 from circpc_core.analysis.activity import Activity
-from circpc_core.analysis.overlap import curve_draws, joint_grid
+from circpc_core.analysis.overlap import joint_grid
 from circpc_core.angles import TAU, Floats, wrap
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import ends
@@ -69,7 +69,7 @@ def activity_figure(activity: Activity) -> go.Figure:
     grid = wrap(joint_grid(*(own.outline for own in parts.values()), thinning=len(parts)) - centre)
     turns = np.unique(np.append(grid, [-math.pi, math.pi]))
     x = middle + convention.width(turns)
-    draws = [curve_draws(own.outline, centre + turns) / convention.width(1) for own in parts.values()]
+    draws = [own.outline.heights(centre + turns) / convention.width(1) for own in parts.values()]
     means, bands = [own.mean(0) for own in draws], [np.quantile(own, ends(level), 0) for own in draws]
     top, traces, quiet = float(np.max(bands)), [], {"hoverinfo": "skip", "showlegend": False}
     if len(parts) == 2:

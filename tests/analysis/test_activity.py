@@ -95,6 +95,13 @@ def test_a_design_is_not_taken_for_a_difference_in_shape(design, ignoring):
     assert sum(curve_factor(replace(own, **ignoring)) > np.log(3) for own in samples) >= 12
 
 
+def test_a_few_cameras_do_not_hide_two_peaks_or_flatten_the_curves():
+    sample = replace(cameras(TWILIGHT, NOON_AND_MIDNIGHT, 4, 30, True)(RNG(0)), convention=HOURS)
+    found = cpc.activity(sample)
+    assert found.contrast.by_curve and "common time" not in found.fit.explain()
+    assert found.contrast.overlap.mean < 0.25 and found.summaries["0"]["level"].q50 < 0.45
+
+
 def test_bouts_in_a_series_are_not_a_difference_in_shape():
     rng, groups, alarms = RNG(5), pd.Categorical(np.repeat([0, 1], 400)), np.zeros(2)
     for _ in range(20):
