@@ -5,8 +5,8 @@ import streamlit as st
 from circpc_core.priors.sizes import Kind
 from circpc_core.priors.tiers import ALL_ANGLES, BETWEEN_SUBJECTS, WITHIN_A_SUBJECT, Tier, noun
 from circpc_core.ui import state
-from circpc_core.ui.prior.reach import TOPIC, chosen, stated_sizes
 from circpc_core.ui.prior.session import elicitation, expects_subjects, has_one_mode
+from circpc_core.ui.size_priors import TOPIC, chosen, stated_sizes
 from circpc_core.ui.text import plain
 
 # Each topic's label and its title. {} stands for what the angles are.

@@ -21,7 +21,7 @@ from circpc_core.ui import state
 from circpc_core.ui.data import source as files
 from circpc_core.ui.prior import markup
 from circpc_core.ui.prior.panel import Changes, Panel, packed, typed_number
-from circpc_core.ui.prior.reach import chosen, claim, stated_sizes
+from circpc_core.ui.size_priors import chosen, claim, stated_sizes
 from circpc_core.ui.text import plain
 from circpc_core.ui.titles import unflagged
 
