@@ -143,6 +143,11 @@ def _stan(prior: Prior, convention: Convention, design: TermDesign) -> str:
     return stan_program(prior, f"{_comment(prior, convention, design, 'Stan', '//')}\n{start}", more)
 
 
+def _pymc_length(vector: str, places: list[int]) -> str:
+    # PyTensor's rewrites make the root of one negative number's square NaN.
+    return f"pt.sqrt(pt.sum({vector}[{places}] ** 2))" if len(places) > 1 else f"pt.abs({vector}{places})"
+
+
 def _pymc(prior: Prior, convention: Convention, design: TermDesign) -> str:
     vectors, more = _columns(design, maths="np."), []
     for name, columns in vectors.items():
@@ -154,7 +159,7 @@ def _pymc(prior: Prior, convention: Convention, design: TermDesign) -> str:
         more.append(
             f'{name} = pm.Flat("{name}", shape={len(columns)}, initval=np.full({len(columns)}, 0.01))'
         )
-        lengths = (f"{rate} * pt.sqrt(pt.sum({name}[{places}] ** 2))" for places, rate in _blocks(columns))
+        lengths = (f"{rate} * {_pymc_length(name, places)}" for places, rate in _blocks(columns))
         more.append("# Double-exponential: the log density is minus the rate times the length.")
         more += [f'pm.Potential("{name}_prior", -(', *(f"    + {own}" for own in lengths), "))"]
     sums = {name: f"pt.dot(for_{name}, {name})" for name in vectors}
