@@ -1,6 +1,7 @@
 """Lesson 12: from a von Mises to a free curve on the winds, as the penalty on the bend is lifted."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from circpc_core.analysis.fitting import fit
-from circpc_core.angles import DEGREES, Floats
+from circpc_core.angles import DEGREES, Floats, floats
 from circpc_core.engines.progress import Progress
 from circpc_core.figures import style
 from circpc_core.figures.rose import rose
@@ -61,6 +62,10 @@ def fitted(rates: tuple[float, ...], progress: Progress) -> tuple[Floats, dict[f
     return plain.predictive(CIRCLE), curves
 
 
+def _density(heights: Floats) -> Callable[[Floats], Floats]:
+    return lambda angles: floats(np.interp(angles, CIRCLE, heights, period=2 * math.pi))
+
+
 def _unrolled(plain: Floats, curve: Curve) -> go.Figure:
     degrees = (np.degrees(WIND.angles) + 180) % 360 - 180
     counts, edges = np.histogram(degrees, np.arange(-180, 181, _BIN))
@@ -79,10 +84,7 @@ def _unrolled(plain: Floats, curve: Curve) -> go.Figure:
 def view(rate: float) -> View:
     plain, curves = fitted(RATES)
     own, gains = curves[rate], [curve.gain for curve in curves.values()]
-    outlines = {
-        name: lambda x, heights=heights: np.interp(x, CIRCLE, heights, period=2 * math.pi)
-        for name, heights in (("Curve", own.heights[1]), ("von Mises", plain))
-    }
+    outlines = {"Curve": _density(own.heights[1]), "von Mises": _density(plain)}
     scores = plot(
         [line(RATES, gains, "", style.BLUE), dots([rate], [own.gain], "This penalty", style.OBSERVED, 16)],
         log_axis("Penalty λ", (0.1, 1, 10, 100, 1000)),
@@ -96,7 +98,7 @@ def view(rate: float) -> View:
         verdict = f"which gains {own.gain:.0f} in ELPD. A weaker penalty hardly changes it: the data have had their say"
     return View(
         {
-            "The winds, and both fits": enlarged(rose(_IN_DEGREES, dict(outlines))),
+            "The winds, and both fits": enlarged(rose(_IN_DEGREES, outlines)),
             "Unrolled, with the curve's 90% band": _unrolled(plain, own),
             "How well each predicts new winds": scores,
         },

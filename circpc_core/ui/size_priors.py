@@ -33,8 +33,7 @@ def claim(size: Size, convention: Convention) -> str:
 def chosen(name: str, options: Sequence[T]) -> tuple[T, dict[str, Any]]:
     """Which of the options the Prior page shows, and the keywords of the widget that changes it."""
     key = f"prior.shown.{name}"
-    value = st.session_state.get(key)
-    value = value if value in options else options[0]
+    value = next((own for own in options if own == st.session_state.get(key)), options[0])
     return value, state.bound(key, value, lambda new: st.session_state.update({key: new}))
 
 
