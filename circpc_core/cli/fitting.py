@@ -144,7 +144,7 @@ def compare_command(
     file: FileArgument = None,
     engine: Engine = None,
     families: Annotated[
-        bool, typer.Option("--all-families", help="Carry one statement across every family.")
+        bool, typer.Option("--all-families", help="Rank every family, the curve and two modes.")
     ] = False,
     modes: Annotated[
         Word, typer.Option(metavar="2,opposed,any,…", help="Add these models, as for fit.")

@@ -33,7 +33,7 @@ def test_fit_gives_the_librarys_numbers_and_saves_its_draws(circpc, wind, tmp_pa
         assert found[field] == approx(fit.to_dict()[field])
     assert (found["engine"], found["diagnostics"]["chains"]) == ("stan", 4)
     assert found["direction"]["width"] > 1.3 * found["if_independent"]["direction"]["width"]
-    assert found["suggestion"]["model"] == "wrapped-cauchy"
+    assert found["suggestion"]["model"] == "any"
     assert found["power_scaling"]["concentration"]["prior"] < 0.05
     with xarray.open_datatree(tmp_path / "d.nc") as tree:
         assert tree.posterior["concentration"].shape == (4, 1000)
@@ -124,10 +124,8 @@ def test_compare_keeps_the_order_given_and_ranks_families(circpc):
     order = [(model["prior"]["base"], model["prior"]["alpha"]) for model in found["models"]]
     assert order == [("uniform", 0.3), ("uniform", 0.6), ("point-mass", 0.3), ("point-mass", 0.6)]
     assert max(model["elpd_diff"] for model in found["models"]) == 0
-    assert (
-        "wrapped Cauchy predicts clearly best"
-        in circpc("compare", "wind.csv", "--all-families", "--engine", "exact").stdout
-    )
+    ranked = circpc("compare", "wind.csv", "--all-families", "--engine", "exact").stdout
+    assert "curve predicts best, though the wrapped Cauchy cannot be told from it" in " ".join(ranked.split())
 
 
 def test_groups_come_with_contrasts_and_sharing(circpc):
@@ -159,7 +157,7 @@ def test_what_is_undefined_is_null(circpc, tmp_path):
     [
         (["missing.csv"], "missing.csv"),
         (["wind.csv", "--alpha", "0"], "alpha"),
-        (["wind.csv", "--modes", "2", "--engine", "exact"], "Stan"),
+        (["periwinkles.csv", "--modes", "2", "--mean", "distance"], "Fit one mode"),
         (["wind.csv", "--draws", "wind.csv"], "overwrite"),
         (["wind.csv", "--engine", "exact", "--report", "nowhere/r.html"], "Could not write"),
     ],
