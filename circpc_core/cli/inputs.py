@@ -140,7 +140,8 @@ class Given:
             raise InputError(
                 f"This model has no prior between subjects. Drop {self.between.typed}, or fit --modes 1."
             )
-        return self.sizes.applied(inputs, self.project.model)
+        # An engine that was named stands, so that one which cannot fit this model is refused.
+        return self.sizes.applied(inputs, self.project.model)._replace(settings=inputs.settings)
 
     def protect(self, *files: Path | None, report: Path | None = None, draws: Path | None = None) -> None:
         """Refuse, before any work, an output that has the wrong ending or is an input under any name."""

@@ -15,7 +15,7 @@ from circpc_core.project.data_file import MAIN
 from circpc_core.ui import state, terms
 from circpc_core.ui.data import source as files
 from circpc_core.ui.data.picker import require_sample, stop_for
-from circpc_core.ui.prior.reach import size_priors_link
+from circpc_core.ui.size_priors import size_priors_link
 from circpc_core.ui.text import plain
 
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)

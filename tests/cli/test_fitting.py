@@ -157,6 +157,7 @@ def test_what_is_undefined_is_null(circpc, tmp_path):
     [
         (["missing.csv"], "missing.csv"),
         (["wind.csv", "--alpha", "0"], "alpha"),
+        (["wind.csv", "--modes", "2", "--engine", "exact"], "quick"),
         (["periwinkles.csv", "--modes", "2", "--mean", "distance"], "Fit one mode"),
         (["wind.csv", "--draws", "wind.csv"], "overwrite"),
         (["wind.csv", "--engine", "exact", "--report", "nowhere/r.html"], "Could not write"),
