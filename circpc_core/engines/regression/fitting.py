@@ -39,7 +39,7 @@ def _seconds(target: Target, sampling: Sampling) -> float:
     """Roughly the processor time that Stan would take."""
     likelihood, layout = target.likelihood.tallied, target.likelihood.tallied.layout
     if likelihood.density.is_conjugate:
-        each = len(likelihood.cells.rows) * (100 + 2 * layout.slopes.shape[1]) + 400 * len(layout.levels)
+        each = len(likelihood.cells.rows) * (200 + 2 * layout.slopes.shape[1]) + 400 * len(layout.levels)
         each += 800 * likelihood.cells.subjects.max()
     else:
         each = 3 * likelihood.work * (1 + 5 * len(layout.levels) / len(layout.level_of))

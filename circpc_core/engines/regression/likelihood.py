@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from scipy.special import expit, i0e
 
-from circpc_core.angles import LOG_TAU, Floats, versine
+from circpc_core.angles import LOG_TAU, Floats, floats, versine
 from circpc_core.data.dependence import Codes, count_of, crossed
 from circpc_core.engines.regression.density import ALL, RowDensity, Rows, blurred
 from circpc_core.families import VON_MISES, WRAPPED_CAUCHY
@@ -123,7 +123,9 @@ class RegressionLikelihood:
     def _tallied(self) -> "RegressionLikelihood":
         assert self.repeats
         codes, fewer = self.repeats
-        return replace(fewer, weights=np.bincount(codes, self.weights), nodes=self.nodes, steps=self.steps)
+        return replace(
+            fewer, weights=floats(np.bincount(codes, self.weights)), nodes=self.nodes, steps=self.steps
+        )
 
     @property
     def z_limit(self) -> float:
