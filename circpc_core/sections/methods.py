@@ -127,7 +127,7 @@ def methods_section(fit: Fit) -> Section:
 def two_sources_methods(result: TwoSources) -> Section:
     prior = result.stages.trusted.prior
     sentences = [
-        f"We modelled {result.trusted.n:,} trusted and {result.suspect.n:,} suspect angles with a "
+        f"We modelled {result.trusted.size:,} trusted and {result.suspect.size:,} suspect angles with a "
         f"{prior.family.title} each, using circpc. They shared a direction, from which the suspect ones were offset "
         f"by an angle with a von Mises(0, {result.stages.offset.kappa:.4g}) prior.",
         f"They were combined by semi-modular inference ({METHODS[result.method]}), computed by quadrature.",
