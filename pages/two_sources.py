@@ -5,6 +5,7 @@ from functools import partial
 import streamlit as st
 
 from circpc_core.model.model import MODELS
+from circpc_core.model.shapes import ONE_MODE
 from circpc_core.project.data_file import MAIN
 from circpc_core.sections.two_sources import two_sources_section
 from circpc_core.ui import analyses, model, state
@@ -26,8 +27,10 @@ with st.container(horizontal=True, gap="medium"):
     model.level_choice()
     if project.two_sources.kind == "groups":
         model.series_choice(files.sample_of(MAIN))
+shape = MODELS[model.model_name()][1]
 unused = {
-    "your mixture, since each source has one mode": MODELS[model.model_name()][1].is_mixture,
+    f"your {'mixture' if shape.is_mixture else 'curve'}, since each source has one mode": shape != ONE_MODE,
+    "your terms, since each source has one direction": project.model.used_terms,
     "the applied learning rate, since it learns its own": not project.model.loss.is_ordinary,
     "Stan, since it is worked out exactly": project.engine == "stan",
 }

@@ -97,7 +97,7 @@ def methods_section(fit: Fit) -> Section:
     sample, model, parts = fit.sample, fit.model, fit.parts
     n, loss, is_mixture = sum(own.sample.size for own in parts.values()), model.loss, model.shape.is_mixture
     width = max(own.posterior.likelihood.resolution for own in parts.values())
-    bins = sample.convention.format_width(width)
+    bins, is_curve = sample.convention.format_width(width), model.shape == CURVE
     sentences = {
         f"We modelled the {n:,} angles with a {model.title}, using circpc.": True,
         f"Each of the {len(parts)} groups was fitted separately, under the same prior.": fit.groups,
@@ -106,6 +106,8 @@ def methods_section(fit: Fit) -> Section:
         f"The likelihood used the probability of each angle's {bins} bin.": width
         and not sample.recording.grids,
         **dict.fromkeys(sample.recording.sentences, True),
+        "Each component's SD had a floor, so that none could collapse onto tied angles.": is_mixture,
+        "Soft bounds on κ and σ, set by the data's spread and resolution, kept the posterior proper.": is_curve,
         "Components were relabelled after sampling.": model.shape.peaks > 1,
         "The evidence was estimated by bridge sampling.": is_mixture
         and any(own.posterior.engine == "stan" for own in parts.values()),

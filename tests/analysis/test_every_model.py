@@ -57,7 +57,9 @@ KINDS = {
     "groups of curves": fitted(GROUPED, modes="any", engine="quick", by_group=True),
     "weights": fitted(PLAIN.with_weights(COLUMNS["x"]), engine="exact"),
     "regression": fitted(cpc.with_columns(PLAIN, COLUMNS), mean="x,side", concentration="x", engine="quick"),
-    "regression in Stan": fitted(cpc.with_columns(PLAIN, COLUMNS), mean="x"),
+    "weighted regression in Stan": fitted(
+        cpc.with_columns(PLAIN.with_weights(RNG.random(36)), COLUMNS), mean="x"
+    ),
     "regression with subjects": fitted(cpc.with_columns(SUBJECTS, COLUMNS), mean="x", engine="quick"),
     "widened regression": fitted(cpc.with_columns(SERIES, {"x": RNG.random(60)}), mean="x", engine="quick"),
     "groups of regressions": fitted(

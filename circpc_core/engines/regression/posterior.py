@@ -189,7 +189,8 @@ class RegressionPosterior(SampledPosterior):
         likelihood, counts = self.target.likelihood, self.sample.weights
         if likelihood.subjects is not None:
             return replace(likelihood, weights=counts).by_unit(_points(draws))
-        return likelihood.by_row(_points(draws), np.repeat(np.arange(len(counts)), counts.astype(int)))
+        log_p = likelihood.by_row(_points(draws), np.repeat(np.arange(len(counts)), self.sample.repeats))
+        return log_p * (counts if self.sample.weighted_by else 1)
 
     @property
     def subject_labels(self) -> list[str]:

@@ -94,7 +94,7 @@ def _compile(sources: Mapping[Path, str], toolchain: Toolchain, progress: Progre
         }
         for executable, (make, target) in running.items():
             while make.returncode is None:
-                progress("Compiling the model (under a minute, once)", None)
+                progress("Compiling the model (a minute or two, once)", None)
                 with suppress(subprocess.TimeoutExpired):
                     make.wait(0.2)
             if make.returncode:
@@ -103,7 +103,7 @@ def _compile(sources: Mapping[Path, str], toolchain: Toolchain, progress: Progre
                 raise StanError(
                     "Stan could not compile the model:\n"
                     + "\n".join(lines[-12:])
-                    + "\nCompiling needs 2 GB of free "
+                    + "\nCompiling needs 3 GB of free "
                     f"memory, and some disk space. If you have both, delete {cache_folder()} and run `circpc setup`."
                 )
             target.replace(executable)
