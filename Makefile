@@ -9,7 +9,8 @@ run: install
 
 test: install
 	$(BIN)/circpc setup
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/python -m compileall -q circpc_core benchmarks
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 install: .venv/installed
 

@@ -175,7 +175,7 @@ def outcome(seed: int) -> str:
             warnings.simplefilter("error", RuntimeWarning)
             case = generated(seed)
             fit = case.fit()
-            found, _ = _invariants(fit), fit.explain()
+            found, _ = _invariants(fit), fit.explain(checked=seed % 4 == 0)
     except cpc.InputError:
         return REFUSED
     except Exception as error:

@@ -1,7 +1,7 @@
 """Fits with summaries, diagnostics, LOO and WAIC, against the tutorial's method.
 
-That takes the rows as independent, so the targets are for `series="none"`. The default, which tests the rows
-for serial dependence and widens the wind's fits, is timed too.
+That takes the rows as independent and fits no curve, so the targets are for `series="none"` and `checked=False`.
+The defaults, which test the rows for serial dependence and fit the smooth curve as well, are timed too.
 """
 
 from dataclasses import replace
@@ -16,13 +16,13 @@ from benchmarks.timing import Row, best_of, faster, peak_memory
 _REPEATS = {"Stan": 3, "exact": 30}
 
 
-def _compare(sample: cpc.Sample, engine: str, series: str | None) -> None:
+def _compare(sample: cpc.Sample, engine: str, series: str | None, checked: bool) -> None:
     # A fresh copy, so that nothing the sample has worked out is reused.
-    cpc.compare(replace(sample), SIX, engine, series=series).to_dict()
+    cpc.compare(replace(sample), SIX, engine, series=series).to_dict(checked)
 
 
-def _fit(angles: np.ndarray, engine: str, series: str | None) -> None:
-    cpc.fit(angles, SIX[0], engine, series=series).to_dict()
+def _fit(angles: np.ndarray, engine: str, series: str | None, checked: bool) -> None:
+    cpc.fit(angles, SIX[0], engine, series=series).to_dict(checked)
 
 
 def run() -> list[Row]:
@@ -37,11 +37,15 @@ def run() -> list[Row]:
         ("10,000 angles", partial(_fit, angles), large, ("50×", "3,000×")),
     ):
         for (engine, repeats), target in zip(_REPEATS.items(), targets, strict=True):
-            alike, default = (
-                best_of(repeats, partial(work, engine.lower(), series)) for series in ("none", None)
+            alike, widened, default = (
+                best_of(repeats, partial(work, engine.lower(), *own))
+                for own in (("none", False), (None, False), (None, True))
             )
             rows.append((f"{title}, {engine}", faster(alike, baseline), target))
-            rows.append((f"{title}, {engine}, allowing for serial dependence", faster(default, baseline), ""))
+            rows.append((f"{title}, {engine}, allowing for serial dependence", faster(widened, baseline), ""))
+            rows.append(
+                (f"{title}, {engine}, and held against the smooth curve", faster(default, baseline), "")
+            )
     return [
         *rows,
         ("10,000 angles, Stan: memory", peak_memory(stan_fit), "under 500 MB"),

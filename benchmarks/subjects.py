@@ -27,7 +27,7 @@ def _study(subjects: int, angles: int, width: float) -> cpc.Sample:
 
 def _answer(sample: cpc.Sample, family: str, engine: str = "exact") -> None:
     fit = cpc.fit(replace(sample), cpc.pc_prior(family), engine)
-    _ = fit.explain(), fit.summary(), fit.scores
+    _ = fit.explain(checked=False), fit.summary(), fit.scores
 
 
 def run() -> list[Row]:

@@ -26,10 +26,6 @@ from circpc_core.errors import InputError, choose
 
 CENTRES = {"noon": math.pi, "midnight": 0.0}
 USUAL_DAY = (6.0, 18.0)
-DAILY_METHOD = (
-    "The activity level was the smooth curve's mean height over its greatest. The shares of day and night were those "
-    "of the records, with Jeffreys intervals at their effective number."
-)
 _LEVELS = (np.arange(2000) + 0.5) / 2000
 
 

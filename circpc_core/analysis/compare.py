@@ -136,9 +136,11 @@ class Comparison(Ranking[Fit]):
         extremes = f" Only extreme priors do: {on_map}." * (moved > 0)
         return f"The prior hardly matters: {move.medians}, and its interval barely moves.{extremes}"
 
-    def to_dict(self) -> dict[str, Any]:
+    def to_dict(self, checked: bool = True) -> dict[str, Any]:
+        """`checked` is as for a fit."""
         independents(self.fits)
-        return super().to_dict() | {"warnings": [*self.best.sample.provenance.warnings, *self.warnings]}
+        found = self._fields([fit.to_dict(checked) for fit in self.fits])
+        return found | {"warnings": [*self.best.sample.provenance.warnings, *self.warnings]}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

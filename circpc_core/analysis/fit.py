@@ -53,9 +53,12 @@ class Fit(Fitted):
     def design_sentences(self) -> list[str]:
         return explanation.design_sentences(self)
 
-    def to_dict(self) -> dict[str, Any]:
-        """The fields of `circpc fit --json`, less those of the other analyses that it runs."""
-        return fit_fields.fields_of(self, self.independent())
+    def to_dict(self, checked: bool = True) -> dict[str, Any]:
+        """The fields of `circpc fit --json`, less those of the other analyses that it runs.
+
+        Unless `checked`, one sample is not held against a smooth curve or its other columns, which takes longer.
+        """
+        return fit_fields.fields_of(self, self.independent(), checked)
 
     @property
     def table(self) -> pd.DataFrame:

@@ -36,13 +36,13 @@ def _groups(fit: Fitted, independent: Fitted) -> dict[str, Any]:
     return found | fit.side_by_side.to_dict()
 
 
-def fields_of(fit: Fitted, independent: Fitted) -> dict[str, Any]:
+def fields_of(fit: Fitted, independent: Fitted, checked: bool = True) -> dict[str, Any]:
     sample, model, how = fit.inputs
     found = {"data": sample.to_dict(), **model.to_dict(), "seed": how.seed, "level": how.level}
     found |= _results(fit) | {
-        "explanation": explanation.explained(fit, True),
-        "shape": _shape(fit),
-        "omitted_column": fit.omitted and fit.omitted.column,
+        "explanation": explanation.explained(fit, checked),
+        "shape": _shape(fit) if checked else None,
+        "omitted_column": fit.omitted.column if checked and fit.omitted else None,
         "serial_dependence": None,
         "if_independent": _results(independent) if fit.allows_for_design else None,
     }

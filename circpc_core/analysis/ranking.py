@@ -162,6 +162,9 @@ class Ranking(Generic[S]):
         return f"{name} predicts clearly best: the next is {behind} behind in ELPD (SE {se})."
 
     def to_dict(self) -> dict[str, Any]:
-        models = [fit.to_dict() | vars(d) for fit, d in zip(self.fits, self.differences, strict=True)]
+        return self._fields([fit.to_dict() for fit in self.fits])
+
+    def _fields(self, each: list[dict[str, Any]]) -> dict[str, Any]:
+        models = [own | vars(difference) for own, difference in zip(each, self.differences, strict=True)]
         best = self.fits.index(self.best)
         return {"models": models, "best": best, "verdict": self.explain(), "notes": self.notes}

@@ -40,6 +40,11 @@ class Evidence:
     # Of the log Bayes factor, if that comes from draws.
     se: float = 0.0
 
+    def __post_init__(self) -> None:
+        # NumPy's floats would make NumPy's booleans of the verdicts that rest on these.
+        for name, value in vars(self).items():
+            object.__setattr__(self, name, float(value))
+
     @classmethod
     def weigh(
         cls, log_given: float, without: Likelihood | float, prior: Prior | None, se: float = 0.0

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from circpc_core.analysis.activity import is_daily
 from circpc_core.analysis.fit import Fit
 from circpc_core.engines.posterior import Posterior
 from circpc_core.generalised.two_sources import wording
@@ -117,6 +118,10 @@ def methods_section(fit: Fit) -> Section:
         **dict.fromkeys(fit.design_sentences, True),
         "Each leave-one-out score left out a whole subject.": model.between,
         **dict.fromkeys(fit.side_by_side.methods_sentences if fit.groups else (), True),
+        "The activity level was the smooth curve's mean height over its greatest. The shares of day and night were "
+        "those of the records, with Jeffreys intervals at their effective number.": is_daily(
+            sample.convention
+        ),
         _computation(fit): True,
         f"Intervals are central {percent(fit.settings.level)} posterior intervals; for a direction, an arc about "
         "its circular mean.": True,

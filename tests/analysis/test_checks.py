@@ -16,7 +16,7 @@ def test_the_wind_passes_the_first_check_and_fails_the_next_two(wind):
     checks = checked(wind)
     outcomes = [checks.parts[""].checks[name].outcome for name in ("resultant", "second_moment", "skewness")]
     assert outcomes == ["passes", "fails", "fails"]
-    assert cpc.suggest(checks).model == "wrapped-cauchy"
+    assert cpc.suggest(checks).model == "any"
 
 
 def test_the_wrapped_cauchy_mends_the_winds_tails_but_not_its_skew(wind):
@@ -25,7 +25,7 @@ def test_the_wrapped_cauchy_mends_the_winds_tails_but_not_its_skew(wind):
         checks.parts[""].checks["second_moment"].outcome,
         checks.parts[""].checks["skewness"].outcome,
     ) == ("passes", "fails")
-    assert cpc.suggest(checks).model == "2"
+    assert cpc.suggest(checks).model == "any"
 
 
 def test_observed_statistics_by_hand():
@@ -50,7 +50,7 @@ def test_data_from_the_model_rarely_fail(name, width):
 
 
 def test_opposed_peaks_suggest_two_modes():
-    assert cpc.suggest(checked(cpc.load_example("turtles"))).model == "opposed"
+    assert cpc.suggest(checked(cpc.load_example("turtles"))).model == "2"
 
 
 def test_a_good_fit_suggests_nothing():

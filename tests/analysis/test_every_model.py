@@ -108,6 +108,7 @@ def compare(result):
     comparison = cpc.compare(result, [cpc.pc_prior(), cpc.pc_prior(alpha=0.3)])
     assert {fit.model.shape for fit in comparison.fits} == {result.as_fit().model.shape}
     assert np.isfinite(comparison.table.elpd_loo).all()
+    assert "prior" in comparison.explain_posteriors()
     assert "prior" in sensitivity_section(comparison).text
 
 

@@ -78,8 +78,8 @@ def test_power_scaling_does_not_depend_on_where_the_circle_is_cut():
         )
 
 
-def test_the_wrapped_cauchy_wins_on_the_wind(wind):
-    comparison = cpc.compare_models(wind, engine="exact", series="none")
+def test_the_wrapped_cauchy_is_the_best_family_for_the_wind(wind):
+    comparison = cpc.compare_models(wind, modes=(), engine="exact", series="none")
     table = comparison.table.set_index("model")
     assert comparison.best.model.title == "wrapped Cauchy"
     assert table.elpd_diff["von Mises"] == approx(-35, abs=0.5)

@@ -1,6 +1,8 @@
 """What a visitor does, in a line each."""
 
-from playwright.sync_api import expect
+from contextlib import suppress
+
+from playwright.sync_api import TimeoutError, expect
 
 from benchmarks.browser import settle
 
@@ -13,8 +15,17 @@ def upload(page, name, content, box=0):
 
 def pick(page, label, entry):
     settle(page)
-    page.get_by_role("combobox", name=label).first.click()
-    page.get_by_role("option", name=entry, exact=True).click()
+    box, option = (
+        page.get_by_role("combobox", name=label).first,
+        page.get_by_role("option", name=entry, exact=True),
+    )
+    # A result that arrives from the background can close the list.
+    for _ in range(5):
+        box.click()
+        with suppress(TimeoutError):
+            return option.click(timeout=4000)
+        page.keyboard.press("Escape")
+    raise AssertionError(f"{label} does not offer {entry}.")
 
 
 def shows(page, text):

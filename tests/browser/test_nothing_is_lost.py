@@ -124,7 +124,9 @@ def test_a_job_stops_when_it_is_switched_off_or_its_visitor_has_gone(visit, serv
     upload(page, "two.csv", csv_file("two-peaked", 3000))
     shows(page, "3,000 used")
     go_further(page, "Which model?")
-    switch = page.get_by_text("Add the two-mode models")
+    click(page, "radio", "Stan")
+    shows(page, "The data have two peaks")
+    switch = page.get_by_text("Add more mixtures")
     for leave in (switch.click, lambda: page.goto("about:blank")):
         switch.click()
         pause_chains(process)

@@ -247,7 +247,7 @@ def test_draws_follow_the_posterior(name):
         ([1.0, np.nan], {}, "not finite"),
         (["north"], {}, "numbers"),
         ([10.0, 200.0], {}, "degrees"),
-        ([1.0, 2.0], {"engine": "jags"}, "exact, stan"),
+        ([1.0, 2.0], {"engine": "jags"}, "exact, quick, stan"),
         ([1.0, 2.0], {"seed": -1}, "seed"),
         ([1.0, 2.0], {"eta": 0}, "eta"),
     ],

@@ -34,6 +34,7 @@ def run(visit):
 async def start_a_mixture(visitor):
     await visitor.upload("two.csv", csv_file("two-peaked", 3000))
     await visitor.open("checks")
+    await visitor.choose("Engine", "Stan")
     await visitor.choose("Model", "mixture of two free modes")
 
 
