@@ -1,14 +1,27 @@
 """How often a regression's checks fail on simulated studies. It takes their number and a seed."""
 
 import sys
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import circpc_core as cpc
+from circpc_core.analysis.fit import Fit
 
 
-def study(rng, n=120, bend=0.0, fan=0.0, subjects=0, persistence=0.0, step=0.0, spread=(), kappa=6.0):
+def study(
+    rng: np.random.Generator,
+    n: int = 120,
+    bend: float = 0.0,
+    fan: float = 0.0,
+    subjects: int = 0,
+    persistence: float = 0.0,
+    step: float = 0.0,
+    spread: Sequence[str] = (),
+    kappa: float = 6.0,
+) -> Fit:
     """A slope and a factor turn the direction. `bend` and `fan` are a curve and a spread that follow x."""
     x, side, noise = rng.normal(size=n), rng.integers(2, size=n), rng.normal(size=n)
     for row in range(1, n):
@@ -21,12 +34,15 @@ def study(rng, n=120, bend=0.0, fan=0.0, subjects=0, persistence=0.0, step=0.0, 
         {"heading_deg": degrees % 360, "x": x, "side": np.array(["a", "b"])[side], "animal": animal}
     )
     table["heading_deg"] = (table.heading_deg / step).round() * step % 360 if step else table.heading_deg
-    design = {"subject": "animal" if subjects else "none", "series": "rows" if persistence else "none"}
+    design: dict[str, Any] = {
+        "subject": "animal" if subjects else "none",
+        "series": "rows" if persistence else "none",
+    }
     data = cpc.read(table, column="heading_deg", unit="degrees", axial=False, zero="north", **design)
     return cpc.fit(data, engine="quick", mean=["x", "side"], concentration=list(spread))
 
 
-DESIGNS = {
+DESIGNS: dict[str, dict[str, Any]] = {
     "true": {},
     "true, 30 angles": {"n": 30},
     "true, rounded to 22.5°": {"step": 22.5},
@@ -38,7 +54,7 @@ DESIGNS = {
 }
 
 
-def main(studies=50, seed=1):
+def main(studies: int = 50, seed: int = 1) -> None:
     for index, (name, design) in enumerate(DESIGNS.items()):
         rngs = (np.random.default_rng([seed, index, own]) for own in range(studies))
         fails = pd.DataFrame(cpc.check(study(rng, **design)).table.outcome == "fails" for rng in rngs)

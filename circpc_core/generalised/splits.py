@@ -97,7 +97,9 @@ def _at_random(sample: Sample, share: float, seed: int, repeat: int) -> Split:
         sample.tallied(angles[part > 0], floats(part[part > 0])) for part in (counts - held, held)
     )
     description = f"{count:,} of the {sample.size:,} angles are held out at random (seed {seed})"
-    return Split("random", training, held_out, sample, description, partial(_spread, sample, held, seed))
+    return Split(
+        "random", training, held_out, sample, description, partial(_spread, sample, floats(held), seed)
+    )
 
 
 def _in_blocks(sample: Sample, share: float, seed: int, repeat: int) -> Split:

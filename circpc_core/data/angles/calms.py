@@ -61,7 +61,7 @@ def _zeros_look_coded(used: Floats, column: str, period: float) -> bool:
         return True
     # A sample that is concentrated on north has a peak there too, but little else.
     is_spread = np.count_nonzero(distance > 50 + 1e-9) >= 0.3 * len(others)
-    return is_spread and zeros > 3 * beside + 4
+    return bool(is_spread and zeros > 3 * beside + 4)
 
 
 def _ask_if_zeros_are_slowest(name: str, speeds: Floats, is_zero: Mask, options: ReadOptions) -> None:

@@ -92,8 +92,8 @@ class Evidence:
         labels, sample = found.result(), self.sample
         if np.mean(is_known := labels >= 0) < LEAST_FILLED:
             return 1.0
-        kept = slice(None) if is_known.all() else is_known
-        codes, kept = coded(labels[kept]), kept if rows is None else rows[kept]
+        known = slice(None) if is_known.all() else is_known
+        codes, kept = coded(labels[known]), known if rows is None else rows[known]
         weights, scores = None if sample.counts is None else sample.counts[kept], signs[:, kept]
         size = len(codes) if weights is None else weights.sum()
         # Labels with hardly a second row, or whose rows are copies of one, are not subjects.
