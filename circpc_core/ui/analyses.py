@@ -33,7 +33,7 @@ _MORE_MIXTURES = ("background", "opposed", "2+background", "3")
 
 
 def awaited(name: str, asked: Hashable, engine: str, work: Callable[[Progress], T]) -> T:
-    if (found := jobs.background(name, asked, "stan" if engine == "stan" else "exact", work)) is None:
+    if (found := jobs.background(name, asked, engine, work)) is None:
         raise state.Halt
     return found
 

@@ -151,9 +151,9 @@ def _watch(name: str) -> None:
 def background(name: str, inputs: Hashable, engine: str, work: Callable[[Progress], T]) -> T | None:
     """The work's result once it is ready. Until then, draws its progress, or why it stopped.
 
-    Each engine has its own queue, so that exact work never waits for Stan. `work` must not call Streamlit.
+    Stan has its own queue, so that exact and quick work never waits for it. `work` must not call Streamlit.
     """
-    job = _start(name, inputs, engine, work)
+    job = _start(name, inputs, "stan" if engine == "stan" else "exact", work)
     if job.is_cancelled:
         st.info("Cancelled.", icon=":material/stop_circle:")
     elif not job.future.done():
