@@ -74,7 +74,8 @@ def _verdict(fit: Fit, own: Posterior) -> str:
         return single
     pattern = pattern_verdict(outline.log_bayes_factor)
     if outline.has_pattern:
-        pattern += f" It has {brief(outline)}."
+        preferred = f", which is the preferred {noun(fit.sample.convention)}" * (len(outline.peaks) == 1)
+        pattern += f" It has {brief(outline)}{preferred}."
     if fit.model.shape == CURVE or is_overruled(own, outline):
         return pattern
     if fit.model.between:
