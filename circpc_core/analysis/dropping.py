@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from circpc_core.analysis import words
-from circpc_core.analysis.effects.wording import joined
 from circpc_core.analysis.fit import Fit, fit_of, solve
 from circpc_core.analysis.ranking import MATERIAL_ELPD, clear_at_se
+from circpc_core.analysis.words import joined
 from circpc_core.data.options import listed
 from circpc_core.engines.progress import Progress, part_of, silent
 from circpc_core.errors import InputError

@@ -12,9 +12,10 @@ from circpc_core.analysis.dropping import Drop, title_of
 from circpc_core.analysis.effects.curves import MOST_POINTS, Along
 from circpc_core.analysis.effects.predictions import Prediction
 from circpc_core.analysis.effects.summary import MOST_LEVELS_TOLD, Effects
-from circpc_core.analysis.effects.wording import joined, senses
+from circpc_core.analysis.effects.wording import senses
 from circpc_core.analysis.fit import Fit
 from circpc_core.analysis.inputs import ENGINES
+from circpc_core.analysis.words import joined
 from circpc_core.figures.effects import curve_figure, level_rose, residual_figure, residual_rose
 from circpc_core.model.terms import MEAN, SPREAD
 from circpc_core.priors.numbers import percent

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from circpc_core.analysis import words
-from circpc_core.analysis.effects.wording import joined
 from circpc_core.analysis.fit import Fit, solve
 from circpc_core.analysis.inputs import Inputs
 from circpc_core.analysis.outline import SOME_EVIDENCE
+from circpc_core.analysis.words import joined
 from circpc_core.data.options import listed
 from circpc_core.model.terms import MEAN
 from circpc_core.priors.sizes import SizePrior

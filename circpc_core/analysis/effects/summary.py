@@ -11,8 +11,9 @@ import pandas as pd
 from circpc_core.analysis import meaning, words
 from circpc_core.analysis.effects.estimates import Effect, effects_of
 from circpc_core.analysis.effects.predictions import Prediction, asked_rows, prediction
-from circpc_core.analysis.effects.wording import EVIDENT, Wording, joined
+from circpc_core.analysis.effects.wording import EVIDENT, Wording
 from circpc_core.analysis.inputs import Inputs
+from circpc_core.analysis.words import joined
 from circpc_core.data.options import counted
 from circpc_core.data.sample import Sample
 from circpc_core.engines.marginals import Interval

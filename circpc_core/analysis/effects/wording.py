@@ -8,6 +8,7 @@ import numpy as np
 
 from circpc_core.analysis import words
 from circpc_core.analysis.effects.estimates import Effect, Side, step_of
+from circpc_core.analysis.words import joined
 from circpc_core.angles import Convention, unit_convention
 from circpc_core.data.covariates import Covariate
 from circpc_core.data.options import listed
@@ -57,10 +58,6 @@ def _rounded(value: float, side: Coding, column: Covariate) -> str:
     """A column's mean, or the like, to a hundredth or so of its SD."""
     decimals = 1 if column.unit == "year" else 2 - math.floor(math.log10(side.scale))
     return column.format(value if column.is_date else round(value, decimals))
-
-
-def joined(phrases: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(phrases[:-1]), *phrases[-1:]]))
 
 
 def _per(side: Side) -> str:
